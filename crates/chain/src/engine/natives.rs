@@ -1,0 +1,140 @@
+//! Which accounts are native contracts, and how revm reaches them.
+
+use super::{Ctx, SPEC, host::EvmHost};
+use alloy_primitives::{Address, B256, map::AddressSet};
+use alloy_sol_types::{Revert, SolError};
+use revm::{
+    bytecode::{Bytecode, opcode::*},
+    handler::{EthPrecompiles, PrecompileProvider},
+    interpreter::{CallInputs, CallScheme, InterpreterResult},
+    primitives::hardfork::SpecId,
+};
+use shapes_protocol::{
+    Ladder,
+    art::MetadataText,
+    contracts::{Collection, Contract, Failure, Renderer, Shapes, ShapesConfig},
+};
+use std::sync::LazyLock;
+
+/// Each native call nests on the Rust stack, and calls can be 1,024 deep.
+const STACK_RED_ZONE: usize = 512 << 10;
+const STACK_GROWTH: usize = 4 << 20;
+
+/// Where the three contracts are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deployment {
+    pub(crate) ladder: Ladder,
+    pub(crate) shapes: Address,
+    pub(crate) renderer: Address,
+    pub(crate) collection: Address,
+}
+
+pub(crate) enum Constructor {
+    Shapes(ShapesConfig),
+    Renderer,
+    Collection(MetadataText),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Native {
+    Shapes,
+    Renderer,
+    Collection,
+}
+
+impl Native {
+    /// The code in a native contract's account. It runs only where the native code may not, as in a DELEGATECALL.
+    pub(crate) fn code() -> &'static Bytecode {
+        static CODE: LazyLock<Bytecode> = LazyLock::new(|| {
+            let reason = Revert::from("native contract: only CALL and STATICCALL on a shapes node").abi_encode();
+            let length = u8::try_from(reason.len()).expect("the reason is short");
+            let program = [PUSH1, length, DUP1, PUSH1, 9, PUSH0, CODECOPY, PUSH0, REVERT];
+            Bytecode::new_legacy([&program[..], &reason].concat().into())
+        });
+        &CODE
+    }
+
+    fn code_hash() -> B256 {
+        static HASH: LazyLock<B256> = LazyLock::new(|| Native::code().hash_slow());
+        *HASH
+    }
+}
+
+impl Deployment {
+    pub(crate) fn address_of(&self, constructor: &Constructor) -> Address {
+        match constructor {
+            Constructor::Shapes(_) => self.shapes,
+            Constructor::Renderer => self.renderer,
+            Constructor::Collection(_) => self.collection,
+        }
+    }
+
+    fn native_at(&self, address: Address) -> Option<Native> {
+        [(self.shapes, Native::Shapes), (self.renderer, Native::Renderer), (self.collection, Native::Collection)]
+            .into_iter()
+            .find_map(|(at, native)| (at == address).then_some(native))
+    }
+
+    fn collection_contract(&self) -> Collection {
+        Collection::new(self.ladder, self.shapes, self.renderer)
+    }
+
+    fn call(&self, native: Native, host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, Failure> {
+        match native {
+            Native::Shapes => Shapes::new(self.ladder).call(host, data),
+            Native::Renderer => Renderer::new(self.ladder).call(host, data),
+            Native::Collection => self.collection_contract().call(host, data),
+        }
+    }
+
+    fn construct(&self, constructor: &Constructor, host: &mut EvmHost<'_, '_>) -> Result<(), Failure> {
+        match constructor {
+            Constructor::Shapes(config) => Shapes::new(self.ladder).deploy(host, config),
+            Constructor::Renderer => Ok(()),
+            Constructor::Collection(text) => self.collection_contract().deploy(host, text),
+        }
+    }
+}
+
+/// Ethereum's precompiles, and our contracts. Ours are not warm, as no deployed contract is.
+pub(super) struct Natives<'a> {
+    deployment: &'a Deployment,
+    constructor: Option<&'a Constructor>,
+    ethereum: EthPrecompiles,
+}
+
+impl<'a> Natives<'a> {
+    pub(super) fn new(deployment: &'a Deployment, constructor: Option<&'a Constructor>) -> Self {
+        Self { deployment, constructor, ethereum: EthPrecompiles::new(SPEC) }
+    }
+}
+
+// For one concrete context: a generic one would nest `&mut` without end, once per level of re-entry.
+impl<'w> PrecompileProvider<&mut Ctx<'w>> for Natives<'_> {
+    type Output = InterpreterResult;
+
+    fn set_spec(&mut self, _: SpecId) -> bool {
+        false
+    }
+
+    fn run(&mut self, context: &mut &mut Ctx<'w>, inputs: &CallInputs) -> Result<Option<InterpreterResult>, String> {
+        let is_direct = matches!(inputs.scheme, CallScheme::Call | CallScheme::StaticCall);
+        let native = self.deployment.native_at(inputs.bytecode_address);
+        let Some(native) = native.filter(|_| is_direct && inputs.known_bytecode.0 == Native::code_hash()) else {
+            return self.ethereum.run(context, inputs);
+        };
+        let data = inputs.input.bytes(&**context);
+        Ok(Some(stacker::maybe_grow(STACK_RED_ZONE, STACK_GROWTH, || {
+            let mut host = EvmHost::new(context, self.deployment, inputs);
+            let outcome = match self.constructor.take() {
+                Some(constructor) => self.deployment.construct(constructor, &mut host).map(|()| Vec::new()),
+                None => self.deployment.call(native, &mut host, &data),
+            };
+            host.finish(outcome)
+        })))
+    }
+
+    fn warm_addresses(&self) -> &AddressSet {
+        self.ethereum.warm_addresses()
+    }
+}

@@ -1,0 +1,152 @@
+//! Accounts and storage, with every earlier value kept.
+
+use alloy_primitives::{
+    Address, B256, Bytes, U256,
+    map::{AddressMap, HashMap},
+};
+use revm::{
+    Database,
+    bytecode::Bytecode,
+    state::{AccountInfo, EvmState},
+};
+use serde::{Deserialize, Serialize};
+use std::convert::Infallible;
+
+/// One change to the state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Write {
+    Balance(Address, U256),
+    Nonce(Address, u64),
+    Code(Address, Bytes),
+    Storage(Address, U256, U256),
+}
+
+/// The values that one place has had, each with the version that set it.
+#[derive(Default)]
+struct History<T>(Vec<(usize, T)>);
+
+impl<T: Clone + Default> History<T> {
+    fn at(&self, version: usize) -> T {
+        let known = self.0.partition_point(|(set_at, _)| *set_at <= version);
+        self.0[..known].last().map(|(_, value)| value.clone()).unwrap_or_default()
+    }
+}
+
+#[derive(Default)]
+struct Account {
+    balance: History<U256>,
+    nonce: History<u64>,
+    code: History<Option<(B256, Bytecode)>>,
+    storage: HashMap<U256, History<U256>>,
+}
+
+/// The state is a list of writes, and a version is a length of that list.
+#[derive(Default)]
+pub(crate) struct World {
+    accounts: AddressMap<Account>,
+    writes: Vec<Write>,
+}
+
+impl World {
+    pub(crate) fn version(&self) -> usize {
+        self.writes.len()
+    }
+
+    pub(crate) fn view<'w>(&'w self, version: usize, block_hash: &'w dyn Fn(u64) -> B256) -> View<'w> {
+        View { world: self, version, block_hash }
+    }
+
+    pub(crate) fn write(&mut self, write: Write) {
+        let version = self.version() + 1;
+        let account = self.accounts.entry(write.address()).or_default();
+        match &write {
+            Write::Balance(_, balance) => account.balance.0.push((version, *balance)),
+            Write::Nonce(_, nonce) => account.nonce.0.push((version, *nonce)),
+            Write::Code(_, code) => account.code.0.push((version, analyse(code))),
+            Write::Storage(_, slot, value) => account.storage.entry(*slot).or_default().0.push((version, *value)),
+        }
+        self.writes.push(write);
+    }
+
+    /// Keeps what a transaction changed, and gives those writes.
+    pub(crate) fn commit(&mut self, state: EvmState) -> &[Write] {
+        let before = self.version();
+        for (address, account) in state.into_iter().filter(|(_, account)| account.is_touched()) {
+            let old = self.account(address, before);
+            let destroyed = account.is_selfdestructed();
+            let new = if destroyed { AccountInfo::default() } else { account.info };
+            if new.balance != old.balance {
+                self.write(Write::Balance(address, new.balance));
+            }
+            if new.nonce != old.nonce {
+                self.write(Write::Nonce(address, new.nonce));
+            }
+            if new.code_hash != old.code_hash {
+                self.write(Write::Code(address, new.code.map(|code| code.original_bytes()).unwrap_or_default()));
+            }
+            // Only a contract made in the same transaction can destroy itself, so it has no storage to clear.
+            for (slot, value) in account.storage.into_iter().filter(|(_, value)| !destroyed && value.is_changed()) {
+                self.write(Write::Storage(address, slot, value.present_value));
+            }
+        }
+        &self.writes[before..]
+    }
+
+    pub(crate) fn account(&self, address: Address, version: usize) -> AccountInfo {
+        let Some(account) = self.accounts.get(&address) else { return AccountInfo::default() };
+        let info =
+            AccountInfo::default().with_balance(account.balance.at(version)).with_nonce(account.nonce.at(version));
+        match account.code.at(version) {
+            Some((hash, code)) => info.with_code_and_hash(code, hash),
+            None => info,
+        }
+    }
+
+    pub(crate) fn storage(&self, address: Address, slot: U256, version: usize) -> U256 {
+        let history = self.accounts.get(&address).and_then(|account| account.storage.get(&slot));
+        history.map(|history| history.at(version)).unwrap_or_default()
+    }
+}
+
+impl Write {
+    fn address(&self) -> Address {
+        let (Self::Balance(address, _) | Self::Nonce(address, _) | Self::Code(address, _) | Self::Storage(address, ..)) =
+            self;
+        *address
+    }
+}
+
+fn analyse(code: &Bytes) -> Option<(B256, Bytecode)> {
+    let code = Bytecode::new_raw_checked(code.clone()).unwrap_or_else(|_| Bytecode::new_legacy(code.clone()));
+    (!code.is_empty()).then(|| (code.hash_slow(), code))
+}
+
+/// The state at one version, as revm reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'w> {
+    world: &'w World,
+    version: usize,
+    block_hash: &'w dyn Fn(u64) -> B256,
+}
+
+impl Database for View<'_> {
+    type Error = Infallible;
+
+    fn basic(&mut self, address: Address) -> Result<Option<AccountInfo>, Infallible> {
+        Ok(Some(self.world.account(address, self.version)).filter(|account| !account.is_empty()))
+    }
+
+    /// Never needed, since `basic` gives the code with the account.
+    fn code_by_hash(&mut self, _: B256) -> Result<Bytecode, Infallible> {
+        Ok(Bytecode::default())
+    }
+
+    fn storage(&mut self, address: Address, slot: U256) -> Result<U256, Infallible> {
+        Ok(self.world.storage(address, slot, self.version))
+    }
+
+    fn block_hash(&mut self, number: u64) -> Result<B256, Infallible> {
+        Ok((self.block_hash)(number))
+    }
+}

@@ -1,0 +1,51 @@
+//! Where each mark sits on the 250 × 350 card, and how large it is.
+
+use super::length::Length;
+use crate::{Denomination, Kind, Module};
+
+pub(crate) struct Layout {
+    denomination: Denomination,
+    pub(crate) cell: Length,
+    pub(crate) target: Length,
+    pub(crate) weight: Length,
+}
+
+pub(crate) struct Mark {
+    pub(crate) module: Module,
+    pub(crate) x: Length,
+    pub(crate) y: Length,
+    pub(crate) size: Length,
+    pub(crate) weight: Length,
+}
+
+impl Layout {
+    pub(crate) fn new(denomination: Denomination) -> Self {
+        let cell =
+            (Length::whole(198) / denomination.columns().into()).min(Length::whole(230) / denomination.rows().into());
+        let target = cell / 2 * Length::thousandths(830);
+        Self { denomination, cell, target, weight: target.times(2) * Length::thousandths(140) }
+    }
+
+    pub(crate) fn mark(&self, index: usize, module: Module) -> Mark {
+        let (columns, rows) = (u128::from(self.denomination.columns()), u128::from(self.denomination.rows()));
+        let centre = |middle, count, position| {
+            Length::whole(middle) - self.cell.times(count) / 2 + self.cell.times(position) + self.cell / 2
+        };
+        // A stroke straddles its outline, so a stroked mark shrinks to stay inside the target.
+        let stroked = !module.is_solid() && matches!(module.kind(), Kind::Circle | Kind::Square | Kind::HalfSquare);
+        let full = self.target.times(2);
+        Mark {
+            module,
+            x: centre(125, columns, index as u128 % columns),
+            y: centre(175, rows, index as u128 / columns),
+            size: if stroked { full - self.weight } else { full },
+            weight: self.weight,
+        }
+    }
+}
+
+impl Mark {
+    pub(crate) fn degrees(&self) -> u16 {
+        u16::from(self.module.turns()) * 90
+    }
+}

@@ -1,0 +1,101 @@
+//! The Shapes token. Each file adds one family of functions to [`Frame`].
+
+mod admin;
+mod attestation;
+mod compose;
+mod dispatch;
+mod erc721;
+mod mint;
+mod presentation;
+mod redeem;
+mod split;
+mod state;
+
+use super::{
+    Call, Contract, Failure, Host, Message, codec,
+    failure::{Abort, Result, require},
+};
+use crate::{Ladder, abi::IShapes, events::Event};
+use alloc::vec::Vec;
+use alloy_primitives::{Address, IntoLogData, U256};
+use alloy_sol_types::SolEvent;
+
+/// The Shapes token.
+#[derive(Clone, Copy, Debug)]
+pub struct Shapes {
+    ladder: Ladder,
+}
+
+/// The arguments of the constructor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShapesConfig {
+    /// The fee per minted token, in wei.
+    pub mint_fee: U256,
+    /// Who is owed the fees.
+    pub fee_recipient: Address,
+    /// The first renderer.
+    pub renderer: Address,
+    /// The time at which minting opens.
+    pub mint_start: u64,
+}
+
+impl Shapes {
+    /// The contract for a ladder.
+    pub const fn new(ladder: Ladder) -> Self {
+        Self { ladder }
+    }
+
+    /// The constructor. The caller pays one unit and becomes admin, artist and holder of Shape 0.
+    pub fn deploy(&self, host: &mut dyn Host, config: &ShapesConfig) -> core::result::Result<(), Failure> {
+        Frame::new(host, self.ladder).deploy(config).map_err(|abort| abort.into_failure(self.ladder))
+    }
+}
+
+impl Contract for Shapes {
+    fn call(&self, host: &mut dyn Host, data: &[u8]) -> core::result::Result<Vec<u8>, Failure> {
+        codec::run(host, self.ladder, data, |host| Frame::new(host, self.ladder).dispatch(data))
+    }
+}
+
+/// One call in progress.
+struct Frame<'a> {
+    host: &'a mut dyn Host,
+    ladder: Ladder,
+    message: Message,
+}
+
+impl<'a> Frame<'a> {
+    fn new(host: &'a mut dyn Host, ladder: Ladder) -> Self {
+        Self { message: host.message(), host, ladder }
+    }
+
+    /// Runs an operation under the lock that everything which moves backing shares.
+    fn locked<T>(&mut self, operation: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        require(state::LOCK.get(self.host)? != state::ENTERED, IShapes::ReentrancyGuardReentrantCall)?;
+        state::LOCK.set(self.host, state::ENTERED)?;
+        let result = operation(self)?;
+        state::LOCK.set(self.host, state::NOT_ENTERED)?;
+        Ok(result)
+    }
+
+    fn emit(&mut self, event: impl SolEvent) -> Result<()> {
+        Ok(self.host.log(event.encode_log_data())?)
+    }
+
+    fn emit_all(&mut self, events: impl IntoIterator<Item = Event>) -> Result<()> {
+        Ok(events.into_iter().try_for_each(|event| self.host.log(event.into_log_data()))?)
+    }
+
+    fn pay(&mut self, to: Address, amount: U256) -> Result<()> {
+        let reply = self.host.call(Call { to, value: amount, ..Call::default() })?;
+        require(reply.success, IShapes::EthTransferFailed { to, amountWei: amount })
+    }
+
+    /// Runs `operation` on each item of a batch, which must not be empty.
+    fn batch<I, T>(&mut self, items: &[I], mut operation: impl FnMut(&mut Self, &I) -> Result<T>) -> Result<Vec<T>> {
+        if items.is_empty() {
+            return Err(Abort::with(IShapes::ZeroQuantity));
+        }
+        items.iter().map(|item| operation(self, item)).collect()
+    }
+}

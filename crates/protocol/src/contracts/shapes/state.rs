@@ -1,0 +1,159 @@
+//! The contract's storage. The layout is our own, not that of the Solidity contract.
+
+use super::Frame;
+use crate::{
+    ComposeRecord, Denomination, Shape, SplitOrigin, Token, TokenId,
+    contracts::{failure::Result, storage::Slot},
+};
+use alloc::vec::Vec;
+use alloy_primitives::{Address, B256, U256};
+
+/// Never zero, since changing a word costs far less than creating one.
+pub(super) const LOCK: Slot<u64> = Slot::at(0);
+pub(super) const NOT_ENTERED: u64 = 1;
+pub(super) const ENTERED: u64 = 2;
+
+pub(super) const TOTAL_MINTED: Slot<U256> = Slot::at(1);
+pub(super) const TOTAL_SUPPLY: Slot<U256> = Slot::at(2);
+pub(super) const BLACK_COUNT: Slot<U256> = Slot::at(3);
+pub(super) const REDEEMABLE_BACKING: Slot<U256> = Slot::at(4);
+pub(super) const BURNED_BACKING: Slot<U256> = Slot::at(5);
+pub(super) const PENDING_FEES: Slot<U256> = Slot::at(6);
+const OWNER_TOKEN: Slot<U256> = Slot::at(7);
+
+pub(super) const ADMIN: Slot<Address> = Slot::at(8);
+pub(super) const MINT_FEE: Slot<U256> = Slot::at(9);
+pub(super) const FEE_RECIPIENT: Slot<Address> = Slot::at(10);
+pub(super) const MINT_START: Slot<u64> = Slot::at(11);
+pub(super) const RENDERER: Slot<Address> = Slot::at(12);
+pub(super) const COLLECTION: Slot<Address> = Slot::at(13);
+pub(super) const PRESENTATION_LOCKED: Slot<bool> = Slot::at(14);
+pub(super) const ARTIST: Slot<Address> = Slot::at(15);
+pub(super) const RELEASE_HASH: Slot<B256> = Slot::at(16);
+pub(super) const ARTIST_SIGNATURE: Slot<Vec<u8>> = Slot::at(17);
+
+// Mappings.
+pub(super) const POINTER_TARGET: Slot<Address> = Slot::at(18);
+pub(super) const POINTER_LOCKED: Slot<bool> = Slot::at(19);
+pub(super) const FEES_OWED: Slot<U256> = Slot::at(20);
+pub(super) const HOLDER: Slot<Address> = Slot::at(21);
+pub(super) const BALANCE: Slot<U256> = Slot::at(22);
+pub(super) const APPROVED: Slot<Address> = Slot::at(23);
+pub(super) const OPERATOR: Slot<bool> = Slot::at(24);
+/// The seed, then the packed traits. A dead token's stay put, which is all that a record or a split origin needs.
+const SHAPE: Slot<B256> = Slot::at(25);
+const STACK_DEPTH: Slot<u64> = Slot::at(26);
+/// By survivor and depth: the survivor's traits, the owner token's id, the number of inputs, then their ids.
+const RECORD: Slot<B256> = Slot::at(27);
+/// The parent's id, the child's index, the origin denomination and a 1, as the four limbs of a word.
+const SPLIT_ORIGIN: Slot<U256> = Slot::at(28);
+
+const MODULES_AT: usize = 7;
+
+/// Denomination, origins (4 bytes), gene, flags, then up to 25 modules.
+fn pack_traits(shape: &Shape) -> B256 {
+    let mut word = B256::ZERO;
+    word[0] = shape.denomination.index();
+    word[1..5].copy_from_slice(&shape.origin_count.to_be_bytes());
+    word[5] = shape.gene.index();
+    // The top flag keeps the word from being zero, so that every Shape costs the same to store.
+    word[6] = 4 | u8::from(shape.is_black) << 1 | u8::from(shape.modules.is_some());
+    let modules = shape.stored_bytes();
+    word[MODULES_AT..][..modules.len()].copy_from_slice(&modules);
+    word
+}
+
+fn unpack_traits(seed: B256, word: B256) -> Result<Shape> {
+    let cells = if word[6] & 1 == 0 { 0 } else { Denomination::from_index(word[0])?.cells() };
+    let origins = u32::from_be_bytes([word[1], word[2], word[3], word[4]]);
+    let shape = Shape::from_abi(seed, word[0], origins, word[5], &word[MODULES_AT..][..cells])?;
+    Ok(Shape { is_black: word[6] & 2 != 0, ..shape })
+}
+
+impl Frame<'_> {
+    /// The last state of an issued id, live or not.
+    pub(super) fn load_token(&mut self, id: TokenId) -> Result<Token> {
+        let slot = SHAPE.entry(id.0);
+        Ok(Token { id, shape: unpack_traits(slot.get(self.host)?, slot.field(1).get(self.host)?)? })
+    }
+
+    pub(super) fn store_token(&mut self, token: &Token) -> Result<()> {
+        let slot = SHAPE.entry(token.id.0);
+        slot.set(self.host, token.shape.seed)?;
+        Ok(slot.field(1).set(self.host, pack_traits(&token.shape))?)
+    }
+
+    /// Frees a token that nothing can refer to again.
+    pub(super) fn erase_token(&mut self, id: TokenId) -> Result<()> {
+        let slot = SHAPE.entry(id.0);
+        slot.set(self.host, B256::ZERO)?;
+        Ok(slot.field(1).set(self.host, B256::ZERO)?)
+    }
+
+    pub(super) fn owner_token(&mut self) -> Result<Option<TokenId>> {
+        // Stored plus one, so that "no token" wraps to an empty word.
+        Ok(TokenId::from_word(OWNER_TOKEN.get(self.host)?.wrapping_sub(U256::ONE)))
+    }
+
+    pub(super) fn set_owner_token(&mut self, id: Option<TokenId>) -> Result<()> {
+        Ok(OWNER_TOKEN.set(self.host, TokenId::to_word(id).wrapping_add(U256::ONE))?)
+    }
+
+    pub(super) fn stack_depth(&mut self, id: TokenId) -> Result<u64> {
+        Ok(STACK_DEPTH.entry(id.0).get(self.host)?)
+    }
+
+    pub(super) fn push_record(&mut self, id: TokenId, record: &ComposeRecord) -> Result<()> {
+        let depth = self.stack_depth(id)?;
+        STACK_DEPTH.entry(id.0).set(self.host, depth.saturating_add(1))?;
+        let slot = RECORD.entry(id.0).entry(depth);
+        slot.set(self.host, pack_traits(&record.survivor))?;
+        slot.field(1).set(self.host, TokenId::to_word(record.owner_token_from))?;
+        slot.field(2).set(self.host, record.inputs.len() as u64)?;
+        Ok((3..).zip(&record.inputs).try_for_each(|(offset, input)| slot.field(offset).set(self.host, input.id.0))?)
+    }
+
+    pub(super) fn load_record(&mut self, id: TokenId, depth: u64) -> Result<ComposeRecord> {
+        let slot = RECORD.entry(id.0).entry(depth);
+        let survivor = unpack_traits(SHAPE.entry(id.0).get(self.host)?, slot.get(self.host)?)?;
+        let owner_token_from = TokenId::from_word(slot.field(1).get(self.host)?);
+        let count: u64 = slot.field(2).get(self.host)?;
+        let mut inputs = Vec::new();
+        for position in 0..count {
+            let input = TokenId(slot.field(3 + position).get(self.host)?);
+            inputs.push(self.load_token(input)?);
+        }
+        Ok(ComposeRecord { survivor, inputs, owner_token_from })
+    }
+
+    pub(super) fn newest_record(&mut self, id: TokenId) -> Result<Option<ComposeRecord>> {
+        self.stack_depth(id)?.checked_sub(1).map(|depth| self.load_record(id, depth)).transpose()
+    }
+
+    pub(super) fn drop_newest_record(&mut self, id: TokenId) -> Result<()> {
+        let depth = self.stack_depth(id)?;
+        Ok(STACK_DEPTH.entry(id.0).set(self.host, depth.saturating_sub(1))?)
+    }
+
+    pub(super) fn split_origin(&mut self, id: TokenId) -> Result<Option<SplitOrigin>> {
+        let [parent, index, denomination, present] = SPLIT_ORIGIN.entry(id.0).get(self.host)?.into_limbs();
+        if present == 0 {
+            return Ok(None);
+        }
+        Ok(Some(SplitOrigin {
+            parent: self.load_token(parent.into())?,
+            origin_denomination: Denomination::from_index(u8::try_from(denomination).unwrap_or(u8::MAX))?,
+            child_index: u32::try_from(index).unwrap_or(u32::MAX),
+        }))
+    }
+
+    pub(super) fn store_split_origin(&mut self, id: TokenId, origin: &SplitOrigin) -> Result<()> {
+        let limbs = [
+            origin.parent.id.0.saturating_to(),
+            origin.child_index.into(),
+            origin.origin_denomination.index().into(),
+            1,
+        ];
+        Ok(SPLIT_ORIGIN.entry(id.0).set(self.host, U256::from_limbs(limbs))?)
+    }
+}

@@ -1,0 +1,16 @@
+//! The rules: pure functions on plain values.
+
+mod black;
+pub(crate) mod compose;
+pub(crate) mod genetics;
+pub(crate) mod hash;
+mod refusal;
+pub(crate) mod split;
+mod stream;
+
+pub use black::burn_backing;
+pub(crate) use black::not_black;
+pub use compose::{ComposeRecord, compose};
+pub use genetics::{MintContext, child_seed};
+pub use refusal::Refusal;
+pub use split::{SplitOrigin, split};

@@ -1,0 +1,78 @@
+use anyhow::{Context, Result, ensure};
+use shapes_chain::replay::Replay;
+use std::{
+    fs::File,
+    io::{self, BufReader, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+/// One wrong call usually spoils the rest, so only the first few mismatches of a file are spelled out.
+const MISMATCHES_SHOWN: usize = 10;
+
+/// Run files of contract calls and compare the answers with the recorded ones
+#[derive(Debug, clap::Args)]
+pub(crate) struct Arguments {
+    /// Files in the shapes-replay format, plain or gzipped; `-` reads standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Ignore `expect`, and write each line's outcome as a line of JSON
+    #[arg(long)]
+    print: bool,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> Result<()> {
+        let mut out = BufWriter::new(io::stdout().lock());
+        let mut mismatches = 0;
+        for path in &self.files {
+            let outcome = open(path).and_then(|replay| match self.print {
+                true => print(replay, &mut out).map(|()| 0),
+                false => compare(replay, path, &mut out),
+            });
+            out.flush()?;
+            mismatches += outcome.with_context(|| format!("cannot replay {}", path.display()))?;
+        }
+        ensure!(mismatches == 0, "{mismatches} of the steps did not give the expected answer");
+        Ok(())
+    }
+}
+
+fn open(path: &Path) -> Result<Replay> {
+    Ok(match path.to_str() {
+        Some("-") => Replay::new(io::stdin().lock()),
+        _ => Replay::new(BufReader::new(File::open(path)?)),
+    })
+}
+
+fn print(replay: Replay, out: &mut impl Write) -> Result<()> {
+    for step in replay {
+        writeln!(out, "{}", serde_json::to_string(&step?.actual)?)?;
+    }
+    Ok(())
+}
+
+fn compare(replay: Replay, path: &Path, out: &mut impl Write) -> Result<usize> {
+    let (mut steps, mut mismatches) = (0, 0);
+    for step in replay {
+        let step = step?;
+        let differences = step.differences()?;
+        steps += 1;
+        if !differences.is_empty() {
+            mismatches += 1;
+            if mismatches <= MISMATCHES_SHOWN {
+                writeln!(
+                    out,
+                    "{}: mismatch at line {}: {}\n{}",
+                    path.display(),
+                    step.line,
+                    step.note,
+                    differences.join("\n")
+                )?;
+            }
+        }
+    }
+    let noun = if mismatches == 1 { "mismatch" } else { "mismatches" };
+    writeln!(out, "{}: {steps} steps, {mismatches} {noun}", path.display())?;
+    Ok(mismatches)
+}
