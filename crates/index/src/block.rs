@@ -1,0 +1,105 @@
+//! What the source hands to the ledger.
+
+use alloy_primitives::{Address, B256, map::B256Map};
+
+/// A block, as far as the index needs to know it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BlockId {
+    /// Its height.
+    pub number: u64,
+    /// Its hash.
+    pub hash: B256,
+    /// Its time, in seconds since 1970.
+    pub timestamp: u64,
+}
+
+/// A block with every watched log in it, in order.
+#[derive(Debug, Default)]
+pub(crate) struct Block {
+    pub(crate) id: BlockId,
+    pub(crate) logs: Vec<Log>,
+    /// By transaction hash, for those whose rows name the sender.
+    pub(crate) senders: B256Map<Address>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Log {
+    pub(crate) address: Address,
+    pub(crate) topics: Topics,
+    /// `None` when the node sent something other than hex.
+    pub(crate) data: Option<Vec<u8>>,
+    pub(crate) block_number: u64,
+    pub(crate) block_hash: B256,
+    pub(crate) timestamp: Option<u64>,
+    pub(crate) tx_hash: B256,
+    pub(crate) index: u32,
+}
+
+impl Log {
+    pub(crate) fn order_key(&self) -> u64 {
+        first_order_key(self.block_number) | u64::from(self.index)
+    }
+
+    pub(crate) fn is(&self, signature: B256) -> bool {
+        self.topics.first() == Some(&signature)
+    }
+}
+
+/// The lowest order key that a log of this block can have.
+pub const fn first_order_key(block: u64) -> u64 {
+    block << 32
+}
+
+/// The highest block whose order keys fit a signed 64-bit column.
+pub(crate) const MAX_BLOCK: u64 = (1 << 31) - 2;
+
+/// Up to four topics, held inline because there are millions of logs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Topics {
+    words: [B256; 4],
+    count: u8,
+}
+
+impl Topics {
+    /// `None` for a fifth topic.
+    pub(crate) fn push(&mut self, topic: B256) -> Option<()> {
+        *self.words.get_mut(usize::from(self.count))? = topic;
+        self.count += 1;
+        Some(())
+    }
+}
+
+impl std::ops::Deref for Topics {
+    type Target = [B256];
+
+    fn deref(&self) -> &[B256] {
+        &self.words[..usize::from(self.count)]
+    }
+}
+
+/// A fingerprint of one block's logs, and zero for none. It is stored, so it must never change.
+///
+/// It tells two answers apart when a node errs. It is not meant to resist a forger.
+pub(crate) fn digest(logs: &[Log]) -> i64 {
+    let mut state = 0u64;
+    let mut absorb = |bytes: &[u8]| {
+        for chunk in bytes.chunks(8) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            state =
+                (state.rotate_left(29) ^ u64::from_le_bytes(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
+        }
+    };
+    for log in logs {
+        absorb(&log.index.to_le_bytes());
+        absorb(&log.tx_hash[..]);
+        log.topics.iter().for_each(|topic| absorb(&topic[..]));
+        absorb(log.data.as_deref().unwrap_or(b"?"));
+    }
+    if logs.is_empty() { 0 } else { state.cast_signed() | 1 }
+}
+
+/// Sorted logs, a block at a time.
+pub(crate) fn by_block(logs: &[Log]) -> impl Iterator<Item = &[Log]> {
+    logs.chunk_by(|a, b| a.block_number == b.block_number)
+}

@@ -1,0 +1,108 @@
+use serde::{Deserialize, Serialize};
+use std::time::{Duration, SystemTime};
+
+/// How often a writer records that it is alive.
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(5);
+/// Readers give up on a writer that has been silent for this long.
+const SILENCE: Duration = Duration::from_secs(30);
+
+/// What the indexer is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// Catching up, or checking again what it holds.
+    #[default]
+    Syncing,
+    /// At the head of the chain.
+    Ready,
+    /// At the block where it was told to end.
+    Finished,
+    /// Waiting for the node or the database.
+    Stalled,
+    /// Held by logs that break the rules.
+    Halted,
+    /// Waiting for another writer to go.
+    Standby,
+}
+
+impl Phase {
+    /// Every phase.
+    pub const ALL: [Self; 6] = [Self::Syncing, Self::Ready, Self::Finished, Self::Stalled, Self::Halted, Self::Standby];
+
+    /// Its name in answers and metrics.
+    pub const fn name(self) -> &'static str {
+        ["syncing", "ready", "finished", "stalled", "halted", "standby"][self as usize]
+    }
+
+    /// Whether the answers can be relied on.
+    pub const fn is_ready(self) -> bool {
+        matches!(self, Self::Ready | Self::Finished)
+    }
+}
+
+/// The indexer's own account of itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    /// What it is doing.
+    pub phase: Phase,
+    /// Why, in words.
+    pub reason: String,
+    /// The block of the contradiction, while halted.
+    pub halted_at: Option<u64>,
+    /// The deployment's block.
+    pub start: Option<u64>,
+    /// The newest block committed.
+    pub block: Option<u64>,
+    /// The block that it is heading for.
+    pub target: Option<u64>,
+    /// Logs applied since the writer started.
+    pub logs: u64,
+    /// HTTP requests since then.
+    pub requests: u64,
+    /// Those that failed.
+    pub failed_requests: u64,
+    /// Times that blocks were taken back.
+    pub unwinds: u64,
+    /// Times that logs broke the rules.
+    pub contradictions: u64,
+    /// Whether every range is being fetched more than once.
+    pub cross_checking: bool,
+    /// When it was stored, in seconds since 1970.
+    pub(crate) written_at: u64,
+}
+
+impl Status {
+    /// A stall for this reason, with nothing else known.
+    pub fn stalled(reason: String) -> Self {
+        Self { phase: Phase::Stalled, reason, ..Self::default() }
+    }
+
+    /// A stored status, as a reader should understand it now.
+    pub(crate) fn aged(mut self) -> Self {
+        let silent = unix_time().saturating_sub(self.written_at);
+        if silent > SILENCE.as_secs() && !matches!(self.phase, Phase::Finished | Phase::Halted) {
+            self.phase = Phase::Stalled;
+            self.reason = format!("no indexer has written to this database for {silent} s");
+        }
+        self
+    }
+}
+
+pub(crate) fn unix_time() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_silent_writer_is_not_ready() {
+        let written = |phase, ago| Status { phase, written_at: unix_time() - ago, ..Status::default() }.aged().phase;
+        assert_eq!(written(Phase::Ready, 1), Phase::Ready);
+        assert_eq!(written(Phase::Ready, 60), Phase::Stalled);
+        assert_eq!(written(Phase::Finished, 60), Phase::Finished);
+        assert_eq!(written(Phase::Halted, 60), Phase::Halted);
+    }
+}

@@ -1,0 +1,88 @@
+//! Blocks that have been applied and not yet committed.
+
+use super::{
+    codec,
+    sql::{Connection, Value, values},
+    tables::{
+        ACTIVITY, ACTIVITY_TOKEN, BLOCK, COMPOSE_RECORD, LINEAGE_EDGE, METADATA_TEXT, SETTINGS, TOKEN, TOKEN_HISTORY,
+    },
+};
+use crate::{
+    BlockId, Result, TokenState,
+    ledger::{Effects, StackedRecord},
+};
+use alloy_primitives::map::HashMap;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    /// The newest state of each token that changed.
+    pub(super) tokens: HashMap<u64, TokenState>,
+    pub(super) records: HashMap<u64, Arc<StackedRecord>>,
+    blocks: Vec<Value>,
+    history: Vec<Value>,
+    edges: Vec<Value>,
+    activity: Vec<Value>,
+    activity_tokens: Vec<Value>,
+    settings: Vec<Value>,
+    texts: Vec<Value>,
+}
+
+impl Batch {
+    pub(super) fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    /// `replaced` holds the states that the block ended, by id.
+    pub(super) fn add(&mut self, block: BlockId, digest: i64, effects: Effects, replaced: &[TokenState]) {
+        self.blocks.extend(codec::block(block, digest, &effects.totals));
+        for token in replaced {
+            self.history.extend(codec::token_state(token));
+            self.history.push(block.number.into());
+        }
+        self.tokens.extend(effects.tokens);
+        self.records.extend(effects.records);
+        for edge in &effects.edges {
+            self.edges.extend(codec::edge(block, edge));
+        }
+        for mut activity in effects.activity {
+            self.activity.extend(codec::activity(block, &activity));
+            let key = codec::activity_key(block, &activity);
+            activity.token_ids.sort_unstable();
+            self.activity_tokens.extend(activity.token_ids.iter().flat_map(|id| values![key, *id]));
+        }
+        if let Some(settings) = &effects.settings {
+            self.settings.extend(values![block.number, codec::json(settings)]);
+        }
+        for change in effects.texts {
+            self.texts.extend(values![change.order_key, change.collection, codec::json(&codec::text(change.text))]);
+        }
+    }
+
+    /// Ids below `stored_ids` have a row already.
+    pub(super) fn write(&self, db: &mut dyn Connection, stored_ids: u64) -> Result<()> {
+        let mut tokens: Vec<&TokenState> = self.tokens.values().collect();
+        tokens.sort_unstable_by_key(|token| token.id);
+        let (known, new) = tokens.split_at(tokens.partition_point(|token| token.id < stored_ids));
+        db.update_tokens(&known.iter().flat_map(|token| codec::token_state(token)).collect::<Vec<_>>())?;
+        let mut rows = Vec::with_capacity(new.len() * TOKEN.width());
+        for token in new {
+            rows.extend(codec::token_state(token));
+            rows.extend(codec::token_birth(token));
+        }
+        db.insert(&TOKEN, &rows)?;
+
+        let mut records: Vec<_> = self.records.iter().collect();
+        records.sort_unstable_by_key(|(key, _)| **key);
+        let rows: Vec<Value> = records.into_iter().flat_map(|(key, record)| codec::record(*key, record)).collect();
+        db.insert(&COMPOSE_RECORD, &rows)?;
+
+        db.insert(&TOKEN_HISTORY, &self.history)?;
+        db.insert(&LINEAGE_EDGE, &self.edges)?;
+        db.insert(&ACTIVITY, &self.activity)?;
+        db.insert(&ACTIVITY_TOKEN, &self.activity_tokens)?;
+        db.insert(&SETTINGS, &self.settings)?;
+        db.insert(&METADATA_TEXT, &self.texts)?;
+        db.insert(&BLOCK, &self.blocks)
+    }
+}

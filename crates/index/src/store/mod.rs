@@ -1,0 +1,22 @@
+//! The index at rest, in SQLite or PostgreSQL. `docs/storage.md` describes the format.
+
+mod batch;
+mod cache;
+mod codec;
+mod location;
+mod lookup;
+mod meta;
+mod read;
+mod sql;
+mod table;
+pub mod tables;
+mod writer;
+
+pub use location::Location;
+pub use meta::{Deployment, Unwind};
+pub(crate) use meta::{InitialValues, SyncNotes};
+pub use read::{
+    Collection, DEFAULT_LIMIT, Direction, Lineage, ListQuery, MAX_LIMIT, Page, Reader, Snapshot, parse_integer,
+};
+pub use table::{Column, Kind, Operand, Row, Table};
+pub(crate) use writer::{HeldBlock, Writer};

@@ -1,0 +1,263 @@
+use super::{Connection, Dialect, Role, Value, tls, too_slow};
+use crate::{
+    Error, Result,
+    error::{excerpt, with_causes},
+    store::{Kind, Table, tables::TOKEN_STATE},
+};
+use postgres::{
+    Client, Config,
+    binary_copy::BinaryCopyInWriter,
+    config::{Host, SslMode},
+    error::SqlState,
+    types::{FromSql, IsNull, ToSql, Type, private::BytesMut, to_sql_checked},
+};
+use std::{
+    fmt,
+    time::{Duration, Instant},
+};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+type BoxedError = Box<dyn std::error::Error + Send + Sync>;
+
+/// "shap": the first half of the writer's advisory lock. The second is the schema, so one database can hold many.
+const LOCK_SPACE: i32 = 0x7368_6170;
+
+/// How to reach a server.
+#[derive(Clone)]
+pub(crate) struct Server {
+    config: Config,
+    tls: MakeRustlsConnect,
+}
+
+impl Server {
+    /// Reads what follows `postgres://`.
+    pub(in crate::store) fn parse(rest: &str) -> Result<Self> {
+        // The driver knows neither libpq's verifying modes nor its root certificate, so we take those out.
+        let (base, query) = rest.rsplit_once('?').filter(|(_, query)| !query.contains('@')).unwrap_or((rest, ""));
+        let (mut mode, mut roots, mut kept) = ("prefer", None, Vec::new());
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            match pair.split_once('=') {
+                Some(("sslmode", value)) => mode = value,
+                Some(("sslrootcert", path)) => {
+                    roots = Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy())
+                }
+                _ => kept.push(pair),
+            }
+        }
+        let mut config: Config = format!("postgres://{base}?{}", kept.join("&"))
+            .parse()
+            .map_err(|_| Error::Refused("the postgres:// URL is malformed or has an unknown parameter".into()))?;
+        let (ssl, check) = match mode {
+            "disable" => (SslMode::Disable, tls::Check::Nothing),
+            "allow" | "prefer" => (SslMode::Prefer, tls::Check::Nothing),
+            "require" if roots.is_none() => (SslMode::Require, tls::Check::Nothing),
+            "require" | "verify-ca" => (SslMode::Require, tls::Check::Issuer),
+            "verify-full" => (SslMode::Require, tls::Check::IssuerAndName),
+            _ => {
+                return Err(Error::Refused("sslmode must be disable, prefer, require, verify-ca or verify-full".into()));
+            }
+        };
+        config.ssl_mode(ssl).keepalives_idle(Duration::from_secs(10)).keepalives_interval(Duration::from_secs(5));
+        config.tcp_user_timeout(Duration::from_secs(60));
+        if config.get_connect_timeout().is_none() {
+            config.connect_timeout(Duration::from_secs(10));
+        }
+        if config.get_application_name().is_none() {
+            config.application_name("shapes");
+        }
+        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+            config.password(password);
+        }
+        config.notice_callback(drop);
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls::config(check, roots.as_deref())?) })
+    }
+
+    pub(in crate::store) fn connect(&self, role: Role) -> Result<Postgres> {
+        let client = self.config.connect(self.tls.clone()).map_err(|error| {
+            let message = format!("cannot connect to {self}: {}", with_causes(&error));
+            let class = error.code().map(|state| &state.code()[..2]);
+            // Classes 28 and 3D: the role, its password or the database is wrong.
+            let is_final = matches!(class, Some("28" | "3D"))
+                || ["certificate", "does not support TLS", "invalid configuration"].iter().any(|s| message.contains(s));
+            if is_final { Error::Refused(message) } else { Error::Database(message) }
+        })?;
+        let mut connection = Postgres { client: Some(client), deadline: None };
+        connection.script(match role {
+            Role::Reader => "SET jit = off",
+            // The server must notice a vanished writer, or its lock would keep the standby out.
+            Role::Writer => {
+                "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+                 SET statement_timeout = 0"
+            }
+        })?;
+        Ok(connection)
+    }
+}
+
+impl fmt::Display for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let host = match self.config.get_hosts().first() {
+            Some(Host::Tcp(name)) => name.as_str(),
+            _ => "",
+        };
+        // A password with a bare `@` or `/` spills into the host and the name.
+        let shown = |part: &str| if part.contains('@') { "…".into() } else { excerpt(part, 80) };
+        let port = self.config.get_ports().first().unwrap_or(&5432);
+        write!(f, "postgres://{}:{port}/{}", shown(host), shown(self.config.get_dbname().unwrap_or_default()))
+    }
+}
+
+pub(crate) struct Postgres {
+    /// Taken only when dropped.
+    client: Option<Client>,
+    deadline: Option<Instant>,
+}
+
+impl Postgres {
+    fn client(&mut self) -> &mut Client {
+        self.client.as_mut().expect("the client is present until dropped")
+    }
+}
+
+impl Connection for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            return Err(too_slow());
+        }
+        let typed = parameters.iter().map(|value| {
+            let kind = match value {
+                Value::Null | Value::Int(_) => Type::INT8,
+                Value::Text(_) => Type::TEXT,
+                Value::Bytes(_) => Type::BYTEA,
+            };
+            (value as &(dyn ToSql + Sync), kind)
+        });
+        let rows = self.client().query_typed(&sql.replace('?', "$"), &typed.collect::<Vec<_>>())?;
+        rows.iter().map(|row| (0..row.len()).map(|index| Ok(row.try_get(index)?)).collect()).collect()
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.client().batch_execute(sql)?)
+    }
+
+    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
+        if values.is_empty() {
+            return Ok(());
+        }
+        let types = table.columns().map(|column| match column.kind {
+            Kind::Text => Type::TEXT,
+            Kind::Hex | Kind::Ids => Type::BYTEA,
+            Kind::Int | Kind::BigInt | Kind::Wei | Kind::Boolean => Type::INT8,
+        });
+        let sink = self.client().copy_in(&format!("COPY {} FROM STDIN BINARY", table.name))?;
+        let mut writer = BinaryCopyInWriter::new(sink, &types.collect::<Vec<_>>());
+        for row in values.chunks(table.width()) {
+            writer.write_raw(row)?;
+        }
+        writer.finish()?;
+        Ok(())
+    }
+
+    fn update_tokens(&mut self, values: &[Value]) -> Result<()> {
+        if values.is_empty() {
+            return Ok(());
+        }
+        // One array per column updates any number of rows in one round trip.
+        let width = 1 + TOKEN_STATE.len();
+        let arrays: Vec<Vec<&Value>> =
+            (0..width).map(|place| values[place..].iter().step_by(width).collect()).collect();
+        let types = TOKEN_STATE
+            .iter()
+            .map(|column| if column.kind == Kind::Hex { Type::BYTEA_ARRAY } else { Type::INT8_ARRAY });
+        let parameters: Vec<(&(dyn ToSql + Sync), Type)> =
+            arrays.iter().map(|array| array as _).zip([Type::INT8_ARRAY].into_iter().chain(types)).collect();
+        let list = |item: &dyn Fn(usize, &str) -> String| {
+            (2..).zip(TOKEN_STATE).map(|(number, column)| item(number, column.name)).collect::<Vec<_>>().join(", ")
+        };
+        let sql = format!(
+            "UPDATE token SET {} FROM unnest($1, {}) AS changed (id, {}) WHERE token.id = changed.id",
+            list(&|_, name| format!("{name} = changed.{name}")),
+            list(&|number, _| format!("${number}")),
+            list(&|_, name| name.into()),
+        );
+        self.client().execute_typed(&sql, &parameters)?;
+        Ok(())
+    }
+
+    fn table_names(&mut self) -> Result<Vec<String>> {
+        let rows = self.query("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()", &[])?;
+        rows.iter().map(|row| row[0].text().map(String::from)).collect()
+    }
+
+    fn try_lock(&mut self) -> Result<bool> {
+        let sql =
+            format!("SELECT pg_try_advisory_lock({LOCK_SPACE}, hashtext(coalesce(current_schema(), '')))::int::bigint");
+        Ok(self.first(&sql, &[])?.is_some_and(|row| row[0] == Value::Int(1)))
+    }
+
+    fn begin_snapshot(&mut self, deadline: Option<Instant>) -> Result<()> {
+        self.deadline = deadline;
+        let limit =
+            deadline.map_or(0, |deadline| deadline.saturating_duration_since(Instant::now()).as_millis().max(1));
+        self.script(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL statement_timeout = {limit}"))
+    }
+}
+
+impl Drop for Postgres {
+    /// Closing blocks on the driver's own runtime, which is not allowed inside an async task.
+    fn drop(&mut self) {
+        let client = self.client.take();
+        let _ = std::thread::Builder::new().spawn(move || drop(client));
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, kind: &Type, out: &mut BytesMut) -> Result<IsNull, BoxedError> {
+        match self {
+            Self::Null => Ok(IsNull::Yes),
+            Self::Int(number) => number.to_sql(kind, out),
+            Self::Text(text) => text.to_sql(kind, out),
+            Self::Bytes(bytes) => bytes.to_sql(kind, out),
+        }
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    to_sql_checked!();
+}
+
+impl FromSql<'_> for Value {
+    fn from_sql(kind: &Type, raw: &[u8]) -> Result<Self, BoxedError> {
+        Ok(match *kind {
+            Type::INT8 => Self::Int(i64::from_sql(kind, raw)?),
+            Type::BYTEA => Self::Bytes(raw.to_vec()),
+            _ => Self::Text(String::from_sql(kind, raw)?),
+        })
+    }
+
+    fn from_sql_null(_: &Type) -> Result<Self, BoxedError> {
+        Ok(Self::Null)
+    }
+
+    fn accepts(kind: &Type) -> bool {
+        matches!(*kind, Type::INT8 | Type::BYTEA | Type::TEXT)
+    }
+}
+
+impl From<postgres::Error> for Error {
+    fn from(error: postgres::Error) -> Self {
+        match error.code() {
+            Some(&SqlState::QUERY_CANCELED) if with_causes(&error).contains("timeout") => too_slow(),
+            Some(&SqlState::INSUFFICIENT_PRIVILEGE | &SqlState::INVALID_SCHEMA_NAME) => {
+                Self::Refused(format!("{}; the role needs a schema that it may use", with_causes(&error)))
+            }
+            _ => Self::Database(with_causes(&error)),
+        }
+    }
+}

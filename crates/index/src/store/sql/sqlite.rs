@@ -1,0 +1,143 @@
+use super::{Connection, Dialect, Role, Value, too_slow};
+use crate::{
+    Error, Result,
+    store::{Table, tables::TOKEN_STATE},
+};
+use rusqlite::{
+    ErrorCode, OpenFlags, ToSql, params_from_iter,
+    types::{Assign, ValueRef},
+};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
+
+/// Rows per statement. Running a statement costs about as much as storing a row.
+const ROWS_PER_INSERT: usize = 32;
+
+pub(crate) struct Sqlite(rusqlite::Connection);
+
+impl Sqlite {
+    pub(in crate::store) fn open(path: &Path, role: Role) -> Result<Self> {
+        let no_database = || Error::Refused(format!("{} is not a database; give another --database", path.display()));
+        if path.is_dir() {
+            return Err(no_database());
+        }
+        // A reader may write too, so that the last one to close folds the write-ahead log back into the file.
+        let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        flags.set(OpenFlags::SQLITE_OPEN_CREATE, role == Role::Writer);
+        // Without this a path such as `file:x` would be read as a URI.
+        let connection = rusqlite::Connection::open_with_flags(Path::new(".").join(path), flags)?;
+        connection.busy_timeout(Duration::from_secs(10))?;
+        connection.set_prepared_statement_cache_capacity(64);
+        let settings = match role {
+            Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
+            Role::Writer => {
+                "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                 PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
+            }
+        };
+        match connection.execute_batch(settings) {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => Err(no_database()),
+            outcome => Ok(outcome.map(|()| Self(connection))?),
+        }
+    }
+
+    fn insert_in_groups(&mut self, table: &Table, values: &[Value], rows: usize) -> Result<()> {
+        if !values.is_empty() {
+            let row = format!("({})", vec!["?"; table.width()].join(","));
+            // OR FAIL spares SQLite a journal per statement. A failure ends the whole transaction anyway.
+            let sql = format!("INSERT OR FAIL INTO {} VALUES {}", table.name, vec![row; rows].join(","));
+            let mut statement = self.0.prepare_cached(&sql)?;
+            for group in values.chunks(rows * table.width()) {
+                statement.execute(params_from_iter(group))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Connection for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        let mut statement = self.0.prepare_cached(sql)?;
+        let width = statement.column_count();
+        let rows = statement.query_map(params_from_iter(parameters), |row| {
+            let mut values = Vec::with_capacity(width);
+            for index in 0..width {
+                values.push(match row.get_ref(index)? {
+                    ValueRef::Null => Value::Null,
+                    ValueRef::Integer(number) => Value::Int(number),
+                    ValueRef::Real(number) => Value::Text(number.to_string()),
+                    ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into_owned()),
+                    ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
+                });
+            }
+            Ok(values)
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.0.execute_batch(sql)?)
+    }
+
+    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
+        let (grouped, rest) = values.split_at(values.len() - values.len() % (ROWS_PER_INSERT * table.width()));
+        self.insert_in_groups(table, grouped, ROWS_PER_INSERT)?;
+        self.insert_in_groups(table, rest, 1)
+    }
+
+    fn update_tokens(&mut self, values: &[Value]) -> Result<()> {
+        let assignments: Vec<String> =
+            (2..).zip(TOKEN_STATE).map(|(n, column)| format!("{} = ?{n}", column.name)).collect();
+        let sql = format!("UPDATE OR FAIL token SET {} WHERE id = ?1", assignments.join(", "));
+        let mut statement = self.0.prepare_cached(&sql)?;
+        for row in values.chunks(1 + TOKEN_STATE.len()) {
+            statement.execute(params_from_iter(row))?;
+        }
+        Ok(())
+    }
+
+    fn table_names(&mut self) -> Result<Vec<String>> {
+        let rows = self.query("SELECT name FROM sqlite_schema WHERE type = 'table'", &[])?;
+        rows.iter().map(|row| row[0].text().map(String::from)).collect()
+    }
+
+    fn try_lock(&mut self) -> Result<bool> {
+        // `Location::lock_file` has already refused any second writer.
+        Ok(true)
+    }
+
+    fn begin_snapshot(&mut self, deadline: Option<Instant>) -> Result<()> {
+        self.0.progress_handler(10_000, deadline.map(|deadline| move || Instant::now() > deadline))?;
+        self.query("BEGIN", &[]).map(drop)
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, parameter: Assign<'_>) -> rusqlite::Result<()> {
+        match self {
+            Self::Null => parameter.assign_null(),
+            Self::Int(number) => parameter.assign_int(*number),
+            Self::Text(text) => parameter.assign_transient_text(text),
+            Self::Bytes(bytes) => parameter.assign_transient_blob(bytes),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::OperationInterrupted) => too_slow(),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::damaged(error),
+            Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
+                Self::Refused(format!("{error}; check the permissions of the file and its directory"))
+            }
+            _ => Self::Database(error.to_string()),
+        }
+    }
+}
