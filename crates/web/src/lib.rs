@@ -1,1 +1,66 @@
-//! x
+//! The HTTP face of an index: GraphQL, token images, and the routes that operators watch. It only reads.
+//!
+//! This crate is a part of the `shapes` binary and has no stable interface of its own.
+#![forbid(unsafe_code)]
+
+mod app;
+mod assets;
+mod auth;
+mod failure;
+mod graphql;
+mod operations;
+mod tokens;
+
+pub use app::Options;
+
+use app::App;
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    http::{HeaderValue, Method, header},
+    middleware,
+    response::{Redirect, Response},
+    routing::get,
+};
+use std::{sync::Arc, time::Duration};
+use tower_http::cors::{AllowHeaders, Any, CorsLayer};
+
+/// The largest request body or WebSocket message.
+const MAX_BODY: usize = 1 << 20;
+
+/// Every route. Call it inside a runtime.
+pub fn router(options: Options) -> Router {
+    let app = App::start(options);
+    let cors = CorsLayer::new()
+        .allow_origin(Any)
+        .allow_methods([Method::GET, Method::POST])
+        .allow_headers(AllowHeaders::mirror_request())
+        .max_age(Duration::from_secs(3_600));
+    Router::new()
+        .route("/", get(async || Redirect::temporary("graphql")))
+        .route("/graphql", axum::routing::post(graphql::post))
+        .route("/status", get(operations::status))
+        .route("/metrics", get(operations::metrics))
+        .route("/tokens/{id}/image.svg", get(tokens::image))
+        .route("/tokens/{id}/metadata.json", get(tokens::metadata))
+        .route_layer(middleware::from_fn_with_state(Arc::clone(&app), auth::require_token))
+        .route("/graphql", get(graphql::get))
+        .route("/health", get(operations::health))
+        .route("/ready", get(operations::ready))
+        .route("/assets/{name}", get(assets::asset))
+        .fallback(async || failure::Failure::not_found("there is no such route; the API is at /graphql"))
+        .layer(DefaultBodyLimit::max(MAX_BODY))
+        .layer(middleware::map_response(forbid_sniffing))
+        .layer(cors)
+        .with_state(app)
+}
+
+async fn forbid_sniffing(mut response: Response) -> Response {
+    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
+/// The GraphQL schema, in the schema definition language.
+pub fn schema() -> String {
+    graphql::schema().sdl()
+}

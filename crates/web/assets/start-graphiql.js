@@ -1,0 +1,19 @@
+/* global GraphiQL, React, ReactDOM */
+const url = location.origin + location.pathname;
+const fetcher = GraphiQL.createFetcher({ url, subscriptionUrl: url.replace(/^http/, "ws") });
+const defaultQuery = `{
+  collection {
+    totalSupply
+    redeemableBacking
+  }
+  tokens(where: { live: true }, orderBy: "backingWei", orderDirection: "desc", limit: 5) {
+    items {
+      id
+      owner
+      backingWei
+      formation
+    }
+  }
+}
+`;
+ReactDOM.createRoot(document.getElementById("graphiql")).render(React.createElement(GraphiQL, { fetcher, defaultQuery }));

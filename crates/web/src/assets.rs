@@ -1,0 +1,44 @@
+//! Files inside the binary.
+
+use crate::failure::Failure;
+use axum::{
+    extract::Path,
+    http::{HeaderMap, header},
+    response::{Html, IntoResponse, Response},
+};
+use flate2::read::GzDecoder;
+use std::io::Read;
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const STYLE: &str = "text/css; charset=utf-8";
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+
+const ASSETS: &[(&str, &str, &[u8])] = &[
+    ("graphiql.js", SCRIPT, include_bytes!("../vendor/graphiql/graphiql.js.gz")),
+    ("graphiql.css", STYLE, include_bytes!("../vendor/graphiql/graphiql.css.gz")),
+    ("react.js", SCRIPT, include_bytes!("../vendor/graphiql/react.js.gz")),
+    ("react-dom.js", SCRIPT, include_bytes!("../vendor/graphiql/react-dom.js.gz")),
+    ("start-graphiql.js", SCRIPT, include_bytes!("../assets/start-graphiql.js")),
+];
+
+pub(crate) async fn asset(Path(name): Path<String>, request: HeaderMap) -> Result<Response, Failure> {
+    let (_, kind, bytes) =
+        ASSETS.iter().find(|asset| asset.0 == name).ok_or_else(|| Failure::not_found("there is no such file"))?;
+    let headers =
+        [(header::CONTENT_TYPE, *kind), (header::CACHE_CONTROL, "max-age=300"), (header::VARY, "accept-encoding")];
+    let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    Ok(match bytes.starts_with(GZIP_MAGIC) {
+        false => (headers, *bytes).into_response(),
+        true if accepted.contains("gzip") => (headers, [(header::CONTENT_ENCODING, "gzip")], *bytes).into_response(),
+        true => {
+            let mut plain = Vec::new();
+            GzDecoder::new(*bytes).read_to_end(&mut plain).expect("the embedded files are whole");
+            (headers, plain).into_response()
+        }
+    })
+}
+
+pub(crate) fn graphiql() -> Response {
+    let policy = "default-src 'self'; style-src 'self' 'unsafe-inline'; font-src data:; img-src 'self' data:; frame-ancestors 'none'";
+    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(include_str!("../assets/graphiql.html"))).into_response()
+}

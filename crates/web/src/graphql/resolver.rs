@@ -1,0 +1,139 @@
+//! What resolvers share. They do not wait: a request runs on a thread of its own, over one snapshot.
+
+use crate::{app::App, failure::Failure};
+use async_graphql::{
+    Error, Result, Value,
+    dynamic::{Field, FieldFuture, FieldValue, InputValue, ResolverContext, TypeRef},
+};
+use serde_json::Value as Json;
+use shapes_index::store::{Snapshot, parse_integer};
+use std::{
+    any::Any,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+/// How much a request may take from lists whose length it cannot state: record inputs and token ids.
+const LIST_BUDGET: usize = 250_000;
+
+/// One request's view of the database.
+pub(super) struct Reading {
+    pub(super) app: Arc<App>,
+    /// Opened on first use, so that introspection needs no database.
+    snapshot: Mutex<Option<Result<Snapshot, Failure>>>,
+    spent: AtomicUsize,
+}
+
+impl Reading {
+    pub(super) fn new(app: Arc<App>) -> Self {
+        Self { app, snapshot: Mutex::default(), spent: 0.into() }
+    }
+}
+
+pub(super) fn read<T>(
+    context: &ResolverContext<'_>,
+    job: impl FnOnce(&mut Snapshot) -> shapes_index::Result<T>,
+) -> Result<T> {
+    let reading = context.data::<Reading>()?;
+    let mut snapshot = reading.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
+    let snapshot =
+        snapshot.get_or_insert_with(|| reading.app.snapshot()).as_mut().map_err(|failure| failure.clone())?;
+    Ok(job(snapshot).map_err(Failure::from)?)
+}
+
+pub(super) fn spend(context: &ResolverContext<'_>, cost: usize) -> Result<()> {
+    match context.data_opt::<Reading>() {
+        Some(reading) if reading.spent.fetch_add(cost, Relaxed) + cost > LIST_BUDGET => {
+            Err(Error::new("the answer holds too many record inputs or token ids; lower the limit"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A type as GraphQL writes it: `[BigInt!]!`.
+pub(super) fn type_ref(written: &str) -> TypeRef {
+    if let Some(inner) = written.strip_suffix('!') {
+        TypeRef::NonNull(type_ref(inner).into())
+    } else if let Some(inner) = written.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        TypeRef::List(type_ref(inner).into())
+    } else {
+        TypeRef::named(written)
+    }
+}
+
+pub(super) type Resolved = Result<Option<FieldValue<'static>>>;
+
+pub(super) fn field(
+    name: &str,
+    kind: &str,
+    resolve: impl Fn(&ResolverContext<'_>) -> Resolved + Send + Sync + 'static,
+) -> Field {
+    Field::new(name, type_ref(kind), move |context| match resolve(&context) {
+        Ok(value) => FieldFuture::Value(value),
+        Err(error) => FieldFuture::new(async { Resolved::Err(error) }),
+    })
+}
+
+/// A field of an object that is a `Parent`.
+pub(super) fn child<Parent: Any>(
+    name: &str,
+    kind: &str,
+    resolve: impl Fn(&Parent, &ResolverContext<'_>) -> Resolved + Send + Sync + 'static,
+) -> Field {
+    field(name, kind, move |context| resolve(context.parent_value.try_downcast_ref()?, context))
+}
+
+/// A scalar that the parent already holds.
+pub(super) fn scalar<Parent: Any, T: Into<Json>>(name: &str, kind: &str, get: fn(&Parent) -> T) -> Field
+where
+    T: 'static,
+{
+    child(name, kind, move |parent, _| value(get(parent)))
+}
+
+pub(super) fn value(json: impl Into<Json>) -> Resolved {
+    Ok(match json.into() {
+        Json::Null => None,
+        Json::String(text) => Some(Value::String(text).into()),
+        Json::Number(number) => Some(Value::Number(number).into()),
+        json => Some(Value::from_json(json)?.into()),
+    })
+}
+
+pub(super) fn object(object: impl Any + Send + Sync) -> Resolved {
+    Ok(Some(FieldValue::owned_any(object)))
+}
+
+pub(super) fn objects<T: Any + Send + Sync>(objects: impl IntoIterator<Item = T>) -> Resolved {
+    Ok(Some(FieldValue::list(objects.into_iter().map(FieldValue::owned_any))))
+}
+
+pub(super) fn input(name: &str, kind: &str) -> InputValue {
+    InputValue::new(name, type_ref(kind))
+}
+
+pub(super) fn block_input() -> InputValue {
+    input("block", "BigInt").description("Answer as of the end of this block.")
+}
+
+/// Null when it is left out.
+pub(super) fn argument(context: &ResolverContext<'_>, name: &str) -> Result<Json> {
+    Ok(context.args.get(name).map(|value| value.as_value().clone().into_json()).transpose()?.unwrap_or_default())
+}
+
+pub(super) fn text_argument(context: &ResolverContext<'_>, name: &str) -> Result<Option<String>> {
+    Ok(argument(context, name)?.as_str().map(String::from))
+}
+
+/// A number too large for the store is as good as its largest.
+pub(super) fn count_argument(context: &ResolverContext<'_>, name: &str) -> Result<Option<u64>> {
+    match argument(context, name)? {
+        Json::Null => Ok(None),
+        json => match parse_integer(&json).map_err(|error| Error::new(format!("{name}: {error}")))? {
+            Some(number) => Ok(Some(number.saturating_to::<i64>().cast_unsigned())),
+            None => Err(Error::new(format!("{name} cannot be negative"))),
+        },
+    }
+}

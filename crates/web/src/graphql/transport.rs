@@ -1,0 +1,105 @@
+//! GraphQL over HTTP.
+
+use super::{limits, resolver::Reading, socket, text};
+use crate::{MAX_BODY, app::App, assets, failure::Failure};
+use async_graphql::{Request, Value, Variables};
+use axum::{
+    body::Bytes,
+    extract::{
+        Query, State, WebSocketUpgrade,
+        rejection::{BytesRejection, QueryRejection},
+        ws::rejection::WebSocketUpgradeRejection,
+    },
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::{Deserialize, de::DeserializeOwned};
+use std::{sync::Arc, time::Instant};
+
+/// More errors than this only repeat the first, once for each row.
+const ERRORS_SHOWN: usize = 10;
+
+/// Blocks. An answer with any error has no data, so that no client takes a part for the whole.
+pub(super) fn execute(app: &Arc<App>, mut request: Request) -> async_graphql::Response {
+    let started = Instant::now();
+    let mut response = match limits::admit(&mut request) {
+        Ok(_) => futures_executor::block_on(app.schema.execute(request.data(Reading::new(Arc::clone(app))))),
+        Err(error) => async_graphql::Response::from_errors(vec![error]),
+    };
+    if response.is_err() {
+        response.data = Value::Null;
+        response.errors.truncate(ERRORS_SHOWN);
+    }
+    app.counters.record(started.elapsed(), response.is_ok());
+    response
+}
+
+async fn answer(
+    app: Arc<App>,
+    read: impl FnOnce() -> Result<Request, Failure> + Send + 'static,
+) -> Result<Response, Failure> {
+    let shared = Arc::clone(&app);
+    let body =
+        app.block(move || Ok(serde_json::to_vec(&execute(&shared, read()?)).expect("an answer is JSON"))).await?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+}
+
+fn parse<T: DeserializeOwned>(what: &str, json: &str) -> Result<T, Failure> {
+    let json = text::prepare(json).map_err(Failure::bad_request)?;
+    serde_json::from_str(&json).map_err(|error| Failure::bad_request(format!("{what}: {error}")))
+}
+
+pub(crate) async fn post(
+    State(app): State<Arc<App>>,
+    headers: HeaderMap,
+    body: Result<Bytes, BytesRejection>,
+) -> Result<Response, Failure> {
+    let body = body.map_err(|rejection| match rejection.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            Failure::new(status, format!("a request may hold at most {MAX_BODY} bytes"))
+        }
+        status => Failure::new(status, rejection.body_text()),
+    })?;
+    let is_bare_query =
+        headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/graphql"));
+    answer(app, move || match str::from_utf8(&body).map_err(|_| Failure::bad_request("the body is not UTF-8"))? {
+        body if is_bare_query && !body.contains("\"query\"") => Ok(Request::new(body)),
+        body if body.trim_start().starts_with('[') => {
+            Err(Failure::bad_request("batches are not supported; send one query, with aliases"))
+        }
+        body => parse("the body must be JSON, like {\"query\": \"…\"}", body),
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct InUrl {
+    query: Option<String>,
+    variables: Option<String>,
+    operation_name: Option<String>,
+}
+
+/// A WebSocket, a query in the URL, or GraphiQL.
+pub(crate) async fn get(
+    State(app): State<Arc<App>>,
+    headers: HeaderMap,
+    url: Result<Query<InUrl>, QueryRejection>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Result<Response, Failure> {
+    if let Ok(upgrade) = upgrade {
+        return Ok(socket::accept(app, &headers, upgrade));
+    }
+    let Query(InUrl { query, variables, operation_name }) =
+        url.map_err(|rejection| Failure::bad_request(rejection.body_text()))?;
+    let Some(query) = query else { return Ok(assets::graphiql()) };
+    app.authorize_headers(&headers)?;
+    answer(app, move || {
+        let variables =
+            variables.filter(|json| !json.is_empty()).map(|json| parse::<Variables>("variables must be JSON", &json));
+        let mut request = Request::new(query).variables(variables.transpose()?.unwrap_or_default());
+        request.operation_name = operation_name;
+        Ok(request)
+    })
+    .await
+}

@@ -1,0 +1,52 @@
+//! A token's picture and metadata, as files.
+
+use crate::{app::App, failure::Failure};
+use axum::{
+    extract::{Path, Query, State},
+    http::header,
+    response::IntoResponse,
+};
+use serde::Deserialize;
+use shapes_index::{TokenState, store::Snapshot};
+use shapes_protocol::art;
+use std::sync::Arc;
+
+#[derive(Deserialize)]
+pub(crate) struct AsOf {
+    pub(crate) block: Option<u64>,
+}
+
+pub(crate) fn find(snapshot: &mut Snapshot, id: &str, block: Option<u64>) -> Result<TokenState, Failure> {
+    let digits = id.trim();
+    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
+        return Err(Failure::bad_request("a token's id is a whole number, such as 12"));
+    }
+    let token = digits.parse().ok().map(|id| snapshot.token(id, block)).transpose()?.flatten();
+    token.ok_or_else(|| Failure::not_found("no Shape with this id has been issued"))
+}
+
+/// A dead token keeps its last picture.
+pub(crate) async fn image(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    Query(AsOf { block }): Query<AsOf>,
+) -> Result<impl IntoResponse, Failure> {
+    let shape = app.read(move |snapshot| find(snapshot, &id, block)).await?.shape;
+    let headers = [(header::CONTENT_TYPE, "image/svg+xml"), (header::CACHE_CONTROL, "no-cache")];
+    Ok((headers, art::svg(&shape.effective_modules(), shape.is_black)))
+}
+
+/// A dead token has none, as on chain: its metadata would claim ETH that it no longer holds.
+pub(crate) async fn metadata(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    Query(AsOf { block }): Query<AsOf>,
+) -> Result<impl IntoResponse, Failure> {
+    let json = app.read(move |snapshot| match find(snapshot, &id, block)? {
+        token if token.live => Ok(snapshot.metadata(&token, block)?),
+        token => {
+            Err(Failure::not_found(format!("Shape {} is not live; add ?block= for a block in which it was", token.id)))
+        }
+    });
+    Ok(([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-cache")], json.await?))
+}
