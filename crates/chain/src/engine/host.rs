@@ -13,7 +13,7 @@ use revm::{
 use shapes_protocol::contracts::{Block, Call, Failure, Halt, Host, Message, Reply};
 
 pub(super) struct EvmHost<'c, 'w> {
-    context: &'c mut Ctx<'w>,
+    pub(super) context: &'c mut Ctx<'w>,
     deployment: &'c Deployment,
     message: Message,
     is_static: bool,
@@ -54,7 +54,7 @@ impl<'c, 'w> EvmHost<'c, 'w> {
         Ok(())
     }
 
-    fn charge_access(&mut self, is_cold: bool, cold_price: u64) -> Result<(), Halt> {
+    pub(super) fn charge_access(&mut self, is_cold: bool, cold_price: u64) -> Result<(), Halt> {
         self.charge(if is_cold { cold_price } else { gas::WARM_STORAGE_READ_COST })
     }
 

@@ -1,11 +1,15 @@
 //! Runs transactions on a [`World`], with the native contracts taking part like any other.
 
 mod host;
+mod multicall;
 mod natives;
+mod view;
 mod world;
 
+pub(crate) use multicall::MULTICALL;
 pub(crate) use natives::{Constructor, Deployment, Native};
-pub(crate) use world::{View, World, Write};
+pub(crate) use view::{View, fold_into};
+pub(crate) use world::{World, Write};
 
 use alloy_primitives::U256;
 use natives::Natives;
@@ -69,28 +73,38 @@ impl Environment {
     }
 
     pub(crate) fn execute(&self, view: View<'_>, transaction: TxEnv) -> Result<Execution, Rejection> {
-        self.run(view, transaction, None)
+        self.construct(view, transaction, None)
     }
 
-    /// Runs a native contract's constructor in place of the transaction's call. Its code must be in place.
-    pub(crate) fn construct(
-        &self,
-        view: View<'_>,
-        transaction: TxEnv,
-        constructor: &Constructor,
-    ) -> Result<Execution, Rejection> {
-        self.run(view, transaction, Some(constructor))
+    /// The checks that need no state: chain id, prices and gas limits.
+    pub(crate) fn validate(&self, view: View<'_>, transaction: TxEnv) -> Result<(), Rejection> {
+        let mut context = self.context(view, transaction);
+        let (runner, mut machine) = (Runner::default(), machine(&mut context, Natives::new(&self.deployment, None)));
+        runner.validate_env(&mut machine)?;
+        Ok(runner.validate_initial_tx_gas(&mut machine).map(drop)?)
     }
 
-    fn run(&self, view: View<'_>, tx: TxEnv, constructor: Option<&Constructor>) -> Result<Execution, Rejection> {
+    /// Runs a native contract's constructor, if one is given, in place of the call. Its code must be in place.
+    pub(crate) fn construct(&self, view: View<'_>, tx: TxEnv, constructor: Option<&Constructor>) -> Result<Execution, Rejection> {
+        let mut context = self.context(view, tx);
+        let natives = Natives::new(&self.deployment, constructor);
+        let result = Runner::default().run(&mut machine(&mut context, natives))?;
+        Ok(Execution { result, state: context.journaled_state.finalize() })
+    }
+
+    fn context<'w>(&self, view: View<'w>, tx: TxEnv) -> Ctx<'w> {
         let mut context: Ctx<'_> = Context::new(view, SPEC);
         (context.block, context.cfg, context.tx) = (self.block.clone(), self.config.clone(), tx);
-        let natives = Natives::new(&self.deployment, constructor);
-        let result = Runner::default().run(&mut machine(&mut context, natives)).map_err(|error| match error {
-            EVMError::Transaction(invalid) => Rejection::Transaction(invalid),
-            other => Rejection::Other(other.to_string()),
-        })?;
-        Ok(Execution { result, state: context.journaled_state.finalize() })
+        context
+    }
+}
+
+impl From<EVMError<Infallible>> for Rejection {
+    fn from(error: EVMError<Infallible>) -> Self {
+        match error {
+            EVMError::Transaction(invalid) => Self::Transaction(invalid),
+            other => Self::Other(other.to_string()),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which accounts are native contracts, and how revm reaches them.
 
-use super::{Ctx, SPEC, host::EvmHost};
+use super::{Ctx, MULTICALL, SPEC, host::EvmHost, multicall};
 use alloy_primitives::{Address, B256, map::AddressSet};
 use alloy_sol_types::{Revert, SolError};
 use revm::{
@@ -40,6 +40,7 @@ pub(crate) enum Native {
     Shapes,
     Renderer,
     Collection,
+    Multicall,
 }
 
 impl Native {
@@ -70,7 +71,7 @@ impl Deployment {
     }
 
     fn native_at(&self, address: Address) -> Option<Native> {
-        [(self.shapes, Native::Shapes), (self.renderer, Native::Renderer), (self.collection, Native::Collection)]
+        [(self.shapes, Native::Shapes), (self.renderer, Native::Renderer), (self.collection, Native::Collection), (MULTICALL, Native::Multicall)]
             .into_iter()
             .find_map(|(at, native)| (at == address).then_some(native))
     }
@@ -84,6 +85,7 @@ impl Deployment {
             Native::Shapes => Shapes::new(self.ladder).call(host, data),
             Native::Renderer => Renderer::new(self.ladder).call(host, data),
             Native::Collection => self.collection_contract().call(host, data),
+            Native::Multicall => multicall::call(host, data),
         }
     }
 

@@ -1,16 +1,15 @@
 //! Accounts and storage, with every earlier value kept.
 
+use super::View;
 use alloy_primitives::{
     Address, B256, Bytes, U256,
     map::{AddressMap, HashMap},
 };
 use revm::{
-    Database,
     bytecode::Bytecode,
     state::{AccountInfo, EvmState},
 };
 use serde::{Deserialize, Serialize};
-use std::convert::Infallible;
 
 /// One change to the state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +53,24 @@ impl World {
     }
 
     pub(crate) fn view<'w>(&'w self, version: usize, block_hash: &'w dyn Fn(u64) -> B256) -> View<'w> {
-        View { world: self, version, block_hash }
+        View::new(self, version, block_hash)
+    }
+
+    pub(crate) fn writes_since(&self, version: usize) -> &[Write] {
+        &self.writes[version..]
+    }
+
+    /// Forgets every write after this version.
+    pub(crate) fn rewind(&mut self, version: usize) {
+        for write in self.writes.drain(version..) {
+            let account = self.accounts.entry(write.address()).or_default();
+            match write {
+                Write::Balance(..) => drop(account.balance.0.pop()),
+                Write::Nonce(..) => drop(account.nonce.0.pop()),
+                Write::Code(..) => drop(account.code.0.pop()),
+                Write::Storage(_, slot, _) => drop(account.storage.entry(slot).or_default().0.pop()),
+            }
+        }
     }
 
     pub(crate) fn write(&mut self, write: Write) {
@@ -117,36 +133,7 @@ impl Write {
     }
 }
 
-fn analyse(code: &Bytes) -> Option<(B256, Bytecode)> {
+pub(super) fn analyse(code: &Bytes) -> Option<(B256, Bytecode)> {
     let code = Bytecode::new_raw_checked(code.clone()).unwrap_or_else(|_| Bytecode::new_legacy(code.clone()));
     (!code.is_empty()).then(|| (code.hash_slow(), code))
-}
-
-/// The state at one version, as revm reads it.
-#[derive(Clone, Copy)]
-pub(crate) struct View<'w> {
-    world: &'w World,
-    version: usize,
-    block_hash: &'w dyn Fn(u64) -> B256,
-}
-
-impl Database for View<'_> {
-    type Error = Infallible;
-
-    fn basic(&mut self, address: Address) -> Result<Option<AccountInfo>, Infallible> {
-        Ok(Some(self.world.account(address, self.version)).filter(|account| !account.is_empty()))
-    }
-
-    /// Never needed, since `basic` gives the code with the account.
-    fn code_by_hash(&mut self, _: B256) -> Result<Bytecode, Infallible> {
-        Ok(Bytecode::default())
-    }
-
-    fn storage(&mut self, address: Address, slot: U256) -> Result<U256, Infallible> {
-        Ok(self.world.storage(address, slot, self.version))
-    }
-
-    fn block_hash(&mut self, number: u64) -> Result<B256, Infallible> {
-        Ok((self.block_hash)(number))
-    }
 }

@@ -105,11 +105,7 @@ impl Sandbox {
         let Block { number, parent_hash, .. } = self.block;
         let block_hash = |asked| if Some(asked) == number.checked_sub(1) { parent_hash } else { B256::ZERO };
         let view = self.world.view(self.world.version(), &block_hash);
-        let execution = match constructor {
-            Some(constructor) => self.environment.construct(view, call, constructor),
-            None => self.environment.execute(view, call),
-        };
-        let execution = match execution {
+        let execution = match self.environment.construct(view, call, constructor) {
             Ok(execution) => execution,
             // As between contracts, a call that its sender cannot fund simply fails.
             Err(Rejection::Transaction(InvalidTransaction::LackOfFundForMaxFee { .. })) => {

@@ -1,0 +1,194 @@
+//! The blocks, the state, and going back.
+
+use super::{Mined, Mining, clock::Clock, journal::Journal, pool::Pool};
+use crate::{
+    RpcError,
+    engine::{Environment, World, Write},
+};
+use alloy_eips::{BlockId, BlockNumberOrTag};
+use alloy_primitives::{
+    B256,
+    map::{AddressSet, B256Map},
+};
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
+use tokio::sync::broadcast;
+
+/// A filter or a subscription that falls this far behind is ended.
+const NOTICES_KEPT: usize = 1 << 16;
+/// Blocks 0 and 1, the second of which deploys the contracts.
+pub(super) const PERMANENT_BLOCKS: usize = 2;
+/// How far the `safe` and `finalized` tags trail the head, as in anvil.
+const SAFE_DEPTH: u64 = 32;
+const FINAL_DEPTH: u64 = 64;
+const MOST_SNAPSHOTS: usize = 100_000;
+
+#[derive(Clone)]
+pub(crate) enum Notice {
+    Mined(Arc<Mined>),
+    Removed(Arc<Mined>),
+    Pending(B256),
+}
+
+#[derive(Clone, Copy)]
+struct Snapshot {
+    blocks: usize,
+    version: usize,
+    clock: Clock,
+    next_base_fee: Option<u64>,
+}
+
+pub(crate) struct Chain {
+    pub(super) world: World,
+    pub(super) environment: Environment,
+    pub(super) blocks: Vec<Arc<Mined>>,
+    pub(super) journal: Option<Journal>,
+    /// It was not read from a journal.
+    pub(super) is_new: bool,
+    pub(super) mined_at: Instant,
+    pub(crate) pool: Pool,
+    pub(crate) clock: Clock,
+    pub(crate) mining: Mining,
+    pub(crate) next_base_fee: Option<u64>,
+    pub(crate) impersonated: AddressSet,
+    pub(crate) impersonates_all: bool,
+    pub(crate) notices: broadcast::Sender<Notice>,
+    block_places: B256Map<usize>,
+    transaction_places: B256Map<(usize, usize)>,
+    snapshots: BTreeMap<u64, Snapshot>,
+    snapshots_taken: u64,
+}
+
+impl Chain {
+    pub(super) fn empty(environment: Environment, mining: Mining) -> Self {
+        Self {
+            world: World::default(),
+            environment,
+            blocks: Vec::new(),
+            journal: None,
+            is_new: true,
+            mined_at: Instant::now(),
+            pool: Pool::default(),
+            clock: Clock::default(),
+            mining,
+            next_base_fee: None,
+            impersonated: AddressSet::default(),
+            impersonates_all: false,
+            notices: broadcast::Sender::new(NOTICES_KEPT),
+            block_places: B256Map::default(),
+            transaction_places: B256Map::default(),
+            snapshots: BTreeMap::new(),
+            snapshots_taken: 0,
+        }
+    }
+
+    pub(crate) fn head(&self) -> &Arc<Mined> {
+        self.blocks.last().expect("block 0 is never removed")
+    }
+
+    /// `pending` counts as the head.
+    pub(crate) fn number(&self, tag: BlockNumberOrTag) -> u64 {
+        let head = self.head().header.number;
+        match tag {
+            BlockNumberOrTag::Number(number) => number,
+            BlockNumberOrTag::Earliest => 0,
+            BlockNumberOrTag::Safe => head.saturating_sub(SAFE_DEPTH),
+            BlockNumberOrTag::Finalized => head.saturating_sub(FINAL_DEPTH),
+            BlockNumberOrTag::Latest | BlockNumberOrTag::Pending => head,
+        }
+    }
+
+    pub(crate) fn block(&self, id: impl Into<BlockId>) -> Option<&Arc<Mined>> {
+        self.blocks.get(match id.into() {
+            BlockId::Hash(hash) => *self.block_places.get(&hash.block_hash)?,
+            BlockId::Number(tag) => usize::try_from(self.number(tag)).ok()?,
+        })
+    }
+
+    /// Its block, and its index there.
+    pub(crate) fn transaction(&self, hash: B256) -> Option<(&Mined, usize)> {
+        self.transaction_places.get(&hash).map(|(block, index)| (&*self.blocks[*block], *index))
+    }
+
+    /// The state that the next block began with, so it includes what test controls wrote in between.
+    pub(super) fn version_after(&self, number: u64) -> usize {
+        self.block(number + 1).map_or(self.world.version(), |next| next.base_version)
+    }
+
+    pub(super) fn block_hashes(&self) -> impl Fn(u64) -> B256 {
+        |number| self.block(number).map(|block| block.hash()).unwrap_or_default()
+    }
+
+    pub(super) fn notify(&self, notice: Notice) {
+        // It fails only when nobody listens.
+        drop(self.notices.send(notice));
+    }
+
+    /// Adds a block whose writes are in the world already.
+    pub(super) fn append(&mut self, block: Mined) {
+        let (block, place) = (Arc::new(block), self.blocks.len());
+        self.block_places.insert(block.hash(), place);
+        let places = block.transactions.iter().enumerate().map(|(index, sent)| (*sent.tx_hash(), (place, index)));
+        self.transaction_places.extend(places);
+        self.blocks.push(Arc::clone(&block));
+        self.notify(Notice::Mined(block));
+    }
+
+    /// Changes the state outside any block.
+    pub(crate) fn force(&mut self, write: Write) -> Result<(), RpcError> {
+        self.record(|journal| journal.writes(std::slice::from_ref(&write)))?;
+        self.world.write(write);
+        Ok(())
+    }
+
+    /// Removes the newest blocks. Their transactions are forgotten.
+    pub(crate) fn roll_back(&mut self, depth: u64) -> Result<(), RpcError> {
+        let most = self.blocks.len() - PERMANENT_BLOCKS;
+        let depth = usize::try_from(depth).ok().filter(|depth| *depth <= most).ok_or_else(|| {
+            RpcError::invalid_params(format!("the depth may be at most {most}, since block 1 holds the deployment"))
+        })?;
+        let kept = self.blocks.len() - depth;
+        self.rewind(kept, self.version_after(kept as u64 - 1))
+    }
+
+    /// Goes back to just after the deployment.
+    pub(crate) fn reset(&mut self) -> Result<(), RpcError> {
+        self.roll_back((self.blocks.len() - PERMANENT_BLOCKS) as u64)?;
+        self.pool = Pool::default();
+        Ok(())
+    }
+
+    pub(super) fn rewind(&mut self, blocks: usize, version: usize) -> Result<(), RpcError> {
+        self.record(|journal| journal.rewind(blocks, version))?;
+        for block in self.blocks.split_off(blocks).into_iter().rev() {
+            self.block_places.remove(&block.hash());
+            for transaction in &block.transactions {
+                self.transaction_places.remove(transaction.tx_hash());
+            }
+            self.notify(Notice::Removed(block));
+        }
+        self.world.rewind(version);
+        while self.snapshots.last_key_value().is_some_and(|(_, last)| last.blocks > blocks || last.version > version) {
+            self.snapshots.pop_last();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn snapshot(&mut self) -> u64 {
+        let (blocks, version, id) = (self.blocks.len(), self.world.version(), self.snapshots_taken);
+        self.snapshots.insert(id, Snapshot { blocks, version, clock: self.clock, next_base_fee: self.next_base_fee });
+        if self.snapshots.len() > MOST_SNAPSHOTS {
+            self.snapshots.pop_first();
+        }
+        self.snapshots_taken += 1;
+        id
+    }
+
+    /// Uses up this snapshot and all later ones. `false` if there is no such snapshot.
+    pub(crate) fn revert(&mut self, id: u64) -> Result<bool, RpcError> {
+        let Some(snapshot) = self.snapshots.get(&id).copied() else { return Ok(false) };
+        self.rewind(snapshot.blocks, snapshot.version)?;
+        self.snapshots.split_off(&id);
+        (self.clock, self.next_base_fee, self.pool) = (snapshot.clock, snapshot.next_base_fee, Pool::default());
+        Ok(true)
+    }
+}

@@ -1,0 +1,99 @@
+//! Blocks 0 and 1: funded accounts, then the contracts.
+
+use super::{ACCOUNTS, CHAIN_ID, Chain, Config, Mining, StateError, journal::Journal, sending::transaction_env};
+use crate::engine::{Constructor, Deployment, Environment, Execution, MULTICALL, Native, Write};
+use alloy_eips::eip7825::MAX_TX_GAS_LIMIT_OSAKA;
+use alloy_primitives::{Address, TxKind, U256, utils::Unit};
+use alloy_rpc_types_eth::TransactionRequest;
+use alloy_sol_types::SolCall;
+use revm::context::TxEnv;
+use serde::Serialize;
+use shapes_protocol::{Ladder, abi::IShapes, art::MetadataText, contracts::ShapesConfig};
+
+const BLOCK_GAS_LIMIT: u64 = 60_000_000;
+/// Over three times what the largest compose needs, yet an endless loop still ends.
+const LIFTED_GAS_CAP: u64 = 1 << 32;
+const ETHER_PER_ACCOUNT: u64 = 10_000;
+
+/// The answer to `shapes_deployment`.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Contracts {
+    /// The token.
+    pub shapes: Address,
+    /// Its renderer.
+    pub renderer: Address,
+    /// Its collection.
+    pub collection: Address,
+    /// The block that deployed them.
+    pub from_block: u64,
+}
+
+impl Contracts {
+    pub(super) fn new() -> Self {
+        let [renderer, shapes, collection] = [0, 1, 2].map(|nonce| ACCOUNTS[0].address.create(nonce));
+        Self { shapes, renderer, collection, from_block: 1 }
+    }
+}
+
+impl Chain {
+    pub(super) fn open(config: &Config) -> Result<Self, StateError> {
+        let mut journal = config.state.as_deref().map(Journal::open).transpose()?;
+        let stored = journal.as_mut().map(|journal| journal.ladder(config.ladder)).transpose()?.flatten();
+        let ladder = stored.or(config.ladder).unwrap_or(Ladder::MAINNET);
+        let Contracts { shapes, renderer, collection, .. } = Contracts::new();
+        let mut environment = Environment::new(Deployment { ladder, shapes, renderer, collection }, CHAIN_ID);
+        let cap = if config.lifts_gas_cap { LIFTED_GAS_CAP } else { MAX_TX_GAS_LIMIT_OSAKA };
+        environment.config.tx_gas_limit_cap = Some(cap);
+        environment.block.gas_limit = cap.max(BLOCK_GAS_LIMIT);
+
+        let mut chain = Self::empty(environment, config.block_time.map_or(Mining::Instant, Mining::Every));
+        match (&mut journal, stored) {
+            (Some(journal), Some(_)) => chain.restore(journal)?,
+            _ => chain.create(ladder),
+        }
+        chain.journal = journal;
+        Ok(chain)
+    }
+
+    fn create(&mut self, ladder: Ladder) {
+        const SOUND: &str = "the deployment is the same every time, and succeeds";
+        let Contracts { shapes, renderer, collection, .. } = Contracts::new();
+        for account in ACCOUNTS {
+            self.world.write(Write::Balance(account.address, Unit::ETHER.wei() * U256::from(ETHER_PER_ACCOUNT)));
+        }
+        self.world.write(Write::Code(MULTICALL, Native::code().original_bytes()));
+        self.publish(self.draft()).expect(SOUND);
+
+        let fee_recipient = ACCOUNTS[0].address;
+        let config = ShapesConfig { mint_fee: ladder.unit() / U256::from(10), fee_recipient, renderer, mint_start: 0 };
+        let request = TransactionRequest::default().gas_limit(2_000_000);
+        let set_collection = IShapes::setCollectionCall { newCollection: collection }.abi_encode();
+        let mut draft = self.draft();
+        for (request, constructor) in [
+            (request.clone(), Some(Constructor::Renderer)),
+            (request.clone().value(ladder.unit()), Some(Constructor::Shapes(config))),
+            (request.clone(), Some(Constructor::Collection(MetadataText::default()))),
+            (request.to(shapes).input(set_collection.into()), None),
+        ] {
+            let transaction = self.sign(request).expect(SOUND);
+            let mut call = transaction_env(&transaction);
+            if let Some(constructor) = &constructor {
+                // Native code has no init code, so it is put in place and its constructor is run as a call.
+                let address = self.environment.deployment.address_of(constructor);
+                self.world.write(Write::Code(address, Native::code().original_bytes()));
+                self.world.write(Write::Nonce(address, 1));
+                call = TxEnv { kind: TxKind::Call(address), ..call };
+            }
+            let Execution { result, state } = {
+                let hashes = self.block_hashes();
+                let view = self.world.view(self.world.version(), &hashes);
+                draft.environment.construct(view, call, constructor.as_ref()).expect(SOUND)
+            };
+            assert!(result.is_success(), "{SOUND}");
+            self.world.commit(state);
+            draft.include(transaction, result);
+        }
+        self.publish(draft).expect(SOUND);
+    }
+}

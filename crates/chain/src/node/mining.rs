@@ -1,0 +1,179 @@
+//! Making blocks.
+
+use super::{Chain, Mined, Signed, block::receipt, sending::transaction_env};
+use crate::{
+    RpcError,
+    engine::{Environment, Execution},
+};
+use alloy_consensus::{
+    EMPTY_OMMER_ROOT_HASH, EMPTY_ROOT_HASH, Header, ReceiptEnvelope, Transaction, TxReceipt,
+    proofs::{calculate_receipt_root, calculate_transaction_root},
+};
+use alloy_eips::{eip1559::BaseFeeParams, eip7685::EMPTY_REQUESTS_HASH};
+use alloy_primitives::{Address, B256, Bloom, Sealable, U256, map::AddressSet};
+use revm::context::result::ExecutionResult;
+use std::time::{Duration, Instant};
+
+const FIRST_BASE_FEE: u64 = 1_000_000_000;
+/// How soon a new interval takes effect.
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mining {
+    /// A block for each transaction.
+    Instant,
+    Every(Duration),
+    /// Only when asked.
+    Manual,
+}
+
+/// A block that is being filled.
+pub(super) struct Draft {
+    pub(super) header: Header,
+    pub(super) environment: Environment,
+    transactions: Vec<Signed>,
+    receipts: Vec<ReceiptEnvelope>,
+    base_version: usize,
+}
+
+impl Draft {
+    pub(super) fn has_room_for(&self, transaction: &Signed) -> bool {
+        transaction.gas_limit() <= self.header.gas_limit - self.header.gas_used
+    }
+
+    pub(super) fn include(&mut self, transaction: Signed, result: ExecutionResult) {
+        self.header.gas_used += result.tx_gas_used();
+        let is_success = result.is_success();
+        let logs = if is_success { result.into_logs() } else { Vec::new() };
+        self.receipts.push(receipt(&transaction, is_success, self.header.gas_used, logs));
+        self.transactions.push(transaction);
+    }
+
+    pub(super) fn seal(self) -> Mined {
+        let Self { mut header, transactions, receipts, base_version, .. } = self;
+        header.transactions_root = calculate_transaction_root(&transactions);
+        header.receipts_root = calculate_receipt_root(&receipts);
+        header.logs_bloom = receipts.iter().fold(Bloom::ZERO, |bloom, receipt| bloom | receipt.bloom());
+        Mined { header: header.seal_slow(), transactions, receipts, base_version }
+    }
+}
+
+impl Chain {
+    pub(crate) fn base_fee(&self) -> u64 {
+        let following = || self.blocks.last()?.header.next_block_base_fee(BaseFeeParams::ethereum());
+        self.next_base_fee.or_else(following).unwrap_or(FIRST_BASE_FEE)
+    }
+
+    pub(super) fn environment_of(&self, header: &Header) -> Environment {
+        let mut environment = self.environment.clone();
+        let block = &mut environment.block;
+        (block.number, block.timestamp) = (U256::from(header.number), U256::from(header.timestamp));
+        (block.prevrandao, block.basefee) = (Some(header.mix_hash), header.base_fee_per_gas.unwrap_or_default());
+        environment
+    }
+
+    pub(super) fn draft(&self) -> Draft {
+        let parent = self.blocks.last();
+        let header = Header {
+            parent_hash: parent.map(|parent| parent.hash()).unwrap_or_default(),
+            ommers_hash: EMPTY_OMMER_ROOT_HASH,
+            number: self.blocks.len() as u64,
+            gas_limit: self.environment.block.gas_limit,
+            timestamp: self.clock.next_after(parent.map_or(0, |parent| parent.header.timestamp)),
+            // Random, so that no two dev chains, and no two sides of a reorg, share a hash.
+            mix_hash: B256::from(std::array::from_fn(|_| fastrand::u8(..))),
+            base_fee_per_gas: Some(self.base_fee()),
+            withdrawals_root: Some(EMPTY_ROOT_HASH),
+            blob_gas_used: Some(0),
+            excess_blob_gas: Some(0),
+            parent_beacon_block_root: Some(B256::ZERO),
+            requests_hash: Some(EMPTY_REQUESTS_HASH),
+            ..Header::default()
+        };
+        let (environment, base_version) = (self.environment_of(&header), self.world.version());
+        Draft { header, environment, transactions: Vec::new(), receipts: Vec::new(), base_version }
+    }
+
+    pub(super) fn nonce(&self, account: Address) -> u64 {
+        self.world.account(account, self.world.version()).nonce
+    }
+
+    pub(crate) fn ready(&self) -> impl Iterator<Item = &Signed> {
+        self.pool.ready(|sender| self.nonce(sender), self.base_fee())
+    }
+
+    /// Mines one block, with as much of the pool as fits.
+    pub(crate) fn mine(&mut self) -> Result<(), RpcError> {
+        // No transaction uses less than 21,000 gas.
+        let most = usize::try_from(self.environment.block.gas_limit / 21_000).unwrap_or(usize::MAX);
+        let candidates = self.ready().take(most).cloned().collect();
+        self.mine_with(candidates)
+    }
+
+    /// Gives each transaction that can run its block, if that is how we mine.
+    pub(crate) fn mine_ready(&mut self) -> Result<(), RpcError> {
+        while self.mining == Mining::Instant {
+            let Some(next) = self.ready().next().cloned() else { break };
+            self.mine_with(vec![next])?;
+        }
+        Ok(())
+    }
+
+    /// A candidate that can no longer run, say for lack of funds, leaves the pool.
+    fn mine_with(&mut self, candidates: Vec<Signed>) -> Result<(), RpcError> {
+        let (mut draft, mut held_up) = (self.draft(), AddressSet::default());
+        for transaction in candidates {
+            let waits = held_up.contains(&transaction.signer()) || !draft.has_room_for(&transaction);
+            if waits && !draft.transactions.is_empty() {
+                held_up.insert(transaction.signer());
+                continue;
+            }
+            self.pool.remove(*transaction.tx_hash());
+            let outcome = {
+                let hashes = self.block_hashes();
+                draft.environment.execute(self.world.view(self.world.version(), &hashes), transaction_env(&transaction))
+            };
+            match outcome {
+                Ok(Execution { result, state }) => {
+                    self.world.commit(state);
+                    draft.include(transaction, result);
+                }
+                Err(rejection) => {
+                    tracing::warn!("dropped transaction {}: {rejection}", transaction.tx_hash());
+                    held_up.insert(transaction.signer());
+                }
+            }
+        }
+        self.publish(draft)
+    }
+
+    pub(super) fn publish(&mut self, draft: Draft) -> Result<(), RpcError> {
+        let block = draft.seal();
+        if let Some(journal) = &mut self.journal
+            && let Err(error) = journal.block(&block, self.world.writes_since(block.base_version))
+        {
+            self.world.rewind(block.base_version);
+            return Err(error.into());
+        }
+        tracing::debug!(number = block.header.number, transactions = block.transactions.len(), "mined a block");
+        self.clock.used();
+        self.next_base_fee = None;
+        self.append(block);
+        Ok(())
+    }
+
+    /// Mines if the interval has passed, and gives the pause before the next look.
+    pub(super) fn tick(&mut self) -> Duration {
+        let Mining::Every(interval) = self.mining else {
+            self.mined_at = Instant::now();
+            return LONGEST_PAUSE;
+        };
+        if self.mined_at.elapsed() >= interval {
+            self.mined_at = Instant::now();
+            if let Err(error) = self.mine() {
+                tracing::error!("{error}");
+            }
+        }
+        interval.saturating_sub(self.mined_at.elapsed()).min(LONGEST_PAUSE)
+    }
+}

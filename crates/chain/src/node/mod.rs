@@ -1,0 +1,97 @@
+//! The dev chain.
+
+mod accounts;
+mod block;
+mod chain;
+mod clock;
+mod genesis;
+mod journal;
+mod mining;
+mod pool;
+mod sending;
+mod simulation;
+
+pub use accounts::{ACCOUNTS, MNEMONIC, TestAccount};
+pub(crate) use block::{Mined, Signed};
+pub(crate) use chain::{Chain, Notice};
+pub use genesis::Contracts;
+pub use journal::StateError;
+pub(crate) use mining::Mining;
+pub(crate) use sending::{TIP, decode_transaction};
+
+use crate::rpc::Filters;
+use shapes_protocol::Ladder;
+use std::{
+    path::PathBuf,
+    sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
+    time::Duration,
+};
+
+/// The id that anvil and Hardhat use.
+pub const CHAIN_ID: u64 = 31_337;
+
+/// How a dev chain is set up.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    /// By default that of the stored chain, or else Ethereum's.
+    pub ladder: Option<Ladder>,
+    /// Without it, each transaction gets a block.
+    pub block_time: Option<Duration>,
+    /// Lets a transaction use more gas than Ethereum allows.
+    pub lifts_gas_cap: bool,
+    /// Where to keep the chain.
+    pub state: Option<PathBuf>,
+}
+
+/// A running dev chain. Clones share it.
+#[derive(Clone)]
+pub struct Node {
+    chain: Arc<RwLock<Chain>>,
+    pub(crate) filters: Arc<Filters>,
+}
+
+impl Node {
+    /// Starts a new chain, or goes on with the stored one.
+    pub fn open(config: &Config) -> Result<Self, StateError> {
+        Ok(Self { chain: Arc::new(RwLock::new(Chain::open(config)?)), filters: Arc::default() })
+    }
+
+    /// Where the contracts are.
+    pub fn contracts(&self) -> Contracts {
+        Contracts::new()
+    }
+
+    /// The contracts' ladder.
+    pub fn ladder(&self) -> Ladder {
+        self.read().environment.deployment.ladder
+    }
+
+    /// Sets the chain up with `prepare`, unless it has been used before. A kill midway stores none of it.
+    pub fn prepare<E: From<StateError>>(&self, prepare: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        if !self.read().is_new {
+            return Ok(());
+        }
+        let mining = std::mem::replace(&mut self.write().mining, Mining::Instant);
+        prepare()?;
+        let mut chain = self.write();
+        chain.mining = mining;
+        Ok(chain.begin_journal()?)
+    }
+
+    /// Mines on the interval, whenever one is set. It never ends.
+    pub async fn keep_time(self) {
+        loop {
+            let node = self.clone();
+            let pause = tokio::task::spawn_blocking(move || node.write().tick()).await;
+            tokio::time::sleep(pause.unwrap_or(Duration::from_secs(1))).await;
+        }
+    }
+
+    pub(crate) fn read(&self) -> RwLockReadGuard<'_, Chain> {
+        self.chain.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn write(&self) -> RwLockWriteGuard<'_, Chain> {
+        self.chain.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
