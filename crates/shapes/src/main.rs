@@ -1,13 +1,43 @@
-//! x
+//! The `shapes` command: arguments, output and wiring.
+#![forbid(unsafe_code)]
+
+mod chain;
+mod commands;
+mod files;
+mod flags;
+mod logging;
+mod progress;
+mod sample_history;
+mod server;
+
 use clap::Parser;
-mod commands {
-    pub(crate) mod replay;
+use std::{io, process::ExitCode};
+
+/// The Shapes protocol: an indexer, a dev chain and a wallet
+#[derive(Debug, Parser)]
+#[command(name = "shapes", version, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+
+    #[command(flatten)]
+    logging: logging::Flags,
 }
-#[derive(Parser)]
-enum C {
-    Replay(commands::replay::Arguments),
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    cli.logging.start();
+    match cli.command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has what it wanted, as with `| head`.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            cli.logging.report(&error);
+            ExitCode::FAILURE
+        }
+    }
 }
-fn main() -> anyhow::Result<()> {
-    let C::Replay(a) = C::parse();
-    a.run()
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -19,6 +19,8 @@ pub struct Options {
     pub reader: Reader,
     /// The status of an indexer in this process. Without it, the stored status is served.
     pub indexer: Option<watch::Receiver<Status>>,
+    /// A node on this machine. If it is a dev chain, the workbench offers its test accounts.
+    pub local_node: Option<String>,
     /// The key in `_meta.status` and `/status`.
     pub chain_name: String,
     /// A token that requests for data must carry.

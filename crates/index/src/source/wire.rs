@@ -175,6 +175,10 @@ pub(super) const LARGEST_BATCH: usize = 500;
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Replies<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self(Vec::new()))
+    }
+}
+
         impl<'de, T: Deserialize<'de>> Visitor<'de> for Replies<T> {
             type Value = Self;
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -190,6 +194,3 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Replies<T> {
                 Ok(self)
             }
         }
-        deserializer.deserialize_seq(Self(Vec::new()))
-    }
-}

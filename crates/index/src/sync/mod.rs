@@ -75,6 +75,11 @@ impl Indexer {
         self.pulse.subscribe()
     }
 
+    /// The node's URL without its path or credentials, if it is on this machine.
+    pub fn local_node(&self) -> Option<String> {
+        Some(self.source.primary()).filter(|node| node.is_local()).map(|node| node.label().into())
+    }
+
     /// Runs until the last block, a stop, or a fault that waiting cannot mend.
     pub fn run(mut self) -> Result<()> {
         let deployment = self.identify()?;

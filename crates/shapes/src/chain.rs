@@ -1,0 +1,81 @@
+//! What `node` and `dev` share.
+
+use crate::server::{self, Host, Service};
+use alloy_primitives::utils::format_ether;
+use anyhow::Result;
+use shapes_chain::{ACCOUNTS, CHAIN_ID, Config, MNEMONIC, Node};
+use shapes_protocol::Ladder;
+use std::{net::TcpListener, path::PathBuf, time::Duration};
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Scale {
+    /// 0.01 to 100 ETH, as on Ethereum
+    #[value(alias = "main")]
+    Mainnet,
+    /// 0.0001 to 1 ETH, as on Sepolia
+    Test,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct ChainFlags {
+    /// The port for JSON-RPC; 0 takes any free one
+    #[arg(long, default_value_t = 8545, value_name = "PORT")]
+    rpc_port: u16,
+
+    /// What the denominations are worth [default: mainnet]
+    #[arg(long, ignore_case = true)]
+    ladder: Option<Scale>,
+
+    /// Mine on this interval, in place of a block per transaction
+    #[arg(long, short, value_parser = seconds, value_name = "SECONDS")]
+    block_time: Option<Duration>,
+
+    /// Let a transaction use more than Ethereum's 16,777,216 gas
+    #[arg(long)]
+    no_gas_cap: bool,
+
+    /// Keep the chain in this directory, and go on from it next time
+    #[arg(long, value_name = "DIR")]
+    pub(crate) state: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let number = text.trim().trim_end_matches(['s', 'S']).trim().parse().ok().filter(|n| (0.001..=86_400.0).contains(n));
+    number.map(Duration::from_secs_f64).ok_or_else(|| "give seconds, from 0.001 to 86400".into())
+}
+
+impl ChainFlags {
+    pub(crate) fn bind(&self, host: &Host) -> Result<TcpListener> {
+        host.bind(self.rpc_port, "--rpc-port")
+    }
+
+    /// Opens the chain, lets `prepare` fill a new one, and serves it. Gives its URL.
+    pub(crate) fn start(
+        &self,
+        service: &mut Service,
+        listener: TcpListener,
+        prepare: impl FnOnce(&Node) -> Result<()>,
+    ) -> Result<(Node, String)> {
+        let ladder = self.ladder.map(|scale| match scale {
+            Scale::Mainnet => Ladder::MAINNET,
+            Scale::Test => Ladder::TEST,
+        });
+        let config =
+            Config { ladder, block_time: self.block_time, lifts_gas_cap: self.no_gas_cap, state: self.state.clone() };
+        let (node, url) = (Node::open(&config)?, server::url(&listener)?);
+        node.prepare(|| prepare(&node))?;
+        service.serve(listener, || node.router())?;
+        service.runtime().spawn(node.clone().keep_time());
+        Ok((node, url))
+    }
+}
+
+pub(crate) fn summary(node: &Node, url: &str) -> String {
+    let mut text = format!("Test accounts, from the public phrase \"{MNEMONIC}\"\n");
+    for (index, account) in ACCOUNTS.iter().enumerate() {
+        text += &format!("  {index}  {}  {}\n", account.address, account.key);
+    }
+    let (shapes, unit) = (node.contracts().shapes, format_ether(node.ladder().unit()));
+    let unit = unit.trim_end_matches('0');
+    text + &format!("\nShapes    {shapes}, in units of {unit} ETH\nJSON-RPC  {url} (chain {CHAIN_ID}, WebSocket too)")
+}

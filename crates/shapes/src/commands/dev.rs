@@ -1,0 +1,85 @@
+use super::index;
+use crate::{
+    chain::{self, ChainFlags},
+    sample_history,
+    server::{self, Host, Service, Web},
+};
+use anyhow::Result;
+use shapes_index::{Options, store::Location};
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+/// Run a dev chain, its index and the explorer, with some history to look at
+#[derive(Debug, clap::Args)]
+pub(crate) struct Arguments {
+    /// Start with nothing but the deployment
+    #[arg(long)]
+    empty: bool,
+
+    #[command(flatten)]
+    chain: ChainFlags,
+
+    #[command(flatten)]
+    host: Host,
+
+    #[command(flatten)]
+    web: Web,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> Result<()> {
+        let rpc_listener = self.chain.bind(&self.host)?;
+        let web_listener = self.host.bind(self.web.port, "--port")?;
+        let web_url = server::url(&web_listener)?;
+        // Declared before the service, so that it is removed after the last reader has gone.
+        let scratch;
+        let directory = match &self.chain.state {
+            Some(directory) => directory,
+            None => {
+                scratch = tempfile::Builder::new().prefix("shapes-dev-").tempdir()?;
+                scratch.path()
+            }
+        };
+        let mut service = Service::start()?;
+        let fill = |node: &_| if self.empty { Ok(()) } else { sample_history::send(node) };
+        let (node, rpc_url) = self.chain.start(&mut service, rpc_listener, fill)?;
+        let options = Options {
+            rpc_urls: vec![rpc_url.clone()],
+            address: Some(node.contracts().shapes),
+            from_block: Some(node.contracts().from_block),
+            until_block: None,
+            cross_check: false,
+            poll_interval: Some(Duration::from_millis(20)),
+            location: Location::file(directory.join("index.db")),
+        };
+        let (indexer, web) = index::prepare(&service, &self.web, options)?;
+
+        let banner = format!("{}\n{}", chain::summary(&node, &rpc_url), suggestions(&rpc_url, &web_url));
+        let mut status = indexer.status();
+        // Holding the port back until the history is indexed means that the first answer is a whole one.
+        service.serve_after(web_listener, || shapes_web::router(web), async move {
+            let settled = status.wait_for(|status| status.phase.is_ready());
+            drop(tokio::time::timeout(Duration::from_secs(2), settled).await);
+            drop(writeln!(io::stdout(), "{banner}"));
+        })?;
+        index::run(indexer).map(drop)
+    }
+}
+
+fn suggestions(rpc_url: &str, web_url: &str) -> String {
+    let node = if rpc_url == "http://127.0.0.1:8545" { String::new() } else { format!(" --rpc-url {rpc_url}") };
+    let account = shapes_chain::ACCOUNTS[0].address;
+    format!(
+        "GraphQL   {web_url}/graphql
+Explorer  {web_url}/
+
+Three things to try
+  Open {web_url}/ and follow a Shape to its family tree.
+  shapes mint 0.1 --unlocked --from {account}{node}
+  curl {web_url}/graphql -d '{{\"query\": \"{{ collection {{ totalSupply redeemableBacking }} }}\"}}'
+
+Ctrl-C stops it."
+    )
+}

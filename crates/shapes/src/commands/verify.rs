@@ -1,0 +1,66 @@
+use crate::{
+    flags::{self, Database, Secret},
+    progress::Progress,
+};
+use anyhow::{Result, ensure};
+use serde_json::json;
+use shapes_index::{Verification, source::Provider};
+use std::io::{self, Write};
+use tokio::runtime::Runtime;
+
+/// Compare an index with the contract's own answers, and list each difference
+#[derive(Debug, clap::Args)]
+pub(crate) struct Arguments {
+    /// A JSON-RPC node that has the state of the block
+    #[arg(
+        long,
+        env = "ETH_RPC_URL",
+        hide_env_values = true,
+        default_value = "http://127.0.0.1:8545",
+        value_name = "URL"
+    )]
+    rpc_url: Secret,
+
+    /// The block to compare at [default: the newest one indexed]
+    #[arg(long, value_parser = flags::block_number, value_name = "N")]
+    block: Option<u64>,
+
+    /// Write the result as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    database: Database,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> Result<()> {
+        let (provider, runtime) = (Provider::new(&self.rpc_url.0)?, Runtime::new()?);
+        let mut verification =
+            Verification::start(self.database.snapshot()?, &provider, runtime.handle().clone(), self.block)?;
+        let mut progress = Progress::new("tokens");
+        while verification.step()? {
+            progress.set(verification.ids_done, verification.ids);
+        }
+        drop(progress);
+
+        let Verification { block, live_tokens, differences, .. } = &verification;
+        let mut out = io::stdout().lock();
+        let written = if self.json {
+            writeln!(out, "{}", json!({ "block": block, "liveTokens": live_tokens, "differences": differences }))
+        } else if differences.is_empty() {
+            writeln!(
+                out,
+                "The index agrees with the contract at block {block}: the totals and {live_tokens} live tokens."
+            )
+        } else {
+            differences.iter().try_for_each(|difference| writeln!(out, "{difference}"))
+        };
+        let count = differences.len();
+        ensure!(
+            count == 0,
+            "the index differs from the contract at block {block}, in {count} of its values; index again into a new database, with --cross-check"
+        );
+        Ok(written?)
+    }
+}
