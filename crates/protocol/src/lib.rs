@@ -12,5 +12,7 @@ mod rules;
 mod values;
 
 pub use alloy_primitives::{Address, B256, U256};
-pub use rules::{ComposeRecord, MintContext, Refusal, SplitOrigin, burn_backing, child_seed, compose, split};
+pub use rules::{
+    CellSource, ComposeRecord, MintContext, Refusal, SplitOrigin, burn_backing, child_seed, compose, split,
+};
 pub use values::{Denomination, Formation, Gene, Kind, Ladder, Module, Modules, Shape, Token, TokenId};

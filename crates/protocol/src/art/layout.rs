@@ -44,6 +44,13 @@ impl Layout {
     }
 }
 
+/// The left edge, the top edge and the side of a cell, in the units of the SVG's `viewBox`.
+pub fn cell_square(denomination: Denomination, index: usize) -> [f64; 3] {
+    let layout = Layout::new(denomination);
+    let Mark { x, y, .. } = layout.mark(index % denomination.cells(), Module::default());
+    [x - layout.cell / 2, y - layout.cell / 2, layout.cell].map(|length| length.0 as f64 / Length::whole(1).0 as f64)
+}
+
 impl Mark {
     pub(crate) fn degrees(&self) -> u16 {
         u16::from(self.module.turns()) * 90

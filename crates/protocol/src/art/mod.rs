@@ -8,6 +8,7 @@ pub(crate) mod strip;
 mod svg;
 
 pub use glyphs::{glyph, module_sequence, unicode_card};
+pub use layout::cell_square;
 pub(crate) use length::decimal;
 pub use metadata::{Metadata, MetadataText};
 pub use svg::svg;

@@ -3,7 +3,7 @@ use super::{
     not_black,
     stream::Stream,
 };
-use crate::{Denomination, Gene, Module, Modules, Refusal, Shape, Token, TokenId};
+use crate::{Denomination, Gene, Modules, Refusal, Shape, Token, TokenId};
 use alloc::{collections::BTreeMap, vec::Vec};
 use alloy_primitives::B256;
 use core::{cmp::Ordering, iter};
@@ -80,13 +80,11 @@ pub(crate) fn compose_by_id<E: From<Refusal>>(
     let donors = donors(&survivor, &inputs);
     let denomination =
         Denomination::from_units(donors.iter().map(|donor| u64::from(donor.denomination.units())).sum())?;
-    let fold = inputs.iter().fold(B256::ZERO, |fold, input| fold ^ input.shape.seed);
-    let entropy = |label: &[u8]| hash(&[label, &survivor.seed[..], &fold[..], &[denomination.index()]]);
     let result = Shape {
         denomination,
         origin_count: donors.iter().fold(0, |sum, donor| sum.saturating_add(donor.origin_count)),
-        gene: walk_gene(&donors, denomination, entropy(b"ink:compose")),
-        modules: Some(sample_modules(&donors, denomination, entropy(b"Shapes/sample/v1"))),
+        gene: walk_gene(&donors, denomination, entropy(b"ink:compose", &donors, denomination)),
+        modules: Some(sample_modules(&donors, denomination)),
         ..survivor
     };
     Ok(Composition { survivor, inputs, result })
@@ -124,8 +122,20 @@ fn walk_gene(donors: &[&Shape], denomination: Denomination, entropy: B256) -> Ge
     Gene::ALL[end as usize]
 }
 
-/// Draws without replacement. No donor runs out, since each has a larger grid than the result.
-fn sample_modules(donors: &[&Shape], denomination: Denomination, entropy: B256) -> Modules {
+fn entropy(label: &[u8], donors: &[&Shape], denomination: Denomination) -> B256 {
+    let fold = donors[1..].iter().fold(B256::ZERO, |fold, input| fold ^ input.seed);
+    hash(&[label, &donors[0].seed[..], &fold[..], &[denomination.index()]])
+}
+
+fn sample_modules(donors: &[&Shape], denomination: Denomination) -> Modules {
+    let mut cards: BTreeMap<usize, Modules> = BTreeMap::new();
+    let modules = sampled_cells(donors, denomination)
+        .map(|(donor, cell)| cards.entry(donor).or_insert_with(|| donors[donor].effective_modules())[cell]);
+    Modules::draw(denomination, modules)
+}
+
+/// Each cell's donor and its cell there, drawn without replacement. Every donor has a larger grid than the result.
+pub(super) fn sampled_cells(donors: &[&Shape], denomination: Denomination) -> impl Iterator<Item = (usize, usize)> {
     let run_ends: Vec<usize> = donors
         .iter()
         .scan(0, |end, donor| {
@@ -133,12 +143,12 @@ fn sample_modules(donors: &[&Shape], denomination: Denomination, entropy: B256) 
             Some(*end)
         })
         .collect();
-    let mut stream = Stream::open(entropy);
-    let mut untaken: BTreeMap<usize, Vec<Module>> = BTreeMap::new();
-    Modules::draw(denomination, || {
+    let mut stream = Stream::open(entropy(b"Shapes/sample/v1", donors, denomination));
+    let mut untaken: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    (0..denomination.cells()).map(move |_| {
         let unit = stream.below(denomination.units() as usize);
         let donor = run_ends.partition_point(|end| *end <= unit);
-        let left = untaken.entry(donor).or_insert_with(|| donors[donor].effective_modules().to_vec());
-        left.remove(stream.below(left.len()))
+        let left = untaken.entry(donor).or_insert_with(|| (0..donors[donor].denomination.cells()).collect());
+        (donor, left.remove(stream.below(left.len())))
     })
 }

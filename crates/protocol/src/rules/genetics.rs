@@ -56,7 +56,7 @@ pub(crate) fn gene_at_mint(seed: B256, denomination: Denomination) -> Gene {
 pub(crate) fn modules_from_seed(seed: B256, denomination: Denomination, gene: Gene) -> Modules {
     let mut stream = Stream::open(seed);
     stream.draw();
-    Modules::draw(denomination, || {
+    let modules = core::iter::repeat_with(|| {
         let kind = Kind::ALL[stream.below(Kind::ALL.len())];
         let solid = stream.chance(gene.percent_solid());
         let turns = match kind.orientations() {
@@ -64,5 +64,6 @@ pub(crate) fn modules_from_seed(seed: B256, denomination: Denomination, gene: Ge
             orientations => [0, 1, 2, 3][stream.below(orientations.into())],
         };
         Module::new(kind, solid, turns)
-    })
+    });
+    Modules::draw(denomination, modules)
 }

@@ -5,6 +5,7 @@ pub(crate) mod compose;
 pub(crate) mod genetics;
 pub(crate) mod hash;
 mod refusal;
+mod sources;
 pub(crate) mod split;
 mod stream;
 
@@ -13,4 +14,5 @@ pub(crate) use black::not_black;
 pub use compose::{ComposeRecord, compose};
 pub use genetics::{MintContext, child_seed};
 pub use refusal::Refusal;
+pub use sources::CellSource;
 pub use split::{SplitOrigin, split};

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{ComposeRecord, Denomination, Module, Modules, Refusal, Shape, Token, TokenId};
 use alloc::vec::Vec;
-use alloy_primitives::U256;
+use alloy_primitives::{B256, U256};
 
 /// Where a split child came from. It keeps this for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,18 +76,29 @@ impl CheckedSplit {
                 Some(pool) => pool,
                 None => &modules_from_seed(parent.seed, denomination, parent.gene),
             };
-            let label = b"Shapes/sample-split/v1";
-            let mut stream = Stream::open(hash(&[label, &parent.seed[..], &[denomination.index()], &word(index)]));
+            let places = sampled_places(parent.seed, denomination, index, pool.len());
             let origin_count = origins_left.min(denomination.units());
             origins_left -= origin_count;
             Shape {
                 seed: child_seed(parent.seed, U256::from(index)),
                 denomination,
                 origin_count,
-                modules: Some(Modules::draw(denomination, || pool[stream.below(pool.len())])),
+                modules: Some(Modules::draw(denomination, places.map(|place| pool[place]))),
                 ..*parent
             }
         };
         (0..).zip(&self.outputs).map(child).collect()
     }
+}
+
+/// The place in its pool that each cell of a child copies, drawn with replacement.
+pub(super) fn sampled_places(
+    parent_seed: B256,
+    denomination: Denomination,
+    index: u64,
+    pool: usize,
+) -> impl Iterator<Item = usize> {
+    let mut stream =
+        Stream::open(hash(&[b"Shapes/sample-split/v1", &parent_seed[..], &[denomination.index()], &word(index)]));
+    (0..denomination.cells()).map(move |_| stream.below(pool))
 }

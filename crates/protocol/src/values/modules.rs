@@ -38,9 +38,9 @@ impl Modules {
     }
 
     /// Fills the grid cell by cell.
-    pub(crate) fn draw(denomination: Denomination, next: impl FnMut() -> Module) -> Self {
+    pub(crate) fn draw(denomination: Denomination, modules: impl Iterator<Item = Module>) -> Self {
         let mut cells = [Module::default(); MOST_CELLS];
-        cells[..denomination.cells()].fill_with(next);
+        cells[..denomination.cells()].iter_mut().zip(modules).for_each(|(cell, module)| *cell = module);
         Self { denomination, cells }
     }
 }
