@@ -57,7 +57,9 @@ pub struct Verification<'a> {
 impl<'a> Verification<'a> {
     /// Compares the totals, at `block` or the newest one indexed.
     pub fn start(mut snapshot: Snapshot, provider: &'a Provider, runtime: Handle, block: Option<u64>) -> Result<Self> {
-        runtime.block_on(provider.confirm(snapshot.deployment().chain_id))?;
+        let deployment = snapshot.deployment();
+        provider.trust().unconfirmed_chain = Some((deployment.chain_id, deployment.genesis));
+        runtime.block_on(provider.confirm())?;
         let collection = snapshot.collection(block)?;
         let pinned = runtime.block_on(provider.header(collection.block))?.id();
         if snapshot.position()?.is_some_and(|held| held.number == pinned.number && held != pinned) {

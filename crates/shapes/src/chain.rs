@@ -1,7 +1,6 @@
 //! What `node` and `dev` share.
 
 use crate::server::{self, Host, Service};
-use alloy_primitives::utils::format_ether;
 use anyhow::Result;
 use shapes_chain::{ACCOUNTS, CHAIN_ID, Config, MNEMONIC, Node};
 use shapes_protocol::Ladder;
@@ -40,7 +39,8 @@ pub(crate) struct ChainFlags {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let number = text.trim().trim_end_matches(['s', 'S']).trim().parse().ok().filter(|n| (0.001..=86_400.0).contains(n));
+    let number =
+        text.trim().trim_end_matches(['s', 'S']).trim().parse().ok().filter(|n| (0.001..=86_400.0).contains(n));
     number.map(Duration::from_secs_f64).ok_or_else(|| "give seconds, from 0.001 to 86400".into())
 }
 
@@ -75,7 +75,6 @@ pub(crate) fn summary(node: &Node, url: &str) -> String {
     for (index, account) in ACCOUNTS.iter().enumerate() {
         text += &format!("  {index}  {}  {}\n", account.address, account.key);
     }
-    let (shapes, unit) = (node.contracts().shapes, format_ether(node.ladder().unit()));
-    let unit = unit.trim_end_matches('0');
+    let (shapes, unit) = (node.contracts().shapes, shapes_wallet::amount::ether(node.ladder().unit()));
     text + &format!("\nShapes    {shapes}, in units of {unit} ETH\nJSON-RPC  {url} (chain {CHAIN_ID}, WebSocket too)")
 }

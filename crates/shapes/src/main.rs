@@ -9,6 +9,7 @@ mod logging;
 mod progress;
 mod sample_history;
 mod server;
+mod wallet;
 
 use clap::Parser;
 use std::{io, process::ExitCode};

@@ -16,7 +16,8 @@ const FIFTY: u8 = 3;
 const HUNDRED: u8 = 4;
 
 pub(crate) fn send(node: &Node) -> Result<()> {
-    let [deployer, composer, splitter, collector, whale] = [0, 1, 2, 3, 4].map(|index| Holder { node, address: ACCOUNTS[index].address });
+    let [deployer, composer, splitter, collector, whale] =
+        [0, 1, 2, 3, 4].map(|index| Holder { node, address: ACCOUNTS[index].address });
 
     for denomination in Denomination::ALL {
         whale.mint(denomination.index(), if denomination < Denomination::MAX { 2 } else { 1 })?;

@@ -115,9 +115,9 @@ impl Service {
         let server = axum::serve(listener, router())
             .with_graceful_shutdown(async move { drop(stop.wait_for(|stop| *stop).await) });
         self.servers.push(runtime.spawn(async {
- opening.await;
- drop(server.await);
- }));
+            opening.await;
+            drop(server.await);
+        }));
         Ok(())
     }
 

@@ -1,1 +1,9 @@
-//! x
+//! Seeded histories, and a small HTTP client, for the tests and the benchmark.
+
+mod http;
+mod traffic;
+mod world;
+
+pub use http::{Http, Reply, Rpc};
+pub use traffic::{Operation, Traffic};
+pub use world::{SHAPES, World, setup_line};

@@ -18,6 +18,11 @@ const ASSETS: &[(&str, &str, &[u8])] = &[
     ("graphiql.css", STYLE, include_bytes!("../vendor/graphiql/graphiql.css.gz")),
     ("react.js", SCRIPT, include_bytes!("../vendor/graphiql/react.js.gz")),
     ("react-dom.js", SCRIPT, include_bytes!("../vendor/graphiql/react-dom.js.gz")),
+    ("explorer.css", STYLE, include_bytes!("../assets/explorer.css")),
+    ("live.js", SCRIPT, include_bytes!("../assets/live.js")),
+    ("sending.js", SCRIPT, include_bytes!("../assets/sending.js")),
+    ("wallets.js", SCRIPT, include_bytes!("../assets/wallets.js")),
+    ("workbench.js", SCRIPT, include_bytes!("../assets/workbench.js")),
     ("start-graphiql.js", SCRIPT, include_bytes!("../assets/start-graphiql.js")),
 ];
 

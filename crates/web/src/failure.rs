@@ -41,6 +41,12 @@ impl From<Error> for Failure {
     }
 }
 
+impl From<shapes_wallet::Error> for Failure {
+    fn from(error: shapes_wallet::Error) -> Self {
+        Self::bad_request(error.to_string())
+    }
+}
+
 impl From<Failure> for async_graphql::Error {
     fn from(failure: Failure) -> Self {
         Self::new(failure.message)

@@ -1,4 +1,4 @@
-//! The HTTP face of an index: GraphQL, token images, and the routes that operators watch. It only reads.
+//! The HTTP face of an index: GraphQL, the explorer, token images, and the routes that operators watch. It only reads.
 //!
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
@@ -6,6 +6,7 @@
 mod app;
 mod assets;
 mod auth;
+mod explorer;
 mod failure;
 mod graphql;
 mod operations;
@@ -19,7 +20,7 @@ use axum::{
     extract::DefaultBodyLimit,
     http::{HeaderValue, Method, header},
     middleware,
-    response::{Redirect, Response},
+    response::Response,
     routing::get,
 };
 use std::{sync::Arc, time::Duration};
@@ -36,19 +37,19 @@ pub fn router(options: Options) -> Router {
         .allow_methods([Method::GET, Method::POST])
         .allow_headers(AllowHeaders::mirror_request())
         .max_age(Duration::from_secs(3_600));
-    Router::new()
-        .route("/", get(async || Redirect::temporary("graphql")))
+    explorer::routes()
         .route("/graphql", axum::routing::post(graphql::post))
         .route("/status", get(operations::status))
         .route("/metrics", get(operations::metrics))
         .route("/tokens/{id}/image.svg", get(tokens::image))
         .route("/tokens/{id}/metadata.json", get(tokens::metadata))
-        .route_layer(middleware::from_fn_with_state(Arc::clone(&app), auth::require_token))
+        .fallback(explorer::not_found)
+        .layer(middleware::from_fn_with_state(Arc::clone(&app), auth::require_token))
         .route("/graphql", get(graphql::get))
         .route("/health", get(operations::health))
         .route("/ready", get(operations::ready))
         .route("/assets/{name}", get(assets::asset))
-        .fallback(async || failure::Failure::not_found("there is no such route; the API is at /graphql"))
+        .route("/cards/{name}", get(tokens::card))
         .layer(DefaultBodyLimit::max(MAX_BODY))
         .layer(middleware::map_response(forbid_sniffing))
         .layer(cors)

@@ -1,6 +1,7 @@
 //! A token's picture and metadata, as files.
 
 use crate::{app::App, failure::Failure};
+use alloy_primitives::hex;
 use axum::{
     extract::{Path, Query, State},
     http::header,
@@ -8,7 +9,7 @@ use axum::{
 };
 use serde::Deserialize;
 use shapes_index::{TokenState, store::Snapshot};
-use shapes_protocol::art;
+use shapes_protocol::{Denomination, Modules, art};
 use std::sync::Arc;
 
 #[derive(Deserialize)]
@@ -49,4 +50,16 @@ pub(crate) async fn metadata(
         }
     });
     Ok(([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-cache")], json.await?))
+}
+
+/// Any card, named by its modules in hex. A grid's size tells its denomination.
+pub(crate) async fn card(Path(name): Path<String>) -> Result<impl IntoResponse, Failure> {
+    let modules = name.strip_suffix(".svg").and_then(|name| {
+        let bytes = hex::decode(name.strip_prefix("black-").unwrap_or(name)).ok()?;
+        Denomination::ALL.into_iter().find_map(|rung| Modules::from_bytes(rung, &bytes).ok())
+    });
+    let modules = modules.ok_or_else(|| Failure::not_found("no card has these modules"))?;
+    let headers =
+        [(header::CONTENT_TYPE, "image/svg+xml"), (header::CACHE_CONTROL, "public, max-age=31536000, immutable")];
+    Ok((headers, art::svg(&modules, name.starts_with("black-"))))
 }

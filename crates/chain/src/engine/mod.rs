@@ -85,7 +85,12 @@ impl Environment {
     }
 
     /// Runs a native contract's constructor, if one is given, in place of the call. Its code must be in place.
-    pub(crate) fn construct(&self, view: View<'_>, tx: TxEnv, constructor: Option<&Constructor>) -> Result<Execution, Rejection> {
+    pub(crate) fn construct(
+        &self,
+        view: View<'_>,
+        tx: TxEnv,
+        constructor: Option<&Constructor>,
+    ) -> Result<Execution, Rejection> {
         let mut context = self.context(view, tx);
         let natives = Natives::new(&self.deployment, constructor);
         let result = Runner::default().run(&mut machine(&mut context, natives))?;

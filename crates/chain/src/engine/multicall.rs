@@ -39,7 +39,8 @@ pub(super) fn call(host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, F
     host.charge(memory_price(data.len()))?;
     let (selector, arguments) = data.split_first_chunk().ok_or(Failure::Revert(Vec::new()))?;
     let config = AbiDecoderConfig::new().memory_limit(16 * data.len() + (1 << 16));
-    let call = Calls::abi_decode_raw_with_config(*selector, arguments, config).map_err(|_| Failure::Revert(Vec::new()))?;
+    let call =
+        Calls::abi_decode_raw_with_config(*selector, arguments, config).map_err(|_| Failure::Revert(Vec::new()))?;
     let (block, value) = (host.block()?, host.message().value);
     let number = U256::from(block.number);
     let plain = |calls: Vec<I::Plain>, must_succeed: bool| {
@@ -58,7 +59,8 @@ pub(super) fn call(host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, F
         }
         Calls::aggregate3Value(c) => {
             let total = c.calls.iter().try_fold(U256::ZERO, |sum, call| sum.checked_add(call.value));
-            let outcomes = run(host, c.calls.into_iter().map(|call| (call.target, call.mayFail, call.value, call.data)))?;
+            let outcomes =
+                run(host, c.calls.into_iter().map(|call| (call.target, call.mayFail, call.value, call.data)))?;
             if total != Some(value) {
                 return Err(revert("Multicall3: value mismatch"));
             }

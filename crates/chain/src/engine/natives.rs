@@ -71,9 +71,14 @@ impl Deployment {
     }
 
     fn native_at(&self, address: Address) -> Option<Native> {
-        [(self.shapes, Native::Shapes), (self.renderer, Native::Renderer), (self.collection, Native::Collection), (MULTICALL, Native::Multicall)]
-            .into_iter()
-            .find_map(|(at, native)| (at == address).then_some(native))
+        [
+            (self.shapes, Native::Shapes),
+            (self.renderer, Native::Renderer),
+            (self.collection, Native::Collection),
+            (MULTICALL, Native::Multicall),
+        ]
+        .into_iter()
+        .find_map(|(at, native)| (at == address).then_some(native))
     }
 
     fn collection_contract(&self) -> Collection {

@@ -41,7 +41,12 @@ impl Mined {
         } else {
             BlockTransactions::Hashes(self.transactions.iter().map(|transaction| *transaction.tx_hash()).collect())
         };
-        rpc::Block { header: self.rpc_header(), uncles: Vec::new(), transactions, withdrawals: Some(Default::default()) }
+        rpc::Block {
+            header: self.rpc_header(),
+            uncles: Vec::new(),
+            transactions,
+            withdrawals: Some(Default::default()),
+        }
     }
 
     pub(crate) fn rpc_transaction(&self, index: usize) -> Option<rpc::Transaction> {
@@ -83,7 +88,8 @@ impl Mined {
     }
 
     pub(crate) fn rpc_logs(&self, filter: &Filter) -> impl Iterator<Item = rpc::Log> {
-        let logs = self.receipts.iter().enumerate().flat_map(|(at, receipt)| receipt.logs().iter().map(move |log| (at, log)));
+        let logs =
+            self.receipts.iter().enumerate().flat_map(|(at, receipt)| receipt.logs().iter().map(move |log| (at, log)));
         let wanted = logs.zip(0..).filter(|((_, log), _)| filter.matches(log));
         wanted.map(|((transaction, log), index)| self.rpc_log(transaction, index, log.clone()))
     }

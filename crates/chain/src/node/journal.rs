@@ -31,9 +31,16 @@ pub struct StateError {
 #[serde(rename_all = "camelCase")]
 enum Entry<'a> {
     /// The header in RLP; each transaction's sender, and its and its receipt's EIP-2718 bytes.
-    Block { header: Bytes, transactions: Vec<(Address, Bytes, Bytes)>, writes: Cow<'a, [Write]> },
+    Block {
+        header: Bytes,
+        transactions: Vec<(Address, Bytes, Bytes)>,
+        writes: Cow<'a, [Write]>,
+    },
     Writes(Cow<'a, [Write]>),
-    Rewind { blocks: usize, version: usize },
+    Rewind {
+        blocks: usize,
+        version: usize,
+    },
 }
 
 pub(super) struct Journal {
@@ -53,7 +60,9 @@ impl Journal {
         fs::create_dir_all(directory).map_err(unusable)?;
         let lock = File::options().create(true).append(true).open(directory.join("lock")).map_err(unusable)?;
         lock.try_lock().map_err(|cause| match cause {
-            TryLockError::WouldBlock => error("another node is using it; stop that one, or give another --state".into()),
+            TryLockError::WouldBlock => {
+                error("another node is using it; stop that one, or give another --state".into())
+            }
             TryLockError::Error(cause) => unusable(cause),
         })?;
         let path = directory.join("chain.jsonl");
@@ -76,7 +85,9 @@ impl Journal {
         let first = first.ok_or_else(|| self.error("not a stored chain; give another --state"))?;
         if first["version"] != VERSION {
             let found = &first["version"];
-            return Err(self.error(format!("its format is {found}, and this version reads format {VERSION}; upgrade shapes")));
+            return Err(
+                self.error(format!("its format is {found}, and this version reads format {VERSION}; upgrade shapes"))
+            );
         }
         match U256::deserialize(&first["unitWei"]).ok().and_then(Ladder::new) {
             Some(ladder) if wanted.is_none_or(|wanted| wanted == ladder) => Ok(Some(ladder)),
@@ -112,7 +123,10 @@ impl Journal {
 }
 
 impl Chain {
-    pub(super) fn record(&mut self, write: impl FnOnce(&mut Journal) -> Result<(), StateError>) -> Result<(), RpcError> {
+    pub(super) fn record(
+        &mut self,
+        write: impl FnOnce(&mut Journal) -> Result<(), StateError>,
+    ) -> Result<(), RpcError> {
         Ok(self.journal.as_mut().map_or(Ok(()), write)?)
     }
 
@@ -139,7 +153,8 @@ impl Chain {
         let Some(mut file) = journal.file.as_ref() else { return Ok(()) };
         file.rewind().map_err(|cause| journal.error(cause))?;
         let (mut reader, mut line, mut length) = (BufReader::new(file), Vec::new(), 0);
-        let damaged = |at: usize| journal.error(format!("line {at} is damaged; restore a copy, or give another --state"));
+        let damaged =
+            |at: usize| journal.error(format!("line {at} is damaged; restore a copy, or give another --state"));
         for number in 1.. {
             line.clear();
             reader.read_until(b'\n', &mut line).map_err(|cause| journal.error(cause))?;
@@ -174,7 +189,8 @@ impl Chain {
                 (header.parent_hash == parent && header.number == self.blocks.len() as u64).then_some(())?;
                 let (mut transactions, mut receipts) = (Vec::new(), Vec::new());
                 for (sender, transaction, receipt) in stored {
-                    transactions.push(Recovered::new_unchecked(TxEnvelope::decode_2718_exact(&transaction).ok()?, sender));
+                    transactions
+                        .push(Recovered::new_unchecked(TxEnvelope::decode_2718_exact(&transaction).ok()?, sender));
                     receipts.push(ReceiptEnvelope::decode_2718_exact(&receipt).ok()?);
                 }
                 self.append(Mined { header, transactions, receipts, base_version: self.world.version() });

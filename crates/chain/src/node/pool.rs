@@ -77,7 +77,8 @@ impl Pool {
             let (arrival, transaction) = self.queues.get(&sender)?.get(&nonce)?;
             (transaction.max_fee_per_gas() >= base_fee.into()).then_some(Reverse((*arrival, sender, nonce)))
         };
-        let mut fronts: BinaryHeap<_> = self.queues.keys().filter_map(|sender| entry(*sender, nonce_of(*sender))).collect();
+        let mut fronts: BinaryHeap<_> =
+            self.queues.keys().filter_map(|sender| entry(*sender, nonce_of(*sender))).collect();
         std::iter::from_fn(move || {
             let Reverse((_, sender, nonce)) = fronts.pop()?;
             fronts.extend(nonce.checked_add(1).and_then(|next| entry(sender, next)));

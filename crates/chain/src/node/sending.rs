@@ -70,7 +70,9 @@ impl Chain {
             let estimate = self.state(BlockId::pending())?.estimate(request.clone());
             request.gas = Some(estimate.unwrap_or(self.gas_cap()));
         }
-        if request.gas_price.is_some() || (matches!(request.transaction_type, Some(0 | 1)) && !request.has_eip1559_fields()) {
+        if request.gas_price.is_some()
+            || (matches!(request.transaction_type, Some(0 | 1)) && !request.has_eip1559_fields())
+        {
             request.gas_price.get_or_insert(self.gas_price());
         } else {
             let tip = *request.max_priority_fee_per_gas.get_or_insert(TIP.min(request.max_fee_per_gas.unwrap_or(TIP)));

@@ -85,7 +85,9 @@ pub(super) fn evm_mine(node: &Node, params: &Params) -> Answer {
 fn set_next_time(chain: &mut Chain, time: u64) -> Result<(), RpcError> {
     let newest = chain.head().header.timestamp;
     if time <= newest {
-        return Err(RpcError::invalid_params(format!("Timestamp error: {time} is not after the newest block's, {newest}")));
+        return Err(RpcError::invalid_params(format!(
+            "Timestamp error: {time} is not after the newest block's, {newest}"
+        )));
     }
     chain.clock.set_next(time);
     Ok(())

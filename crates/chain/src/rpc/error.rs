@@ -58,7 +58,9 @@ impl RpcError {
 
     pub(crate) fn halted(reason: &HaltReason, gas_limit: u64) -> Self {
         match reason {
-            HaltReason::OutOfGas(_) => Self::rejected(format!("out of gas: gas required exceeds allowance: {gas_limit}")),
+            HaltReason::OutOfGas(_) => {
+                Self::rejected(format!("out of gas: gas required exceeds allowance: {gas_limit}"))
+            }
             reason => Self::internal(format!("EVM error {reason:?}")),
         }
     }
@@ -72,7 +74,9 @@ impl From<InvalidTransaction> for RpcError {
     fn from(invalid: InvalidTransaction) -> Self {
         use InvalidTransaction as Why;
         match invalid {
-            Why::NonceTooLow { tx, state } => Self::rejected(format!("nonce too low: next nonce {state}, tx nonce {tx}")),
+            Why::NonceTooLow { tx, state } => {
+                Self::rejected(format!("nonce too low: next nonce {state}, tx nonce {tx}"))
+            }
             Why::LackOfFundForMaxFee { fee, balance } => {
                 Self::rejected(format!("Insufficient funds for gas * price + value: have {balance} want {fee}"))
             }

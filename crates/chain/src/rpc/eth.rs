@@ -46,7 +46,9 @@ pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
             let index = params.get::<U64>(1)?.saturating_to();
             answer(block(node, method, params)?.and_then(|block| block.rpc_transaction(index)))
         }
-        "eth_getBlockReceipts" => answer(block(node, method, params)?.map(|block| block.rpc_receipts(0).collect::<Vec<_>>())),
+        "eth_getBlockReceipts" => {
+            answer(block(node, method, params)?.map(|block| block.rpc_receipts(0).collect::<Vec<_>>()))
+        }
         "eth_getTransactionByHash" => answer(transaction(node, params.get(0)?)),
         "eth_getRawTransactionByHash" => {
             answer(transaction(node, params.get(0)?).map(|found| Bytes::from(found.inner.encoded_2718())))
@@ -121,12 +123,15 @@ fn transaction(node: &Node, hash: B256) -> Option<Transaction> {
 
 fn simulate(node: &Node, method: &str, params: &Params) -> Answer {
     let (chain, request) = (node.read(), params.get(0)?);
-    let block = params.optional(1)?.unwrap_or(if method == "eth_call" { BlockId::latest() } else { BlockId::pending() });
+    let block =
+        params.optional(1)?.unwrap_or(if method == "eth_call" { BlockId::latest() } else { BlockId::pending() });
     let state = chain.state(block)?.with_overrides(params.optional(2)?, params.optional(3)?);
     match method {
         "eth_call" => answer(state.call(request)?),
         "eth_estimateGas" => answer(U64::from(state.estimate(request)?)),
-        _ => state.access_list(request).and_then(|(list, gas)| answer(json!({ "accessList": list, "gasUsed": U64::from(gas) }))),
+        _ => state
+            .access_list(request)
+            .and_then(|(list, gas)| answer(json!({ "accessList": list, "gasUsed": U64::from(gas) }))),
     }
 }
 

@@ -17,14 +17,20 @@ pub(super) fn history(chain: &Chain, params: &Params) -> Result<FeeHistory, RpcE
     }
     chain.block(newest).ok_or_else(|| RpcError::invalid_params("the newest block asked for is beyond the head"))?;
     let oldest_block = (newest + 1).saturating_sub(params.number(0)?.min(MOST_BLOCKS));
-    let blocks: Vec<&Mined> = (oldest_block..=newest).filter_map(|number| chain.block(number)).map(AsRef::as_ref).collect();
+    let blocks: Vec<&Mined> =
+        (oldest_block..=newest).filter_map(|number| chain.block(number)).map(AsRef::as_ref).collect();
     if blocks.is_empty() {
         return Ok(FeeHistory::default());
     }
     let base_fee = |number| chain.block(number).and_then(|block| block.header.base_fee_per_gas);
     Ok(FeeHistory {
-        base_fee_per_gas: (oldest_block..=newest + 1).map(|at| base_fee(at).unwrap_or(chain.base_fee()).into()).collect(),
-        gas_used_ratio: blocks.iter().map(|block| block.header.gas_used as f64 / block.header.gas_limit as f64).collect(),
+        base_fee_per_gas: (oldest_block..=newest + 1)
+            .map(|at| base_fee(at).unwrap_or(chain.base_fee()).into())
+            .collect(),
+        gas_used_ratio: blocks
+            .iter()
+            .map(|block| block.header.gas_used as f64 / block.header.gas_limit as f64)
+            .collect(),
         base_fee_per_blob_gas: vec![1; blocks.len() + 1],
         blob_gas_used_ratio: vec![0.0; blocks.len()],
         oldest_block,

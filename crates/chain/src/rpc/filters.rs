@@ -141,7 +141,10 @@ fn install(node: &Node, interest: Interest) -> Answer {
         }
         _ => None,
     };
-    filters.insert(id, Installed { interest, notices: chain.notices.subscribe(), backlog_until, polled_at: Instant::now() });
+    filters.insert(
+        id,
+        Installed { interest, notices: chain.notices.subscribe(), backlog_until, polled_at: Instant::now() },
+    );
     answer(id)
 }
 

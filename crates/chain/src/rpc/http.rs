@@ -27,7 +27,8 @@ impl Node {
 async fn answer(State(node): State<Node>, body: Result<Bytes, BytesRejection>) -> Response {
     let (status, reply) = match body {
         Ok(body) => {
-            let work = tokio::task::spawn_blocking(move || reply(&body, |method, params| node.dispatch(method, params)));
+            let work =
+                tokio::task::spawn_blocking(move || reply(&body, |method, params| node.dispatch(method, params)));
             (StatusCode::OK, work.await.unwrap_or_else(|error| Some(RpcError::internal(error).envelope(&Value::Null))))
         }
         Err(rejection) => {

@@ -60,7 +60,8 @@ fn reply(message: &[u8], mut dispatch: impl FnMut(&str, &Params) -> Answer) -> O
             for call in calls {
                 let is_full = replies.len() > MAX_REPLY;
                 let full = || RpcError::over_limit("the batch's reply is too large; send fewer calls");
-                let reply = reply_to(call, |method, params| if is_full { Err(full()) } else { dispatch(method, params) });
+                let reply =
+                    reply_to(call, |method, params| if is_full { Err(full()) } else { dispatch(method, params) });
                 if let Some(reply) = reply {
                     replies.push(if replies.is_empty() { '[' } else { ',' });
                     replies.push_str(&reply);

@@ -28,7 +28,8 @@ impl Params {
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, index: usize) -> Result<T, RpcError> {
-        self.optional(index)?.ok_or_else(|| RpcError::invalid_params(format!("missing value for required argument {index}")))
+        self.optional(index)?
+            .ok_or_else(|| RpcError::invalid_params(format!("missing value for required argument {index}")))
     }
 
     /// In hex or as a plain number.

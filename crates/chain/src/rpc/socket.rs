@@ -49,7 +49,10 @@ impl Session {
     }
 
     fn announcements(&self, notice: &Notice) -> Vec<String> {
-        let news = self.subscriptions.iter().flat_map(|(id, interest)| interest.news(notice).into_iter().map(move |news| (id, news)));
+        let news = self
+            .subscriptions
+            .iter()
+            .flat_map(|(id, interest)| interest.news(notice).into_iter().map(move |news| (id, news)));
         news.map(|(id, result)| {
             json!({ "jsonrpc": "2.0", "method": "eth_subscription", "params": { "subscription": id, "result": result } })
                 .to_string()

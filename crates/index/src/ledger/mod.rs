@@ -7,6 +7,8 @@ mod cursor;
 mod operations;
 mod rows;
 mod state;
+#[cfg(test)]
+mod tests;
 mod transfers;
 
 pub use cursor::Contradiction;

@@ -116,6 +116,13 @@ pub struct Settings {
     pub(crate) owed_to_former_recipients: BTreeMap<Address, U256>,
 }
 
+impl Settings {
+    /// The mint fee, as announced or as mints have shown it.
+    pub fn known_fee(&self) -> Option<U256> {
+        self.mint_fee.or(self.charged_fee)
+    }
+}
+
 pub(crate) struct TextChange {
     pub(crate) order_key: u64,
     pub(crate) collection: Address,

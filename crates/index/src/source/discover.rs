@@ -1,6 +1,6 @@
 //! Finding the contract, its first block and its ladder.
 
-use super::{Cause, Fault, Filter, Panel, Provider, scan::Scan};
+use super::{Cause, Fault, Filter, Panel, Provider, scan::Scan, wire::Quantity};
 use crate::{Error, Result, block::Log, store::Deployment};
 use alloy_primitives::{Address, Bytes, U256, address};
 use serde::Deserialize;
@@ -17,18 +17,20 @@ const PUBLISHED: [(u64, Address, u64); 2] = [
     (11_155_111, address!("0x6c2f9c00f44fbbf141dd166979903004b80d5f99"), 11_628_203),
 ];
 
-/// The contract on this chain, if it is a published one or the node is our dev chain.
-pub async fn known_address(provider: &Provider, chain_id: u64) -> Result<Option<Address>, Fault> {
+/// The contract on this chain and its first block, if it is a published one or the node is our dev chain.
+pub async fn known_deployment(provider: &Provider, chain_id: u64) -> Result<Option<(Address, u64)>, Fault> {
     #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
     struct Announced {
         shapes: Address,
+        from_block: Quantity,
     }
-    if let Some((_, address, _)) = PUBLISHED.iter().find(|published| published.0 == chain_id) {
-        return Ok(Some(*address));
+    if let Some((_, address, block)) = PUBLISHED.iter().find(|published| published.0 == chain_id) {
+        return Ok(Some((*address, *block)));
     }
     match provider.call::<Announced>("shapes_deployment", json!([])).await {
         Err(Fault { cause: Cause::Refused(..) | Cause::Denied(_), .. }) => Ok(None),
-        reply => Ok(reply?.map(|announced| announced.shapes)),
+        reply => Ok(reply?.map(|announced| (announced.shapes, announced.from_block.0))),
     }
 }
 
@@ -41,7 +43,7 @@ pub(crate) async fn discover(
     let provider = Arc::clone(&panel.primary);
     let address = match address {
         Some(address) => address,
-        None => known_address(&provider, chain_id).await?.ok_or_else(|| {
+        None => known_deployment(&provider, chain_id).await?.map(|known| known.0).ok_or_else(|| {
             Error::Refused(format!("no Shapes deployment is known on chain {chain_id}; give its --address"))
         })?,
     };

@@ -35,8 +35,8 @@ pub enum Cause {
     Moved,
     #[error("and its cross-check disagree about the logs of block {0}")]
     Disagreement(u64),
-    #[error("serves chain {found}, not chain {expected}")]
-    OtherChain { expected: u64, found: u64 },
+    #[error("serves {0}")]
+    OtherChain(String),
 }
 
 impl Fault {

@@ -13,6 +13,8 @@ pub(crate) enum Filter {
     Text(Address),
     /// The mint of Shape 0.
     FirstMint(Address),
+    /// A contract's logs that begin with these topics, where `None` is any.
+    Topics(Address, Vec<Option<B256>>),
 }
 
 impl Filter {
@@ -27,6 +29,7 @@ impl Filter {
                 blocks["address"] = json!(shapes);
                 blocks["topics"] = json!([ShapeMinted::SIGNATURE_HASH, B256::ZERO]);
             }
+            Self::Topics(address, topics) => (blocks["address"], blocks["topics"]) = (json!(address), json!(topics)),
         }
         json!([blocks])
     }
@@ -41,6 +44,11 @@ impl Filter {
             Self::FirstMint(shapes) => {
                 log.address == *shapes && log.topics.starts_with(&[ShapeMinted::SIGNATURE_HASH, B256::ZERO])
             }
+            Self::Topics(address, topics) => {
+                let matches =
+                    |(at, wanted): (usize, &Option<B256>)| wanted.is_none() || wanted.as_ref() == log.topics.get(at);
+                log.address == *address && topics.iter().enumerate().all(matches)
+            }
         }
     }
 
@@ -51,7 +59,7 @@ impl Filter {
         match self {
             Self::Watched { shapes, collections } => has(&shapes[..]) || collections.iter().any(has_text_of),
             Self::Text(collection) => has_text_of(collection),
-            Self::FirstMint(shapes) => has(&shapes[..]),
+            Self::FirstMint(shapes) | Self::Topics(shapes, _) => has(&shapes[..]),
         }
     }
 }

@@ -23,15 +23,17 @@ impl Provider {
         Ok(id.0)
     }
 
-    /// Checks, once, that it serves this chain.
-    pub(crate) async fn confirm(&self, expected: u64) -> Result<(), Fault> {
-        if !self.trust().is_confirmed {
-            let found = self.chain_id().await?;
-            if found != expected {
-                return Err(self.fault(Cause::OtherChain { expected, found }));
-            }
-            self.trust().is_confirmed = true;
+    /// Checks, once, that it serves the chain that it must.
+    pub(crate) async fn confirm(&self) -> Result<(), Fault> {
+        let Some((expected, genesis)) = self.trust().unconfirmed_chain else { return Ok(()) };
+        let found = self.chain_id().await?;
+        if found != expected {
+            return Err(self.fault(Cause::OtherChain(format!("chain {found}, not chain {expected}"))));
         }
+        if genesis.zip(self.genesis().await?).is_some_and(|(expected, found)| expected != found) {
+            return Err(self.fault(Cause::OtherChain(format!("a chain {found} with another block 0"))));
+        }
+        self.trust().unconfirmed_chain = None;
         Ok(())
     }
 

@@ -12,16 +12,18 @@ mod pacer;
 mod panel;
 mod provider;
 mod scan;
+mod search;
 mod trust;
 mod wire;
 
-pub use discover::known_address;
+pub use discover::known_deployment;
 pub(crate) use discover::{discover, first_mint_in};
 pub use fault::{Cause, Fault, RpcError};
 pub(crate) use feed::{Feed, Plan};
 pub(crate) use filter::Filter;
 pub(crate) use panel::{Panel, Source};
 pub use provider::Provider;
+pub use search::TopicLog;
 pub(crate) use trust::NEAR_HEAD;
 pub(crate) use wire::Header;
 

@@ -45,7 +45,7 @@ impl Source {
         self.current = (self.current + 1) % self.providers.len();
     }
 
-    pub(crate) fn panel(&self, chain_id: u64) -> Arc<Panel> {
+    pub(crate) fn panel(&self) -> Arc<Panel> {
         let others = self.providers.iter().cycle().skip(self.current + 1).take(self.providers.len() - 1);
         let second = others.min_by_key(|provider| provider.trust().is_caught);
         Arc::new(Panel {
@@ -53,7 +53,6 @@ impl Source {
             second: second.filter(|provider| self.cross_check || !provider.trust().is_caught).cloned(),
             second_has_failed: false.into(),
             cross_check: self.cross_check,
-            chain_id,
         })
     }
 
@@ -74,7 +73,6 @@ pub(crate) struct Panel {
     second: Option<Arc<Provider>>,
     second_has_failed: AtomicBool,
     cross_check: bool,
-    chain_id: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +82,10 @@ enum Question<'a> {
 }
 
 impl Panel {
+    pub(super) fn alone(primary: Arc<Provider>) -> Arc<Self> {
+        Arc::new(Self { primary, second: None, second_has_failed: false.into(), cross_check: false })
+    }
+
     fn is_checking(&self) -> bool {
         self.cross_check || self.primary.trust().is_caught
     }
@@ -146,7 +148,7 @@ impl Panel {
         };
         let second = self.second.as_deref().filter(|_| round % 2 == 1 && !self.second_has_failed.load(Relaxed));
         if let Some(second) = second {
-            let answer = match second.confirm(self.chain_id).await {
+            let answer = match second.confirm().await {
                 Ok(()) => put(second).await,
                 Err(fault) => Err(fault),
             };

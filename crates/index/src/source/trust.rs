@@ -1,5 +1,7 @@
 //! What a provider's answers have shown about it.
 
+use alloy_primitives::B256;
+
 /// Blocks this close to the head are always fetched by hash.
 pub(crate) const NEAR_HEAD: u64 = 64;
 const WIDEST_WINDOW: u64 = 10_000;
@@ -11,8 +13,8 @@ const SMALLEST_SILENT_CAP: usize = 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct Trust {
-    /// It serves the right chain.
-    pub(crate) is_confirmed: bool,
+    /// The chain that it must serve and has yet to show: its id, and the hash of its block 0 if known.
+    pub(crate) unconfirmed_chain: Option<(u64, Option<B256>)>,
     /// It has lost or altered logs.
     pub(crate) is_caught: bool,
     /// What it gave before it was caught has been queued for checking.

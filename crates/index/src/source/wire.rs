@@ -179,18 +179,18 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Replies<T> {
     }
 }
 
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Replies<T> {
-            type Value = Self;
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a list of replies")
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Replies<T> {
+    type Value = Self;
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of replies")
+    }
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(reply) = list.next_element()? {
+            if self.0.len() == LARGEST_BATCH {
+                return Err(A::Error::custom("a batch has more replies than calls"));
             }
-            fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
-                while let Some(reply) = list.next_element()? {
-                    if self.0.len() == LARGEST_BATCH {
-                        return Err(A::Error::custom("a batch has more replies than calls"));
-                    }
-                    self.0.push(reply);
-                }
-                Ok(self)
-            }
+            self.0.push(reply);
         }
+        Ok(self)
+    }
+}

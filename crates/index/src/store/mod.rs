@@ -16,7 +16,8 @@ pub use location::Location;
 pub use meta::{Deployment, Unwind};
 pub(crate) use meta::{InitialValues, SyncNotes};
 pub use read::{
-    Collection, DEFAULT_LIMIT, Direction, Lineage, ListQuery, MAX_LIMIT, Page, Reader, Snapshot, parse_integer,
+    Collection, DEFAULT_LIMIT, Direction, Lineage, ListQuery, MAX_LIMIT, Page, Reader, Relative, Snapshot, Way,
+    parse_integer,
 };
 pub use table::{Column, Kind, Operand, Row, Table};
 pub(crate) use writer::{HeldBlock, Writer};

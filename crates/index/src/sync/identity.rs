@@ -74,14 +74,16 @@ impl Indexer {
     fn ask_nodes(&mut self) -> Result<Deployment> {
         let primary = self.source.primary();
         let chain_id = self.pulse.wait(primary.chain_id())??;
-        primary.trust().is_confirmed = true;
+        let genesis = self.pulse.wait(primary.genesis())??;
+        for provider in self.source.providers() {
+            provider.trust().unconfirmed_chain = (!Arc::ptr_eq(provider, &primary)).then_some((chain_id, genesis));
+        }
         let spares = self.source.providers().iter().filter(|provider| !Arc::ptr_eq(provider, &primary));
-        let checks =
-            join_all(spares.map(async |spare| tokio::time::timeout(SPARE_PATIENCE, spare.confirm(chain_id)).await));
+        let checks = join_all(spares.map(async |spare| tokio::time::timeout(SPARE_PATIENCE, spare.confirm()).await));
         for check in self.pulse.wait(checks)? {
-            if let Ok(Err(fault @ Fault { cause: Cause::OtherChain { .. }, .. })) = check {
+            if let Ok(Err(fault @ Fault { cause: Cause::OtherChain(_), .. })) = check {
                 return Err(Error::Refused(format!(
-                    "{fault} as {} does; every --rpc-url must be the same chain",
+                    "{fault}, unlike {}; every --rpc-url must be the same chain",
                     primary.label()
                 )));
             }
@@ -89,11 +91,10 @@ impl Indexer {
         let Options { address, from_block, .. } = self.options;
         let deployment = match self.stored {
             Some(stored) => {
-                let genesis = self.pulse.wait(primary.genesis())??;
                 check_same(&self.options.location, &stored, &Deployment { chain_id, genesis, ..stored })?;
                 stored
             }
-            None => self.pulse.wait(discover(self.source.panel(chain_id), chain_id, address, from_block))??,
+            None => self.pulse.wait(discover(self.source.panel(), chain_id, address, from_block))??,
         };
         check_options(&self.options, &deployment)?;
         tracing::info!(chain = chain_id, address = %deployment.address, from_block = deployment.block, "indexing into {}", self.options.location);

@@ -73,7 +73,7 @@ impl Session<'_> {
 
     /// With no block in common, it is a reorg only if the contract still begins where ours does.
     fn require_same_deployment(&mut self, head: &Header) -> Result<()> {
-        let (panel, start) = (self.source.panel(self.deployment.chain_id), self.deployment.block);
+        let (panel, start) = (self.source.panel(), self.deployment.block);
         match self.wait(first_mint_in(panel, self.deployment.address, start, head.number.min(start)))?? {
             Some(_) => Ok(()),
             None => Err(another_chain(&self.options.location, &format!("the node has no deployment in block {start}"))),
@@ -85,8 +85,7 @@ impl Session<'_> {
         if std::mem::replace(&mut self.has_looked_for_another_deployment, true) {
             return Ok(());
         }
-        let search =
-            first_mint_in(self.source.panel(self.deployment.chain_id), self.deployment.address, 0, head.number);
+        let search = first_mint_in(self.source.panel(), self.deployment.address, 0, head.number);
         match self.wait(async { tokio::time::timeout(SEARCH_PATIENCE, search).await })? {
             Ok(Ok(Some(block))) => {
                 let evidence =

@@ -116,7 +116,7 @@ impl<'a> Session<'a> {
         let provider = self.source.primary();
         let poll_interval =
             self.options.poll_interval.unwrap_or(Duration::from_millis(if provider.is_local() { 25 } else { 1_000 }));
-        self.wait(provider.confirm(self.deployment.chain_id))??;
+        self.wait(provider.confirm())??;
         let head = if self.has_surveyed { self.wait(provider.head())?? } else { self.wait(provider.survey_head())?? };
         self.has_surveyed = true;
 
@@ -228,7 +228,7 @@ impl<'a> Session<'a> {
 
     pub(super) fn feed(&self, plan: Plan) -> Feed {
         let _context = self.pulse.runtime.enter();
-        Feed::start(self.source.panel(self.deployment.chain_id), plan)
+        Feed::start(self.source.panel(), plan)
     }
 
     /// A halt outranks every other phase until it is lifted.

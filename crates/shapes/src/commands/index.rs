@@ -60,7 +60,7 @@ impl Arguments {
         let url = server::url(&listener)?;
         let mut service = Service::start()?;
         let (indexer, web) = prepare(&service, &self.web, options)?;
- service.serve(listener, || shapes_web::router(web))?;
+        service.serve(listener, || shapes_web::router(web))?;
         tracing::info!("serving GraphQL at {url}/graphql");
         let was_stopped = run(indexer)?;
         ensure!(!was_stopped || self.until_block.is_none(), "stopped before --until-block; run it again to go on");

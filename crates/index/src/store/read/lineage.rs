@@ -6,7 +6,11 @@
 use super::{ListQuery, Snapshot};
 use crate::{
     Error, Result,
-    store::{Row, lookup, sql::Value, tables::LINEAGE_EDGE},
+    store::{
+        Row, lookup,
+        sql::{Value, values},
+        tables::LINEAGE_EDGE,
+    },
 };
 use alloy_primitives::map::{HashMap, HashSet};
 use std::collections::VecDeque;
@@ -16,10 +20,38 @@ const MAX_EDGES: usize = 100_000;
 /// Tokens whose edges are read in one statement.
 const TOKENS_PER_READ: usize = 256;
 
+/// Which way to follow the flow of backing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Way {
+pub enum Way {
+    /// Against it.
     Ancestry,
+    /// With it.
     Descent,
+}
+
+impl Way {
+    /// Selects the edges that lead this way from the tokens that `ids` lists: sequence, token, other end, then `more`.
+    fn edges(self, ids: &str, more: &str) -> String {
+        let (as_parent, as_child) = if self == Self::Ancestry { ("=", "<>") } else { ("<>", "=") };
+        format!(
+            "SELECT sequence, parent_id AS token, child_id AS other{more} FROM lineage_edge \
+             WHERE parent_id IN ({ids}) AND kind {as_parent} 'continuation' UNION ALL \
+             SELECT sequence, child_id, parent_id{more} FROM lineage_edge \
+             WHERE child_id IN ({ids}) AND kind {as_child} 'continuation'"
+        )
+    }
+}
+
+/// A token one edge away from another.
+#[derive(Clone, Debug)]
+pub struct Relative {
+    /// Its id.
+    pub id: u64,
+    /// The edge's kind.
+    pub kind: String,
+    /// The edge's block.
+    pub block: u64,
+    sequence: u64,
 }
 
 /// An edge as seen from one of its ends.
@@ -75,13 +107,7 @@ impl Walk {
             });
         }
         let (ids, horizon) = (placeholders(&mut tokens), self.horizon);
-        let (as_parent, as_child) = if way == Way::Ancestry { ("=", "<>") } else { ("<>", "=") };
-        let sql = format!(
-            "SELECT sequence, parent_id, child_id FROM lineage_edge WHERE parent_id IN ({ids}) AND kind {as_parent} 'continuation' \
-             UNION ALL \
-             SELECT sequence, child_id, parent_id FROM lineage_edge WHERE child_id IN ({ids}) AND kind {as_child} 'continuation'"
-        );
-        let rows = snapshot.db()?.query(&sql, &tokens)?;
+        let rows = snapshot.db()?.query(&way.edges(&ids, ""), &tokens)?;
         let mut links =
             rows.iter().map(|row| Ok((row[0].int()?, row[1].int()?, row[2].int()?))).collect::<Result<Vec<_>>>()?;
         links.sort_unstable();
@@ -123,12 +149,55 @@ impl Lineage {
 }
 
 impl Snapshot {
+    /// The first `limit` tokens one edge away, nearest in time first, and how many there are.
+    ///
+    /// `reached_by` is the edge that led to this token. Only what happened beyond it in time belongs to the lineage.
+    pub fn relatives(
+        &mut self,
+        id: u64,
+        way: Way,
+        reached_by: Option<&Relative>,
+        block: Option<u64>,
+        limit: u32,
+    ) -> Result<(Vec<Relative>, u64)> {
+        let (horizon, edge) = (self.horizon(block)?, reached_by.map(|edge| edge.sequence));
+        let (first, end, order) = match way {
+            Way::Ancestry => (0, edge.unwrap_or(horizon), "DESC"),
+            Way::Descent => (edge.map_or(0, |edge| edge + 1), horizon, "ASC"),
+        };
+        let edges =
+            format!("({}) edges WHERE sequence >= ?2 AND sequence < ?3", way.edges("?1", ", kind, block_number"));
+        let (db, parameters) = (self.db()?, values![id, first, end]);
+        let rows =
+            db.query(&format!("SELECT * FROM {edges} ORDER BY sequence {order} LIMIT {}", limit + 1), &parameters)?;
+        let mut total = rows.len() as u64;
+        if total > limit.into() {
+            total = db
+                .first(&format!("SELECT count(*) FROM {edges}"), &parameters)?
+                .map_or(Ok(total), |row| row[0].int())?;
+        }
+        let relative = |row: &Vec<Value>| {
+            Ok(Relative {
+                sequence: row[0].int()?,
+                id: row[2].int()?,
+                kind: row[3].text()?.into(),
+                block: row[4].int()?,
+            })
+        };
+        Ok((rows.iter().take(limit as usize).map(relative).collect::<Result<_>>()?, total))
+    }
+
+    /// The number of edges at the end of a block.
+    fn horizon(&mut self, block: Option<u64>) -> Result<u64> {
+        Ok(lookup::block(self.db()?, block.unwrap_or(u64::MAX))?.unwrap_or_default().1.edges)
+    }
+
     /// Takes `limit`, `after` and `block` from the query. Later pages leave out edges newer than the first page.
     pub fn lineage(&mut self, id: u64, query: &ListQuery) -> Result<Lineage> {
         let limit = query.checked_limit()?;
         self.require_indexed(query.block)?;
         let (horizon, start) = match &query.after {
-            None => (lookup::block(self.db()?, query.block.unwrap_or(u64::MAX))?.unwrap_or_default().1.edges, 0),
+            None => (self.horizon(query.block)?, 0),
             Some(cursor) => {
                 read_cursor(cursor, id).ok_or_else(|| Error::BadQuery("the cursor is not from this lineage".into()))?
             }

@@ -6,7 +6,7 @@ mod page;
 mod snapshot;
 
 pub use filter::parse_integer;
-pub use lineage::Lineage;
+pub use lineage::{Lineage, Relative, Way};
 pub use page::{DEFAULT_LIMIT, Direction, ListQuery, MAX_LIMIT, Page};
 pub use snapshot::{Collection, Snapshot};
 

@@ -70,6 +70,17 @@ impl Snapshot {
         Ok(lookup::block(self.db()?, u64::MAX)?.map(|(block, _)| block))
     }
 
+    /// The totals at evenly spaced blocks, from the deployment to the newest. Each comes with the block that set it.
+    pub fn timeline(&mut self, samples: u64) -> Result<Vec<(BlockId, Totals)>> {
+        let (first, mut timeline) = (self.deployment.block, Vec::new());
+        let span = self.position()?.map_or(0, |last| last.number.saturating_sub(first));
+        for sample in 0..=samples {
+            timeline.extend(lookup::block(self.db()?, first + span * sample / samples.max(1))?);
+        }
+        timeline.dedup_by_key(|(block, _)| block.number);
+        Ok(timeline)
+    }
+
     /// What the writer last said of itself.
     pub fn status(&mut self) -> Result<Status> {
         let starting = || Status { reason: "the indexer is starting".into(), ..Status::default() };

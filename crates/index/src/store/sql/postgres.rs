@@ -54,7 +54,9 @@ impl Server {
             "require" | "verify-ca" => (SslMode::Require, tls::Check::Issuer),
             "verify-full" => (SslMode::Require, tls::Check::IssuerAndName),
             _ => {
-                return Err(Error::Refused("sslmode must be disable, prefer, require, verify-ca or verify-full".into()));
+                return Err(Error::Refused(
+                    "sslmode must be disable, prefer, require, verify-ca or verify-full".into(),
+                ));
             }
         };
         config.ssl_mode(ssl).keepalives_idle(Duration::from_secs(10)).keepalives_interval(Duration::from_secs(5));

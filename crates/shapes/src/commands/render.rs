@@ -1,0 +1,85 @@
+use crate::{files, wallet::NodeFlags};
+use alloy_primitives::U256;
+use anyhow::{Context, Result, anyhow};
+use clap::ValueEnum;
+use resvg::{tiny_skia, usvg};
+use shapes_protocol::abi::IShapes;
+use shapes_wallet::ids;
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Svg,
+    Png,
+    /// The metadata
+    #[value(alias = "metadata")]
+    Json,
+}
+
+/// Save a Shape's picture or metadata, as the contract gives it
+#[derive(Debug, clap::Args)]
+pub(crate) struct Arguments {
+    /// The Shape
+    id: String,
+
+    /// A .svg, .png or .json file [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// The format, if the file's name does not say
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+
+    /// A PNG's width in pixels
+    #[arg(long, default_value_t = 1_000, value_parser = clap::value_parser!(u16).range(5..=8_000))]
+    width: u16,
+
+    #[command(flatten)]
+    node: NodeFlags,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> Result<()> {
+        let (id, output) = (U256::from(ids::one(&self.id)?), self.output.filter(|path| path.as_os_str() != "-"));
+        let format = match (self.format, &output) {
+            (Some(format), _) => format,
+            (None, None) => Format::Svg,
+            (None, Some(path)) => Format::from_str(&path.extension().unwrap_or_default().to_string_lossy(), true)
+                .map_err(|_| {
+                    anyhow!("{} does not end in .svg, .png or .json; rename it, or give --format", path.display())
+                })?,
+        };
+        let client = self.node.connect()?;
+        let bytes = match format {
+            Format::Json => client.view(IShapes::metadataJSONCall { tokenId: id })?.into_bytes(),
+            Format::Svg => client.view(IShapes::svgCall { tokenId: id })?.into_bytes(),
+            Format::Png => png(&client.view(IShapes::svgCall { tokenId: id })?, self.width)?,
+        };
+        match output {
+            Some(path) => files::replace(&path, |file| Ok(file.write_all(&bytes)?))
+                .with_context(|| format!("cannot write {}", path.display())),
+            // What the chain says must not steer a terminal.
+            None if io::stdout().is_terminal() => {
+                Ok(writeln!(io::stdout(), "{}", String::from_utf8_lossy(&bytes).replace(char::is_control, " "))?)
+            }
+            None => Ok(io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?),
+        }
+    }
+}
+
+fn png(svg: &str, width: u16) -> Result<Vec<u8>> {
+    let mut options = usvg::Options::default();
+    // The admin can set any renderer, and its pictures may not read our files.
+    options.image_href_resolver.resolve_string = Box::new(|_, _| None);
+    let tree =
+        usvg::Tree::from_str(svg, &options).context("the contract's picture is not SVG; save it as .svg to look")?;
+    let size = tree.size().to_int_size().scale_to_width(width.into()).filter(|size| size.height() <= 4 * size.width());
+    let pixels = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
+    let (mut pixels, scale) =
+        (pixels.context("the contract's picture has no usable size")?, f32::from(width) / tree.size().width());
+    resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
+    Ok(pixels.encode_png()?)
+}

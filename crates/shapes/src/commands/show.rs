@@ -1,0 +1,107 @@
+use crate::wallet::{NodeFlags, cards};
+use anyhow::Result;
+use serde_json::{Value as Json, json};
+use shapes_protocol::{ComposeRecord, Denomination, Token, abi::IShapes::splitOriginOfReturn, art};
+use shapes_wallet::{
+    Details, ids,
+    plan::{Wallet, number},
+};
+use std::io::{self, Write};
+
+/// A longer list of inputs, or a longer tree, is cut short.
+const INPUTS_SHOWN: usize = 10;
+const LINES_SHOWN: usize = 200;
+
+/// Show a Shape: its card, its state, and where it came from
+#[derive(Debug, clap::Args)]
+pub(crate) struct Arguments {
+    /// The Shape
+    id: String,
+
+    /// Write it as JSON, with every record
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    node: NodeFlags,
+}
+
+impl Arguments {
+    pub(crate) fn run(self) -> Result<()> {
+        let id = ids::one(&self.id)?;
+        let details = self.node.connect()?.details(id)?;
+        let token = Token::new(id, details.wallet.shapes[&id]);
+        let text = if self.json { to_json(&token, &details).to_string() } else { to_text(&token, &details)? };
+        Ok(writeln!(io::stdout(), "{text}")?)
+    }
+}
+
+fn to_text(token: &Token, Details { holder, wallet, ancestry }: &Details) -> Result<String> {
+    let role = if wallet.owner_token == Some(number(token)) { ", the owner token" } else { "" };
+    let mut lines = vec![format!("Shape #{}{role}\n", token.id)];
+    lines.extend(art::unicode_card(&token.shape.effective_modules()).lines().map(|row| format!("  {row}")));
+    lines.push(format!(
+        "\n{}\nHolder  {holder}\nSeed    {}",
+        cards::traits(&token.shape, wallet.ladder),
+        token.shape.seed
+    ));
+    let mut stack = Vec::new();
+    write_stack(&mut stack, wallet, number(token), "");
+    if !stack.is_empty() {
+        let is_cut = stack.len() > LINES_SHOWN;
+        lines.push("\nCompose stack, newest first".into());
+        lines.extend(stack.into_iter().take(LINES_SHOWN).chain(is_cut.then(|| "…; --json has it all".into())));
+    }
+    for (depth, origin) in ancestry.iter().enumerate() {
+        let parent = wallet.ladder.label(Denomination::from_index(origin.parentDenomIndex)?);
+        let (heading, indent) = (if depth == 0 { "\nSplit origin\n" } else { "" }, "   ".repeat(depth));
+        lines.push(format!("{heading}{indent}└─ child {} of #{}, {parent}", origin.childIndex, origin.parentId));
+    }
+    Ok(lines.join("\n"))
+}
+
+fn write_stack(lines: &mut Vec<String>, wallet: &Wallet, id: u64, indent: &str) {
+    let branch = |is_last| if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+    for (depth, record) in wallet.stack(id).iter().enumerate().rev() {
+        let (twig, trunk) = branch(depth == 0);
+        lines.push(format!("{indent}{twig}#{id} was {}, and absorbed", cards::traits(&record.survivor, wallet.ladder)));
+        for (place, input) in record.inputs.iter().enumerate().take(INPUTS_SHOWN) {
+            let (twig, below) = branch(place + 1 == record.inputs.len());
+            lines.push(format!("{indent}{trunk}{twig}#{} {}", input.id, cards::traits(&input.shape, wallet.ladder)));
+            write_stack(lines, wallet, number(input), &format!("{indent}{trunk}{below}"));
+        }
+        if record.inputs.len() > INPUTS_SHOWN {
+            lines.push(format!("{indent}{trunk}└─ and {} more", record.inputs.len() - INPUTS_SHOWN));
+        }
+    }
+}
+
+fn with_records(token: &Token, wallet: &Wallet) -> Json {
+    let record = |record: &ComposeRecord| {
+        json!({
+            "survivor": cards::to_json(&Token::new(token.id, record.survivor), wallet.ladder),
+            "ownerTokenFrom": record.owner_token_from.map(|id| id.to_string()),
+            "inputs": record.inputs.iter().map(|input| with_records(input, wallet)).collect::<Vec<_>>(),
+        })
+    };
+    let mut json = cards::to_json(token, wallet.ladder);
+    json["composeDepth"] = wallet.stack(number(token)).len().into();
+    json["composeRecords"] = wallet.stack(number(token)).iter().map(record).collect();
+    json
+}
+
+fn to_json(token: &Token, Details { holder, wallet, ancestry }: &Details) -> Json {
+    let origin = |above: Json, origin: &splitOriginOfReturn| {
+        json!({
+            "parentId": origin.parentId.to_string(), "parentSeed": origin.parentSeed, "parentDenomIndex": origin.parentDenomIndex,
+            "originDenomIndex": origin.originDenomIndex, "parentInkGene": origin.parentInkGene, "parentModules": origin.parentModules,
+            "childIndex": origin.childIndex.saturating_to::<u64>(), "splitOrigin": above,
+        })
+    };
+    let mut json = with_records(token, wallet);
+    json["owner"] = json!(holder);
+    json["isOwnerToken"] = (wallet.owner_token == Some(number(token))).into();
+    // JSON readers limit nesting, and a line of splits can be any length.
+    json["splitOrigin"] = ancestry.iter().take(32).rev().fold(Json::Null, origin);
+    json
+}

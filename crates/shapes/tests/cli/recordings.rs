@@ -1,0 +1,144 @@
+//! Tests on the recordings of the published contract, which live beside the repository in `../shared`.
+
+use crate::support::{Index, Process, Run, Store, eventually, succeeds};
+use serde_json::{Value as Json, json};
+use shapes_testkit::Http;
+use std::{
+    fs::{self, File},
+    io::{BufRead, BufReader, Write},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+fn shared() -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    if path.join("replays").is_dir() {
+        return Some(path);
+    }
+    assert!(std::env::var("CI").as_deref() != Ok("true"), "the recordings in ../shared are required when CI=true");
+    // Written directly, because the harness hides what a passing test prints.
+    writeln!(std::io::stderr(), "skipped {}: there is no ../shared", std::thread::current().name().unwrap()).unwrap();
+    None
+}
+
+struct Recorded {
+    shared: PathBuf,
+    file: PathBuf,
+    url: String,
+    address: String,
+    _process: Process,
+}
+
+impl Recorded {
+    fn serve(chain: &str, flags: &str) -> Option<Self> {
+        let shared = shared()?;
+        let file = shared.join(format!("chains/{chain}.jsonl.gz"));
+        let first =
+            BufReader::new(flate2::read::GzDecoder::new(File::open(&file).unwrap())).lines().next().unwrap().unwrap();
+        let address = serde_json::from_str::<Json>(&first).unwrap()["shapes"].as_str().unwrap().into();
+        let mut command = Command::new("python3");
+        command.arg(shared.join("tools/recorded-node")).arg(&file).args(["--port", "0"]).args(flags.split_whitespace());
+        let process = Process::start(command);
+        Some(Self { url: process.url_after(""), _process: process, shared, file, address })
+    }
+
+    fn index(&self, store: &Store, flags: &str) -> Index {
+        Index::start(&self.url, store, &format!("--address {} {flags}", self.address))
+    }
+
+    fn check(&self, index: &Index, flags: &str) {
+        let mut command = Command::new("python3");
+        command.arg(self.shared.join("tools/check-index")).arg(&self.file).arg(format!("{}/graphql", index.url));
+        assert!(command.args(["--wait", "240"]).args(flags.split_whitespace()).succeeds().contains("answers agree"));
+    }
+}
+
+#[test]
+fn every_replay_has_no_mismatch() {
+    let Some(shared) = shared() else { return };
+    let files: Vec<String> =
+        fs::read_dir(shared.join("replays")).unwrap().map(|file| file.unwrap().path().display().to_string()).collect();
+    assert_eq!(succeeds(&format!("replay {}", files.join(" "))).matches(" 0 mismatches").count(), files.len());
+}
+
+fn passes_after_a_restart(chain: &str, midway: u64, stores: impl Iterator<Item = Store>) {
+    let Some(node) = Recorded::serve(chain, "") else { return };
+    for store in stores {
+        assert!(node.index(&store, &format!("--until-block {midway}")).process.exit_status().success());
+        node.check(&node.index(&store, ""), "--history");
+    }
+}
+
+#[test]
+fn the_small_chain_passes_after_a_restart() {
+    passes_after_a_restart("small", 3_500, Store::both());
+}
+
+#[test]
+fn the_large_chain_passes_after_a_restart() {
+    passes_after_a_restart("large", 25_200_000, [Store::sqlite()].into_iter());
+}
+
+#[test]
+fn the_forks_pass_as_they_happen() {
+    for store in Store::both() {
+        let Some(node) = Recorded::serve("forks", "--start 10 --play 0.1") else { return };
+        node.check(&node.index(&store, ""), "--history");
+    }
+}
+
+macro_rules! faults {
+    ($($name:ident: $node:literal $(, $index:literal)?;)*) => {$(
+        #[test]
+        fn $name() {
+            let Some(node) = Recorded::serve("small", $node) else { return };
+            Store::both().for_each(|store| node.check(&node.index(&store, concat!("" $(, $index)?)), ""));
+        }
+    )*};
+}
+
+faults! {
+    a_range_cap: "--max-range 50 --dialect vague";
+    a_result_cap_with_data: "--max-logs 500 --dialect data";
+    a_result_cap_with_a_hint: "--max-logs 500 --dialect hint";
+    a_block_over_the_cap: "--max-logs 100";
+    a_rate_limit: "--rate 200 --max-batch 20";
+    no_batches: "--max-batch 0";
+    missing_methods: "--max-logs 100 --without eth_getBlockReceipts --without eth_getTransactionByHash";
+    an_old_node: "--no-log-timestamps --finality -1";
+    a_flaky_proxy: "--flaky 0.3";
+    messy_replies: "--messy";
+    a_lagging_replica: "--lag 20";
+    silent_truncation: "--truncate 300";
+    dropped_blocks: "--drop 0.2", "--cross-check";
+    limits_and_noise_mixed: "--max-range 800 --max-logs 200 --max-batch 10 --flaky 0.1 --messy --no-log-timestamps --latency 5";
+    losses_mixed: "--drop 0.1 --truncate 400 --lag 10 --flaky 0.1 --messy --finality -1", "--cross-check";
+}
+
+#[test]
+fn a_tampered_log_halts_the_index_until_the_node_is_honest() {
+    let Some(honest) = Recorded::serve("small", "") else { return };
+    let ask = |url: &str, method: &str, params: Json| {
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
+        Http::default().send(url, &[], Some(request)).unwrap().json()["result"].take()
+    };
+    let number = |hex: &Json| u64::from_str_radix(&hex.as_str().unwrap()[2..], 16).unwrap();
+    for (event, store) in ["InkGene(uint256,uint8)", "ModulesSampled(uint256,bytes)"].into_iter().zip(Store::both()) {
+        let filter = json!([{ "fromBlock": "0xc00", "topics": [alloy_primitives::keccak256(event)] }]);
+        let log = &ask(&honest.url, "eth_getLogs", filter)[0];
+        let block = number(&log["blockNumber"]);
+        let node = Recorded::serve("small", &format!("--tamper {block}:{}", number(&log["logIndex"]))).unwrap();
+        let index = node.index(&store, "");
+        let ready = index.reaches("halted");
+        assert_eq!((index.get("/ready").status, &ready["haltedAt"]), (503, &json!(block)));
+        assert!(ready["reason"].as_str().unwrap().contains(&block.to_string()));
+        assert!(
+            index.query("{ _meta { status } }")["_meta"]["status"]["chain"]["block"]["number"].as_u64().unwrap()
+                < block
+        );
+
+        ask(&node.url, "recorded_set", json!([{ "tamper": null }]));
+        eventually("the halt is lifted", || (index.get("/ready").status == 200).then_some(()));
+        node.check(&index, "");
+    }
+}

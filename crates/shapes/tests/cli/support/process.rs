@@ -1,0 +1,114 @@
+use super::eventually;
+use std::{
+    fs,
+    process::{Child, Command, ExitStatus, Stdio},
+};
+use tempfile::TempDir;
+
+/// The binary with these arguments, and nothing from the environment.
+pub(crate) fn shapes(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shapes"));
+    let home = env!("CARGO_TARGET_TMPDIR");
+    command.args(arguments.split_whitespace()).env_clear().env("HOME", home).env("TMPDIR", home).stdin(Stdio::null());
+    command
+}
+
+pub(crate) trait Run {
+    /// Gives standard output.
+    fn succeeds(&mut self) -> String;
+    /// Gives both outputs. A panic is no clean failure.
+    fn fails(&mut self, cause: &str) -> String;
+}
+
+impl Run for Command {
+    #[track_caller]
+    fn succeeds(&mut self) -> String {
+        let output = self.output().unwrap();
+        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+        assert!(output.status.success(), "{self:?}\n{stdout}{}", String::from_utf8_lossy(&output.stderr));
+        stdout
+    }
+
+    #[track_caller]
+    fn fails(&mut self, cause: &str) -> String {
+        let output = self.output().unwrap();
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(
+            matches!(output.status.code(), Some(1 | 2)) && text.contains(cause),
+            "{self:?} should fail with {cause:?}:\n{text}"
+        );
+        text
+    }
+}
+
+#[track_caller]
+pub(crate) fn succeeds(arguments: &str) -> String {
+    shapes(arguments).succeeds()
+}
+
+#[track_caller]
+pub(crate) fn fails(arguments: &str, cause: &str) -> String {
+    shapes(arguments).fails(cause)
+}
+
+/// A process that is killed when dropped.
+pub(crate) struct Process {
+    child: Child,
+    directory: TempDir,
+}
+
+impl Process {
+    pub(crate) fn start(mut command: Command) -> Self {
+        let directory = TempDir::new().unwrap();
+        let log = fs::File::create(directory.path().join("log")).unwrap();
+        Self { child: command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(), directory }
+    }
+
+    /// Both outputs so far.
+    pub(crate) fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.directory.path().join("log")).unwrap()).into_owned()
+    }
+
+    #[track_caller]
+    pub(crate) fn wait_for(&self, text: &str) -> String {
+        eventually(&format!("the output has {text:?}"), || {
+            let log = self.log();
+            let rest = log.split_once(text).and_then(|(_, rest)| rest.contains('\n').then(|| rest.to_string()));
+            assert!(rest.is_some() || !log.contains("\nerror: ") && !log.starts_with("error: "), "{log}");
+            rest
+        })
+    }
+
+    /// The origin of the first URL after this text.
+    pub(crate) fn url_after(&self, text: &str) -> String {
+        let rest = self.wait_for(text);
+        let host = rest.split_once("http://").unwrap().1.split(['/', ' ', '\n', '"']).next().unwrap();
+        format!("http://{host}")
+    }
+
+    pub(crate) fn signal(&self, name: &str) {
+        Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).succeeds();
+    }
+
+    pub(crate) fn exit_status(&mut self) -> ExitStatus {
+        eventually("it exits", || self.child.try_wait().unwrap())
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        drop(self.child.kill());
+        drop(self.child.wait());
+        let log = self.log();
+        if std::thread::panicking() {
+            let lines: Vec<&str> = log.lines().collect();
+            eprintln!("--- the end of a process's output\n{}", lines[lines.len().saturating_sub(12)..].join("\n"));
+        } else {
+            assert!(!log.contains("panicked at"), "{log}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A node that misbehaves: the dev chain, seen through a function of the test's.
+
+use axum::{
+    Router,
+    body::Body,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use serde_json::Value as Json;
+use shapes_testkit::Http;
+use std::{convert::Infallible, sync::Arc};
+use tokio::task::JoinHandle;
+
+pub(crate) enum Verdict {
+    /// Send the reply, as it now is.
+    Pass,
+    Status(u16),
+    Endless,
+}
+
+pub(crate) struct Proxy {
+    pub(crate) url: String,
+    server: JoinHandle<()>,
+}
+
+impl Proxy {
+    /// `meddle` gets each call with the node's reply to it.
+    pub(crate) fn start(node: &str, meddle: impl Fn(&Json, &mut Json) -> Verdict + Send + Sync + 'static) -> Self {
+        let shared = Arc::new((node.to_string(), Http::default(), meddle));
+        let relay = move |body: String| {
+            let shared = Arc::clone(&shared);
+            async move { tokio::task::spawn_blocking(move || relay(&shared.0, &shared.1, &shared.2, body)).await.unwrap() }
+        };
+        let listener = Http::runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let server =
+            Http::runtime().spawn(async { axum::serve(listener, Router::new().fallback(relay)).await.unwrap() });
+        Self { url, server }
+    }
+}
+
+fn relay(node: &str, http: &Http, meddle: &impl Fn(&Json, &mut Json) -> Verdict, body: String) -> Response {
+    let request: Json = serde_json::from_str(&body).unwrap();
+    let Some(mut reply) = http.send(node, &[], Some(body)).map(|reply| reply.json()) else {
+        return StatusCode::BAD_GATEWAY.into_response();
+    };
+    let pairs: Vec<(&Json, &mut Json)> = match (&request, &mut reply) {
+        (Json::Array(calls), Json::Array(replies)) => calls.iter().zip(replies).collect(),
+        (call, reply) => vec![(call, reply)],
+    };
+    for (call, reply) in pairs {
+        match meddle(call, reply) {
+            Verdict::Pass => {}
+            Verdict::Status(code) => return (StatusCode::from_u16(code).unwrap(), "<html>no</html>").into_response(),
+            Verdict::Endless => {
+                return Body::from_stream(futures_util::stream::repeat(Ok::<_, Infallible>(&[b' '; 1 << 16][..])))
+                    .into_response();
+            }
+        }
+    }
+    reply.to_string().into_response()
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}

@@ -1,0 +1,333 @@
+//! The wallet's commands against the dev chain. `tests/clients` adds keystores that cast and ethers wrote.
+
+use crate::support::{Chain, Index, Process, Proxy, Run, Store, Verdict, eventually, shapes};
+use alloy_primitives::{Address, U256};
+use serde_json::{Value as Json, json};
+use shapes_chain::{ACCOUNTS, MNEMONIC};
+use shapes_protocol::abi::IShapes as I;
+use shapes_testkit::Operation;
+use std::{
+    fs,
+    process::Command,
+    sync::atomic::{AtomicUsize, Ordering::SeqCst},
+};
+use tempfile::TempDir;
+
+const ME: Address = ACCOUNTS[1].address;
+const PAYEE: Address = Address::repeat_byte(0x77);
+const UNIT: u64 = 10u64.pow(16);
+
+struct Wallet {
+    chain: Chain,
+    home: TempDir,
+}
+
+impl Wallet {
+    fn new(node_flags: &str) -> Self {
+        Self { chain: Chain::start(node_flags), home: TempDir::new().unwrap() }
+    }
+
+    fn unsigned(&self, arguments: &str) -> Command {
+        let mut command = shapes(arguments);
+        command.env("ETH_RPC_URL", &self.chain.url).env("HOME", self.home.path()).current_dir(self.home.path());
+        command
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = self.unsigned(arguments);
+        command.env("ETH_PRIVATE_KEY", ACCOUNTS[1].key.to_string());
+        command
+    }
+
+    fn json(&self, arguments: &str) -> Json {
+        serde_json::from_str(&self.command(&format!("{arguments} --json")).succeeds()).unwrap()
+    }
+
+    /// Previews, sends, and checks that the chain then holds what was previewed.
+    #[track_caller]
+    fn send(&self, arguments: &str) -> Json {
+        let head = self.chain.head();
+        let preview = self.json(&format!("{arguments} --dry-run"));
+        assert_eq!(self.chain.head(), head);
+        let outcome = self.json(&format!("{arguments} --yes"));
+        assert!(arguments.starts_with("mint") || preview["shapes"] == outcome["shapes"]);
+        self.chain_holds(&outcome);
+        outcome
+    }
+
+    fn chain_holds(&self, outcome: &Json) {
+        for shape in outcome["shapes"].as_array().unwrap() {
+            let state = self.chain.view(I::shapeStateCall { tokenId: shape["id"].as_str().unwrap().parse().unwrap() });
+            let modules = Some(state.modules).filter(|modules| !modules.is_empty());
+            assert_eq!(
+                json!([shape["seed"], shape["backingWei"], shape["originCount"], shape["inkGene"], shape["modules"]]),
+                json!([state.seed, state.redeemableValueWei.to_string(), state.originCount, state.inkGene, modules])
+            );
+        }
+    }
+
+    /// The worth of each Shape in units, sorted.
+    fn held_by(&self, account: Address) -> Vec<u64> {
+        let list = self.json(&format!("list {account}"));
+        let worth =
+            |shape: &Json| (shape["backingWei"].as_str().unwrap().parse::<U256>().unwrap() / U256::from(UNIT)).to();
+        let mut units: Vec<u64> = list["shapes"].as_array().unwrap().iter().map(worth).collect();
+        units.sort_unstable();
+        units
+    }
+
+    fn paid(&self) -> u64 {
+        self.held_by(PAYEE).iter().sum()
+    }
+}
+
+#[test]
+fn each_operation_does_what_it_previewed() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.01 --count 10");
+    wallet.send("mint 1 ETH");
+    wallet.send("compose #1 2-5");
+    wallet.send("compose 6,7,8,9,10");
+    assert_eq!(wallet.send("compose 1 6")["shapes"][0]["formation"], "Complete");
+    let tree = wallet.command("show #1").succeeds();
+    assert!(tree.contains("0.1 ETH, Complete, 10 origins") && tree.contains("└─ #10 0.01 ETH"), "{tree}");
+    let warnings = wallet.command("split 1 --into 0.05x2 --dry-run").succeeds();
+    assert!(
+        ["cannot be undone", "strands 2 compose records", "9 absorbed", "breaks #1"]
+            .iter()
+            .all(|words| warnings.contains(words)),
+        "{warnings}"
+    );
+
+    assert_eq!(wallet.json("decompose 1 --dry-run")["shapes"].as_array().unwrap().len(), 2);
+    assert_eq!(wallet.json("decompose 1 --all --dry-run")["shapes"].as_array().unwrap().len(), 6);
+    assert_eq!(wallet.send("decompose 1 --tree")["transactions"].as_array().unwrap().len(), 1);
+    wallet.send("split 11 --into 0.5,0.1x5");
+    wallet.send(&format!("split 13 --into 0.05x2 --to {PAYEE}"));
+    assert!(wallet.command("show 18").succeeds().contains("└─ child 0 of #13, 0.1 ETH\n   └─ child 1 of #11, 1 ETH"));
+    wallet.send(&format!("transfer 1-2 --to {PAYEE}"));
+    wallet.send("compose 3-7");
+    wallet.send(&format!("decompose 3 --to {PAYEE}"));
+    wallet.send(&format!("mint .10eth --to {PAYEE}"));
+    wallet.send(&format!("redeem 12 14 --to {PAYEE}"));
+    wallet.send("redeem 3");
+    assert_eq!(
+        (wallet.held_by(ME), wallet.held_by(PAYEE)),
+        (vec![1, 1, 1, 10, 10, 10], vec![1, 1, 1, 1, 1, 1, 5, 5, 10])
+    );
+    assert_eq!(wallet.chain.call("eth_getBalance", json!([PAYEE])), json!(U256::from(60 * UNIT)));
+}
+
+#[test]
+fn refusals_say_what_to_do_and_send_nothing() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.1,0.01x2");
+    let (head, shapes) = (wallet.chain.head(), wallet.chain.shapes);
+    for (arguments, cause) in [
+        ("mint 0.1".into(), "add --yes"),
+        ("mint 0.07 --yes".into(), "0.05,0.01x2"),
+        ("mint 100x101 --yes".into(), "has 9999."),
+        ("compose 2 3 --yes".into(), "together these Shapes hold 0.02 ETH"),
+        ("compose 0 1 --yes".into(), "is held by"),
+        ("split 1 --into 0.05,0.01 --yes".into(), "add 0.04 ETH"),
+        ("split 99 --into 0.05x2 --yes".into(), "#99 is not live"),
+        ("decompose 1 --yes".into(), "no compose record"),
+        ("burn-backing 1 --yes".into(), "only a Complete Shape of 100 ETH"),
+        (format!("transfer 1 --to {shapes} --yes"), "cannot hold a Shape"),
+        (format!("redeem 1 --to {shapes} --yes"), "does not accept the 0.1 ETH"),
+        (format!("pay 0.13 --to {PAYEE} --yes"), "holds 0.12 ETH"),
+        (format!("pay 0.03 --to {PAYEE} --keep 1 --yes"), "apart from --keep"),
+        (format!("pay 0.03 --to {shapes} --yes"), "cannot hold a Shape"),
+        (format!("pay 0.03 --to {} --yes", Address::ZERO), "cannot receive"),
+        (format!("pay 0,1 --to {PAYEE} --yes"), "ambiguous"),
+        (format!("mint 1 --from {PAYEE} --yes"), "but the key is that of"),
+    ] {
+        wallet.command(&arguments).fails(cause);
+    }
+    wallet.unsigned("mint 1 --yes").fails("no account");
+    wallet.unsigned(&format!("mint 1 --yes --from {ME}")).fails("cannot sign");
+    assert!(!wallet.unsigned("mint 1 --private-key 0xsecretsecret").fails("64 hex digits").contains("secretsecret"));
+    assert!(!wallet.unsigned("mint 1 --mnemonic secretsecret").fails("mnemonic is not valid").contains("secretsecret"));
+    assert_eq!(wallet.chain.head(), head);
+}
+
+#[test]
+fn the_owner_token_is_guarded_and_its_end_announced() {
+    let wallet = Wallet::new("--ladder test");
+    let owner = |arguments: &str| wallet.unsigned(&format!("{arguments} --unlocked"));
+    owner("mint 0.0001x4 --yes").succeeds();
+    owner("reshape --into 0.0005 --yes").fails("--use-owner-token");
+    assert!(owner("compose 1-4 0 --dry-run").succeeds().contains("owner token moves from #0 to #1"));
+    assert!(owner("redeem 0 --dry-run").succeeds().contains("ends for good"));
+    owner("reshape --into 0.0005 --use-owner-token --yes").succeeds();
+    assert_eq!(wallet.chain.view(I::ownerTokenCall), U256::ZERO);
+    owner(&format!("pay 0.0001 --to {PAYEE} --use-owner-token --yes")).fails("--break-complete");
+}
+
+#[test]
+fn a_mnemonic_signs_from_a_flag_or_a_file() {
+    let wallet = Wallet::new("");
+    fs::write(
+        wallet.home.path().join("phrase.txt"),
+        format!("\u{feff}{}\r\n", MNEMONIC.to_uppercase().replace(' ', "\r\n")),
+    )
+    .unwrap();
+    for phrase in [MNEMONIC, "phrase.txt"] {
+        wallet.unsigned("mint 0.05 --yes --mnemonic-index 1 --mnemonic").arg(phrase).succeeds();
+    }
+    assert_eq!(wallet.held_by(ME), [5, 5]);
+}
+
+#[test]
+fn render_saves_the_contracts_picture_and_metadata() {
+    let wallet = Wallet::new("");
+    let saved = |name: &str| {
+        wallet.command(&format!("render 0 -o {name}")).succeeds();
+        fs::read(wallet.home.path().join(name)).unwrap()
+    };
+    assert_eq!(saved("card.SVG"), wallet.chain.view(I::svgCall { tokenId: U256::ZERO }).into_bytes());
+    assert_eq!(saved("card.json"), wallet.chain.view(I::metadataJSONCall { tokenId: U256::ZERO }).into_bytes());
+    let picture = resvg::tiny_skia::Pixmap::decode_png(&saved("card.png")).unwrap();
+    let white = picture.pixels().iter().filter(|pixel| pixel.red() == 255).count();
+    assert!((picture.width(), picture.height()) == (1_000, 1_400) && (10_000..700_000).contains(&white));
+    wallet.command("render 0 -o card.gif").fails(".svg, .png or .json");
+    assert!(wallet.command("completions bash").succeeds().contains("burn-backing"));
+}
+
+#[test]
+fn holdings_come_from_an_index_and_are_confirmed_on_chain() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.01x3");
+    let store = Store::synced(&wallet.chain, wallet.chain.head());
+    let index = Index::serve(&store, "");
+    let without_logs = Proxy::start(&wallet.chain.url, |call, _| {
+        if call["method"] == "eth_getLogs" { Verdict::Status(403) } else { Verdict::Pass }
+    });
+    wallet.send(&format!("transfer 2 --to {PAYEE}"));
+    let list = format!("list --index-url {}", index.url);
+    assert_eq!(wallet.json(&format!("{list} --rpc-url {}", without_logs.url))["shapes"].as_array().unwrap().len(), 2);
+    wallet.send("mint 1");
+    assert_eq!(wallet.json(&list)["shapes"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn ten_ether_becomes_a_thousand_pieces_and_one_again() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 10");
+    for (arguments, held) in [("reshape --into 0.01x1000", vec![1; 1_000]), ("reshape --fewest", vec![1_000])] {
+        let outcome = wallet.send(arguments);
+        assert!(
+            outcome["transactions"].as_array().unwrap().iter().all(|sent| sent["gasUsed"].as_u64().unwrap() <= 1 << 24)
+        );
+        assert_eq!(wallet.held_by(ME), held);
+        assert_eq!(wallet.send(arguments)["transactions"], json!([]));
+    }
+}
+
+#[test]
+fn ten_thousand_mints_become_a_black_shape() {
+    let wallet = Wallet::new("");
+    wallet.json("mint 0.01x10000 --yes");
+    let id = wallet.json("reshape --fewest --yes")["shapes"][0]["id"].as_str().unwrap().to_string();
+    let outcome = wallet.send(&format!("burn-backing {id}"));
+    assert!(
+        outcome["shapes"][0]["formation"] == "Black" && outcome["warnings"].to_string().contains("burned for good")
+    );
+    wallet.command(&format!("redeem {id} --yes")).fails("is Black");
+}
+
+#[test]
+fn breed_shows_the_card_that_it_then_makes() {
+    let wallet = Wallet::new("");
+    let minted = wallet.send("mint 0.01x9");
+    let ink = wallet.json("compose 1-5 --dry-run")["shapes"][0]["ink"].as_str().unwrap().to_uppercase();
+    wallet.command("breed --into 0.1 --ink murk --yes").fails("was exhaustive");
+    let bred = wallet.send(&format!("breed --into 0.05 --ink {ink}"));
+    assert!(
+        bred["search"]["exhaustive"] == true && bred["shapes"][0]["ink"].as_str().unwrap().to_uppercase() == ink,
+        "{minted}"
+    );
+}
+
+#[test]
+fn export_writes_calls_that_another_signer_can_send() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.05x4,1");
+    wallet.send("compose 1 2");
+    let export = |arguments: &str| wallet.unsigned(&format!("{arguments} --from {ME} --export calls.json"));
+    export(&format!("pay 0.03 --to {PAYEE}")).fails("ids that a split issues");
+    assert!(!wallet.home.path().join("calls.json").exists());
+    export(&format!("pay 1.15 --to {PAYEE} --keep 3,4 --keep 9")).fails("apart from --keep");
+    export(&format!("pay 1.05 --to {PAYEE} --keep 3,4")).succeeds();
+    let file: Json = serde_json::from_slice(&fs::read(wallet.home.path().join("calls.json")).unwrap()).unwrap();
+    for call in file["transactions"].as_array().unwrap() {
+        let (value, data) =
+            (call["value"].as_str().unwrap().parse().unwrap(), call["data"].as_str().unwrap().parse().unwrap());
+        assert_eq!(wallet.chain.send(&Operation { from: ME, value, data })["status"], "0x1");
+    }
+    assert_eq!(wallet.paid(), 105);
+}
+
+#[test]
+fn pay_is_exact_when_someone_else_mints_between_its_steps() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 5");
+    let rpc = wallet.chain.clone();
+    let busy = Proxy::start(&wallet.chain.url, move |call, _| {
+        if call["method"] == "eth_estimateGas" {
+            let mint = Operation::new(ACCOUNTS[2].address, I::mintCall { amountWei: U256::from(UNIT) });
+            rpc.send(&Operation { value: U256::from(UNIT + UNIT / 10), ..mint });
+        }
+        Verdict::Pass
+    });
+    let preview = wallet.json(&format!("pay 1.37 --to {PAYEE} --dry-run"));
+    let outcome = wallet.json(&format!("pay 1.37 --to {PAYEE} --yes --rpc-url {}", busy.url));
+    wallet.chain_holds(&outcome);
+    let field = |plan: &Json, name: &str| {
+        plan["shapes"].as_array().unwrap().iter().map(|shape| shape[name].clone()).collect::<Vec<_>>()
+    };
+    assert!(field(&preview, "modules") == field(&outcome, "modules") && field(&preview, "id") != field(&outcome, "id"));
+    assert_eq!((wallet.paid(), wallet.held_by(ME).iter().sum::<u64>()), (137, 363));
+}
+
+#[test]
+fn pay_is_exact_when_killed_after_any_transaction_and_rerun() {
+    // A split and four transfers. The last kill leaves a finished payment that was never reported.
+    for (sends, is_pending) in (1..=5).flat_map(|sends| [(sends, false), (sends, true)]) {
+        let wallet = Wallet::new("");
+        wallet.send("mint 1");
+        let (rpc, seen) = (wallet.chain.clone(), AtomicUsize::new(0));
+        let (stuck, is_stuck) = std::sync::mpsc::channel();
+        let proxy = Proxy::start(&wallet.chain.url, move |call, reply| {
+            match (call["method"].as_str().unwrap(), seen.load(SeqCst)) {
+                ("eth_maxPriorityFeePerGas", seen) if is_pending && seen + 1 == sends => {
+                    drop(rpc.call("evm_setAutomine", json!([false])))
+                }
+                ("eth_sendRawTransaction", _) => drop(seen.fetch_add(1, SeqCst)),
+                ("eth_getTransactionReceipt", seen) if seen == sends => {
+                    (reply["result"], _) = (Json::Null, stuck.send(()))
+                }
+                _ => {}
+            }
+            Verdict::Pass
+        });
+        let pay = format!("pay 0.17 --to {PAYEE} --yes");
+        let killed = Process::start(wallet.command(&format!("{pay} --rpc-url {}", proxy.url)));
+        eventually("it has sent enough", || is_stuck.try_recv().ok());
+        drop(killed);
+        if sends < 5 {
+            // Only the chain is needed, so another machine could finish it.
+            fs::remove_dir_all(wallet.home.path().join(".local")).unwrap();
+        }
+
+        let mut rerun = Process::start(wallet.command(&pay));
+        if is_pending {
+            rerun.wait_for("waiting for an earlier transaction");
+            wallet.chain.call("evm_setAutomine", json!([true]));
+        }
+        assert!(rerun.exit_status().success());
+        assert_eq!(wallet.paid(), 17, "killed after {sends}");
+        wallet.send(&format!("pay 0.17 --to {PAYEE}"));
+        assert_eq!(wallet.paid(), 34);
+    }
+}

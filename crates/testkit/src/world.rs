@@ -1,0 +1,70 @@
+use crate::{Operation, Traffic};
+use alloy_primitives::{Address, Log, U256};
+use alloy_sol_types::SolCall;
+use serde_json::{Map, Value as Json, json};
+use shapes_chain::{
+    ACCOUNTS,
+    replay::{Outcome, Sandbox, Setup, Step},
+};
+use shapes_protocol::Ladder;
+
+/// The contract's address in a [`World`].
+pub const SHAPES: Address = Address::repeat_byte(0x51);
+
+/// The first line of a replay file, with the dev chain's accounts and fee.
+pub fn setup_line(ladder: Ladder) -> Json {
+    let funded = |account: shapes_chain::TestAccount| {
+        (account.address.to_string(), json!({ "balance": U256::from(u128::MAX).to_string() }))
+    };
+    json!({
+        "format": "shapes-replay", "version": 1, "chainId": 31_337, "unitWei": ladder.unit().to_string(),
+        "accounts": Map::from_iter(ACCOUNTS.map(funded)),
+        "block": { "number": 1, "timestamp": 1_800_000_000 },
+        "deploy": {
+            "from": ACCOUNTS[0].address, "feeRecipient": ACCOUNTS[0].address, "mintFeeWei": (ladder.unit() / U256::from(10)).to_string(),
+            "shapes": SHAPES, "renderer": Address::repeat_byte(0x52), "collection": Address::repeat_byte(0x53),
+            "copy": { "tokenNamePrefix": "Shape ", "description": "A Shape.", "ownerTokenDescription": "The owner token." },
+        },
+    })
+}
+
+/// The contracts without a chain, and traffic for them. The same seed gives the same logs, bit for bit.
+pub struct World {
+    /// The contracts.
+    pub sandbox: Sandbox,
+    /// The source of operations.
+    pub traffic: Traffic,
+    /// The logs of each transaction that had any, the deployment first.
+    pub history: Vec<Vec<Log>>,
+}
+
+impl World {
+    /// A fresh deployment.
+    pub fn new(seed: u64, ladder: Ladder) -> Self {
+        let (sandbox, deployment) =
+            Setup::read(setup_line(ladder)).and_then(|setup| Sandbox::new(&setup)).expect("the set-up is valid");
+        let mut traffic = Traffic::new(seed, ladder);
+        traffic.observe(&deployment.logs);
+        Self { sandbox, traffic, history: vec![deployment.logs] }
+    }
+
+    /// Runs an operation.
+    pub fn run(&mut self, Operation { from, value, data }: Operation) -> Outcome {
+        let outcome = self.sandbox.run(&Step::call(from, SHAPES, value, data)).expect("any call can run");
+        self.traffic.observe(&outcome.logs);
+        self.history.extend(Some(outcome.logs.clone()).filter(|logs| !logs.is_empty()));
+        outcome
+    }
+
+    /// Runs the traffic's next operation.
+    pub fn step(&mut self) -> Outcome {
+        let operation = self.traffic.operation();
+        self.run(operation)
+    }
+
+    /// A read of the contract, or `None` if it reverts.
+    pub fn view<C: SolCall>(&mut self, call: C) -> Option<C::Return> {
+        let outcome = self.run(Operation::new(ACCOUNTS[9].address, call));
+        outcome.ok.then(|| C::abi_decode_returns(&outcome.output).expect("the result decodes"))
+    }
+}

@@ -1,0 +1,130 @@
+//! Never paying twice. A payment is several transfers, and any of them can be the last before an interruption.
+//!
+//! Each transfer ends its calldata with a mark, which the contract ignores: the payment's total, and what is still owed.
+//! So the chain itself shows an unfinished payment. It cannot show that a finished one was never reported to whoever asked
+//! for it, so a note on disk covers the time from the first transaction to the report.
+
+use crate::{Client, Result};
+use alloy_primitives::{Address, Bytes};
+use alloy_sol_types::SolEvent;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use shapes_protocol::abi::IShapes::Transfer;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// The last byte is the format's version.
+const MARK: &[u8; 8] = b"shapes\x00\x01";
+const NOTE_VERSION: u32 = 1;
+
+/// How far a payment has got, in units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The whole payment.
+    pub total: u64,
+    /// What is not yet transferred.
+    pub owed: u64,
+}
+
+impl Progress {
+    /// Counts a transfer, and gives its mark.
+    pub(crate) fn mark(&mut self, units: u64) -> Vec<u8> {
+        self.owed = self.owed.saturating_sub(units);
+        [self.total.to_be_bytes(), self.owed.to_be_bytes(), *MARK].concat()
+    }
+
+    fn read(calldata: &[u8]) -> Option<Self> {
+        let (rest, owed) = calldata.strip_suffix(MARK)?.split_last_chunk()?;
+        let progress = Self { total: u64::from_be_bytes(*rest.last_chunk()?), owed: u64::from_be_bytes(*owed) };
+        (progress.owed < progress.total).then_some(progress)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Note {
+    version: u32,
+    /// The payer's nonce when the run began.
+    first_nonce: u64,
+}
+
+/// One amount from one account to another.
+pub struct Payment {
+    from: Address,
+    to: Address,
+    total: u64,
+    note: Option<PathBuf>,
+}
+
+impl Payment {
+    /// Notes are kept in `directory`, if there is one.
+    pub fn new(client: &Client, from: Address, to: Address, total: u64, directory: Option<&Path>) -> Self {
+        // Dev chains share an id and addresses, but not their first block.
+        let genesis =
+            client.request::<serde_json::Value>("eth_getBlockByNumber", json!(["0x0", false])).unwrap_or_default();
+        let chain =
+            json!([client.chain_id, client.address, genesis["hash"].as_str().filter(|_| client.chain_id == 31_337)]);
+        let name = alloy_primitives::keccak256(format!("{chain}{from:#x}{to:#x}{total}"));
+        Self { from, to, total, note: directory.map(|directory| directory.join(format!("payment-{name:x}.json"))) }
+    }
+
+    /// Where an earlier run of this payment stopped, if it did. Nothing is owed if it ended without saying so.
+    pub fn interrupted(&self, client: &Client) -> Result<Option<Progress>> {
+        #[derive(Deserialize)]
+        struct Transaction {
+            from: Address,
+            nonce: alloy_primitives::U64,
+            input: Bytes,
+        }
+        let logs =
+            client.logs(&[Some(Transfer::SIGNATURE_HASH), Some(self.from.into_word()), Some(self.to.into_word())])?;
+        for log in logs.iter().rev() {
+            let sent: Transaction = client.request("eth_getTransactionByHash", json!([log.transaction]))?;
+            let Some(progress) =
+                Progress::read(&sent.input).filter(|progress| sent.from == self.from && progress.total == self.total)
+            else {
+                continue;
+            };
+            let is_unreported = self.read_note().is_some_and(|note| note.first_nonce <= sent.nonce.to());
+            return Ok((progress.owed > 0 || is_unreported).then_some(progress));
+        }
+        Ok(None)
+    }
+
+    fn read_note(&self) -> Option<Note> {
+        serde_json::from_slice(&fs::read(self.note.as_ref()?).ok()?).ok()
+    }
+
+    /// Notes that a run is under way, before its first transaction.
+    pub fn begin(&self, first_nonce: u64) {
+        let Some(path) = &self.note else { return };
+        let note = json!(Note { version: NOTE_VERSION, first_nonce }).to_string();
+        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, note));
+        if let Err(error) = written {
+            tracing::warn!(
+                "cannot write {}: {error}; if this run is cut off at its very end, look before you repeat it",
+                path.display()
+            );
+        }
+    }
+
+    /// Call it once the outcome has been reported.
+    pub fn end(&self) {
+        drop(self.note.as_ref().map(fs::remove_file));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_mark_keeps_its_released_form() {
+        let calldata = [vec![7; 100], Progress { total: 300, owed: 7 }.mark(5)].concat();
+        assert_eq!(alloy_primitives::hex::encode(&calldata[100..]), "000000000000012c00000000000000027368617065730001");
+        assert_eq!(Progress::read(&calldata), Some(Progress { total: 300, owed: 2 }));
+        assert_eq!(Progress::read(&calldata[..100]), None);
+    }
+}

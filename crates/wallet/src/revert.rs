@@ -1,0 +1,77 @@
+//! Reverts in plain words.
+
+use crate::amount::ether;
+use alloy_sol_types::{Revert, SolError, SolInterface};
+use shapes_protocol::{Ladder, abi::IShapes::IShapesErrors as E};
+
+/// What went wrong, and what to do about it.
+pub fn explain_revert(data: &[u8], ladder: Ladder) -> String {
+    let Ok(error) = E::abi_decode(data) else {
+        return match Revert::abi_decode(data) {
+            Ok(revert) => {
+                let reason: String = revert.reason.chars().take(200).collect();
+                format!("a contract refused, saying {reason:?}; if it is the recipient, choose another")
+            }
+            Err(_) => {
+                "a contract refused without a known reason; if the recipient is a contract, choose another".into()
+            }
+        };
+    };
+    match error {
+        E::ERC721NonexistentToken(e) => format!(
+            "Shape #{} is not live: it was never issued, or was absorbed, split or redeemed; check the id",
+            e.tokenId
+        ),
+        E::NotShapeOwner(e) => format!("{} does not hold Shape #{}; use the account that does", e.caller, e.tokenId),
+        E::ERC721InsufficientApproval(e) => {
+            format!("{} does not hold Shape #{}; use the account that does", e.operator, e.tokenId)
+        }
+        E::ERC721IncorrectOwner(e) => format!("Shape #{} is held by {}; use that account", e.tokenId, e.owner),
+        E::ERC721InvalidReceiver(e) => {
+            format!(
+                "{} cannot receive Shapes: it is zero, or a contract that does not accept ERC-721 tokens; choose another recipient",
+                e.receiver
+            )
+        }
+        E::ERC721InvalidOwner(_) => "the zero address holds nothing; give another".into(),
+        E::SelfCustodyRejected(_) => "the Shapes contract cannot hold a Shape; choose another recipient".into(),
+        E::InvalidRecipient(_) => "the zero address cannot be paid; choose another recipient".into(),
+        E::EthTransferFailed(e) => {
+            format!("{} does not accept the {} ETH; choose another recipient", e.to, ether(e.amountWei))
+        }
+        E::IncorrectPayment(e) => {
+            format!(
+                "the mint now costs {} ETH, not {}, as the fee has changed; try again",
+                ether(e.expected),
+                ether(e.provided)
+            )
+        }
+        E::MintNotOpen(_) => "minting has not opened yet; try again after the contract's mintStart".into(),
+        E::TokenIsBlack(e) => format!("Shape #{} is Black: it holds no ETH, and can only be transferred", e.tokenId),
+        E::NoComposeRecord(e) => format!("Shape #{} has no compose record to undo; split it instead", e.survivorId),
+        E::NotApexComplete(e) => {
+            format!(
+                "Shape #{} is not a Complete Shape of {} ETH, so its backing cannot be burned",
+                e.tokenId,
+                ether(ladder.units_to_wei(10_000))
+            )
+        }
+        E::UnsupportedDenomination(e) => {
+            format!(
+                "no Shape holds {} ETH; the Shapes may have changed since the preview, so preview again",
+                ether(e.amountWei)
+            )
+        }
+        E::SplitSumMismatch(e) => {
+            format!("the Shape now holds {} ETH, not {}; preview again", ether(e.inputBacking), ether(e.outputSum))
+        }
+        E::CollectionNotSet(_) => "the contract has no collection yet, and so no metadata; ask for the SVG".into(),
+        E::ReentrancyGuardReentrantCall(_) => {
+            "the recipient tried to start another operation midway; choose another".into()
+        }
+        other => {
+            let name = E::name_by_selector(other.selector()).unwrap_or("an unknown error");
+            format!("the contract refused with {name}; check the Shapes and amounts, and try again")
+        }
+    }
+}

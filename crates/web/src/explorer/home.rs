@@ -1,0 +1,65 @@
+use super::{
+    Page, Rendered, Request, activity, chart, gallery, layout,
+    parts::{count, ether, figures},
+    query::Query,
+};
+use crate::{app::App, failure::Failure};
+use axum::{
+    extract::State,
+    http::{Uri, header},
+    response::{Html, IntoResponse},
+};
+use maud::{Markup, html};
+use serde_json::Value as Json;
+use shapes_index::store::Snapshot;
+use std::sync::Arc;
+
+const RECENT_ROWS: usize = 6;
+
+pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
+    if snapshot.position()?.is_none() {
+        return Err(shapes_index::Error::NoIndex(String::new()).into());
+    }
+    Page::new(
+        "Overview",
+        html! {
+            h1 { "Cards that hold ETH" }
+            (totals(snapshot)?)
+            div.columns {
+                section { h2 { "Over time" } (chart::over_time(snapshot)?) }
+                section { h2 { "By denomination" } (chart::by_denomination(snapshot)?) }
+            }
+            section {
+                h2 { "Recent activity" a.aside href="/activity" { "All activity" } }
+                (recent(snapshot)?)
+            }
+            (gallery::section(snapshot, &request.query, None)?)
+        },
+    )
+}
+
+fn totals(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
+    let (totals, ladder) = (snapshot.collection(None)?.totals, snapshot.deployment().ladder);
+    let entries = [
+        ("Backing", ether(ladder.units_to_wei(totals.redeemable_units))),
+        ("Live Shapes", count(totals.supply)),
+        ("Ever issued", count(totals.minted)),
+        ("Black Shapes", count(totals.black)),
+        ("Burned", ether(ladder.units_to_wei(totals.burned_units))),
+    ];
+    Ok(html! { div #totals data-live { (figures(&entries)) } })
+}
+
+fn recent(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
+    Ok(html! { div #recent data-live { (activity::latest(snapshot, Json::Null, RECENT_ROWS)?) } })
+}
+
+/// The parts of a page that its script keeps current.
+pub(super) async fn live(State(app): State<Arc<App>>, uri: Uri) -> impl IntoResponse {
+    let mut parts = layout::sync_state(&app.status().await).into_string();
+    if Query::of(&uri).get("page") == Some("home") {
+        let rest = app.read(|snapshot| Ok(html! { (totals(snapshot)?) (recent(snapshot)?) })).await;
+        parts += &rest.unwrap_or_default().into_string();
+    }
+    ([(header::CACHE_CONTROL, "no-store")], Html(parts))
+}

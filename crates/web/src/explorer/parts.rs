@@ -1,0 +1,158 @@
+//! Small pieces that many pages use.
+
+use super::query::Query;
+use crate::failure::Failure;
+use alloy_primitives::{Address, U256, hex};
+use maud::{Markup, html};
+use shapes_index::store::{Page, Row, Snapshot};
+use shapes_protocol::{Ladder, Shape, Token};
+use std::time::{Duration, SystemTime};
+
+/// The last second that a four-digit year can show.
+const END_OF_TIME: u64 = 253_402_300_799;
+
+pub(super) fn count(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+pub(super) fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+pub(super) fn ether(wei: U256) -> String {
+    let plain = shapes_wallet::amount::ether(wei);
+    let (whole, fraction) = plain.split_at(plain.find('.').unwrap_or(plain.len()));
+    format!("{}{fraction} ETH", whole.parse().map_or(whole.into(), count))
+}
+
+pub(super) fn time(seconds: u64) -> Markup {
+    let stamp =
+        humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_TIME)))
+            .to_string();
+    html! { time datetime=(stamp) { (stamp[..16].replace('T', " ")) } }
+}
+
+/// A row's field, or the default if it is null.
+pub(super) fn field<T: std::str::FromStr + Default>(row: &Row, name: &str) -> T {
+    let value = row.get(name);
+    value.as_str().map_or_else(|| value.to_string().parse().ok(), |text| text.parse().ok()).unwrap_or_default()
+}
+
+pub(super) fn abridged(hex: &str) -> String {
+    format!("{}…{}", &hex[..6], &hex[hex.len() - 4..])
+}
+
+pub(super) fn account(address: Address) -> Markup {
+    html! { a.hex href=(format!("/holders/{address:#x}")) title=(address) { (abridged(&address.to_string())) } }
+}
+
+pub(super) fn read_address(text: &str) -> Result<Address, Failure> {
+    text.trim()
+        .to_ascii_lowercase()
+        .parse()
+        .map_err(|_| Failure::not_found("that is no address; one is 0x and 40 hex digits"))
+}
+
+pub(super) fn token_url(id: impl std::fmt::Display, block: Option<u64>) -> String {
+    format!("/tokens/{id}{}", block.map(|block| format!("?block={block}")).unwrap_or_default())
+}
+
+/// A picture is named by its modules, so it never changes and needs no database.
+pub(super) fn card_url(shape: &Shape) -> String {
+    format!(
+        "/cards/{}{}.svg",
+        if shape.is_black { "black-" } else { "" },
+        hex::encode(shape.effective_modules().to_bytes())
+    )
+}
+
+pub(super) fn picture(shape: &Shape) -> Markup {
+    html! { img.card src=(card_url(shape)) alt="" width="250" height="350" loading="lazy"; }
+}
+
+pub(super) fn caption(name: &str, shape: &Shape, ladder: Ladder) -> Markup {
+    html! {
+        span.name { span { (name) } " " span { (ether(ladder.units_to_wei(shape.backing_units().into()))) } }
+        " "
+        span.quiet { (shape.formation().name()) " · " (shape.gene.name()) }
+    }
+}
+
+/// Cards that link to their pages.
+pub(super) fn cards<'a>(tokens: impl IntoIterator<Item = &'a Token>, ladder: Ladder, block: Option<u64>) -> Markup {
+    html! {
+        ul.cards {
+            @for Token { id, shape } in tokens {
+                li { a href=(token_url(id, block)) { (picture(shape)) (caption(&format!("#{id}"), shape, ladder)) } }
+            }
+        }
+    }
+}
+
+pub(super) fn figures(entries: &[(&str, String)]) -> Markup {
+    html! { dl.figures { @for (name, value) in entries { div { dt { (name) } dd { (value) } } } } }
+}
+
+/// A drop-down list whose values are its labels' keys.
+pub(super) fn choice(
+    label: &str,
+    name: &str,
+    query: &Query,
+    options: impl IntoIterator<Item = (String, String)>,
+) -> Markup {
+    html! {
+        div.field {
+            label for=(name) { (label) }
+            select id=(name) name=(name) {
+                @for (value, text) in options {
+                    option value=(value) selected[query.get(name).is_some_and(|given| given.eq_ignore_ascii_case(&value))] { (text) }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn text_field(label: &str, name: &str, value: Option<&str>, hint: &str) -> Markup {
+    html! {
+        div.field {
+            label for=(name) { (label) }
+            input id=(name) name=(name) value=[value] placeholder=(hint) autocomplete="off" spellcheck="false";
+        }
+    }
+}
+
+pub(super) fn links_around(previous: Option<String>, next: Option<String>) -> Markup {
+    html! {
+        @if previous.is_some() || next.is_some() {
+            nav.pager aria-label="Pages" {
+                @if let Some(href) = previous { a rel="prev" href=(href) { "← Previous" } }
+                @if let Some(href) = next { a rel="next" href=(href) { "Next →" } }
+            }
+        }
+    }
+}
+
+/// `anchor` is the place on the page to come back to.
+pub(super) fn pager(snapshot: &mut Snapshot, page: &Page, query: &Query, anchor: &str) -> Result<Markup, Failure> {
+    let link = |name, row: Option<&Row>, exists: bool| {
+        row.filter(|_| exists).map(|row| query.link(name, &page.cursor(row)) + anchor)
+    };
+    Ok(links_around(
+        link("before", page.rows.first(), page.has_previous(snapshot)?),
+        link("after", page.rows.last(), page.has_next(snapshot)?),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_are_grouped_and_exact() {
+        assert_eq!([0, 999, 1_000, 25_898_721].map(count), ["0", "999", "1,000", "25,898,721"]);
+        assert_eq!(ether(U256::from(1_234_500_000_000_000_000_001u128)), "1,234.500000000000000001 ETH");
+        assert!(time(u64::MAX).into_string().contains("9999-12-31 23:59"));
+    }
+}

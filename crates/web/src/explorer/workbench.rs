@@ -1,0 +1,114 @@
+//! Picking Shapes and an operation. These are plain forms; only the sending needs a script.
+
+use super::{
+    Page, Rendered, Request, gallery,
+    layout::sentence,
+    parts::{caption, choice, pager, picture, read_address, text_field},
+    preview,
+    query::Query,
+};
+use crate::failure::Failure;
+use alloy_primitives::Address;
+use maud::{Markup, html};
+use serde_json::json;
+use shapes_index::store::Snapshot;
+use shapes_protocol::Denomination;
+use shapes_wallet::{amount, ids, plan::number};
+
+/// Only on this chain are a local node's accounts offered.
+const DEV_CHAIN: u64 = 31_337;
+
+pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Rendered {
+    let (holder, chain_id) = (query.get("holder").map(read_address).transpose(), snapshot.deployment().chain_id);
+    let dev_node = app.options.local_node.as_ref().filter(|_| chain_id == DEV_CHAIN);
+    Page::new(
+        "Workbench",
+        html! {
+            h1 { "Workbench" }
+            p.lead { "See exactly what an operation gives, then send it from your own wallet. This server holds no key." }
+            section #account data-chain=(chain_id) data-node=[dev_node] {
+                h2 { "Account" }
+                form.row { (text_field("Address", "holder", query.get("holder"), "0x…")) button { "Look" } }
+                div #wallets .row {}
+                p #connection role="status" {}
+                noscript { p { "Previews work without JavaScript. Sending needs it." } }
+            }
+            @match holder {
+                Ok(Some(holder)) => {
+                    @if let Some(action) = query.get("action") { (preview::section(snapshot, query, holder, action)?) }
+                    (picker(snapshot, query, holder)?)
+                    (mint(snapshot, query, holder))
+                }
+                Ok(None) => {}
+                Err(failure) => p.notice { (sentence(&failure.message)) },
+            }
+            script type="module" src="/assets/workbench.js" {}
+        },
+    )
+}
+
+pub(super) fn picked(query: &Query) -> shapes_wallet::Result<Vec<u64>> {
+    let mut picked = ids::many(&query.all("more").chain(query.all("ids")).collect::<Vec<_>>().join(","))?;
+    let mut seen = std::collections::HashSet::new();
+    picked.retain(|id| seen.insert(*id));
+    Ok(picked)
+}
+
+fn picker(snapshot: &mut Snapshot, query: &Query, holder: Address) -> Result<Markup, Failure> {
+    let (tokens, page) = gallery::fetch(snapshot, query, json!({ "owner": holder, "live": true }))?;
+    let (ladder, picked) = (snapshot.deployment().ladder, picked(query).unwrap_or_default());
+    let off_page: Vec<u64> =
+        picked.iter().copied().filter(|id| tokens.iter().all(|token| number(token) != *id)).collect();
+    Ok(html! {
+        section #pick {
+            h2 { "Pick Shapes" }
+            @if tokens.is_empty() { p { "This account holds none. Mint one below." } } @else {
+                form action="/workbench#preview" {
+                    input type="hidden" name="holder" value=(holder);
+                    ul.cards {
+                        @for token in &tokens {
+                            li {
+                                label {
+                                    input type="checkbox" name="ids" value=(token.id) checked[picked.contains(&number(token))];
+                                    (picture(&token.shape))
+                                    (caption(&format!("#{}", token.id), &token.shape, ladder))
+                                }
+                            }
+                        }
+                    }
+                    (pager(snapshot, &page, query, "#pick")?)
+                    div.row { (text_field("And these ids", "more", Some(&ids::list(&off_page)), "12, 3-7")) }
+                    div.actions {
+                        div.row {
+                            (text_field("Split into", "into", query.get("into"), "0.5, 0.1x5"))
+                            button name="action" value="split" { "Preview split" }
+                        }
+                        div.row {
+                            (text_field("Survivor", "survivor", query.get("survivor"), "the lowest id"))
+                            button name="action" value="compose" { "Preview compose" }
+                        }
+                        div.row {
+                            button name="action" value="decompose" { "Preview decompose" }
+                            button name="action" value="redeem" { "Preview redeem" }
+                        }
+                    }
+                }
+            }
+        }
+    })
+}
+
+fn mint(snapshot: &Snapshot, query: &Query, holder: Address) -> Markup {
+    let ladder = snapshot.deployment().ladder;
+    html! {
+        section {
+            h2 { "Mint" }
+            form.row action="/workbench#preview" {
+                input type="hidden" name="holder" value=(holder);
+                (choice("Denomination", "amount", query, Denomination::ALL.map(|rung| (amount::ether(ladder.wei(rung)), ladder.label(rung)))))
+                (text_field("How many", "count", query.get("count"), "1"))
+                button name="action" value="mint" { "Preview mint" }
+            }
+        }
+    }
+}
