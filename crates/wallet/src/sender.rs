@@ -121,6 +121,7 @@ impl<'c> Sender<'c> {
                 ether(balance)
             ));
         }
+        self.try_recipient(plan)?;
         let (mut changed, mut estimates) = (std::collections::HashSet::new(), Vec::new());
         for effects in &plan.transactions {
             let ids = || effects.iter().flat_map(|effect| effect.step.ids());
@@ -130,6 +131,14 @@ impl<'c> Sender<'c> {
             changed.extend(ids().chain(effects.iter().flat_map(|effect| &effect.results).map(number)));
         }
         Ok(estimates)
+    }
+
+    /// A recipient who refuses Shapes must come to light before any is split for them, so one that we hold is offered.
+    fn try_recipient(&self, plan: &Plan) -> Result<()> {
+        let mut steps = plan.effects().map(|effect| &effect.step);
+        let held = steps.next().filter(|first| first.recipient().is_none()).and_then(|first| first.ids().pop());
+        let (Some(id), Some(to)) = (held, steps.find_map(Step::recipient)) else { return Ok(()) };
+        self.estimate(U256::ZERO, &calldata(&[Step::Transfer { id, to }], self.from, self.client.ladder)).map(drop)
     }
 
     /// The price per gas that a transaction would pay now.

@@ -177,5 +177,8 @@ fn nearly_every_lost_or_altered_log_is_caught() {
     let documented =
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/correctness.md")).unwrap_or_default();
     assert!(documented.contains(&table), "docs/correctness.md should hold:\n{table}{kinds:?}");
-    assert_eq!(kinds, ["FeeRecipientUpdated", "FeesWithdrawn", "ShapeMinted", "ShapeRedeemed", "Transfer"]);
+    assert_eq!(
+        kinds,
+        ["FeeRecipientUpdated", "FeesWithdrawn", "MintFeeUpdated", "ShapeMinted", "ShapeRedeemed", "Transfer"]
+    );
 }

@@ -57,7 +57,7 @@ impl Pacer {
         if self.longest_reply > 0 {
             self.most_logs = self.most_logs.min((self.longest_reply * 3 / 4).max(1));
         }
-        self.patience = (self.patience * 2).min(16);
+        self.patience = (self.patience * 4).min(32);
         self.countdown = self.patience;
     }
 }

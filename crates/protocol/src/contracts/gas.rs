@@ -6,12 +6,13 @@
 pub(super) const PER_CALL: u64 = 300;
 pub(super) const PER_DATA_WORD: u64 = 6;
 
-pub(super) const MINT: u64 = 24_000;
-pub(super) const COMPOSE: u64 = 412_000;
-pub(super) const COMPOSE_INPUT: u64 = 79_000;
-pub(super) const DECOMPOSE_INPUT: u64 = 22_000;
-pub(super) const SPLIT: u64 = 40_000;
-pub(super) const SPLIT_CHILD: u64 = 45_500;
+pub(super) const MINT: u64 = 19_000;
+pub(super) const MINT_TOKEN: u64 = 3_700;
+pub(super) const COMPOSE: u64 = 390_000;
+pub(super) const COMPOSE_INPUT: u64 = 80_200;
+pub(super) const DECOMPOSE_INPUT: u64 = 27_000;
+pub(super) const SPLIT: u64 = 70_000;
+pub(super) const SPLIT_CHILD: u64 = 43_800;
 
 /// Previews sample as their operations do, but store nothing.
 pub(super) const PREVIEW_TOKEN: u64 = 20_000;

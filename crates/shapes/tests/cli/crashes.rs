@@ -18,11 +18,15 @@ fn a_hundred_kills_end_in_the_same_rows() {
     for store in Store::both() {
         let (chain, mut rng) = (Chain::with_history(1, 300), fastrand::Rng::with_seed(1));
         let (mut traffic, mut reached, mut advances) = (chain.traffic(2), 0, 0);
-        for _ in 0..100 {
+        for kill in 0..100 {
             let index = Index::start(&chain.url, &store, "--poll-interval 1");
             let before = sees_one_block(&index).unwrap_or(0);
             assert!(before >= reached, "a committed block was lost");
-            (0..rng.usize(1..12)).for_each(|_| drop(chain.step(&mut traffic)));
+            // The others fall in a start-up or a sync; these fall while it follows the head.
+            if kill % 3 == 2 {
+                index.catches_up(&chain);
+            }
+            (0..rng.usize(1..12)).for_each(|_| _ = chain.step(&mut traffic));
             sleep(Duration::from_micros(rng.u64(..60_000)));
             advances += usize::from(before > reached);
             reached = sees_one_block(&index).unwrap_or(0);

@@ -106,7 +106,7 @@ fn a_reorg_in_the_middle_of_a_fetch_mixes_nothing() {
         } else if logs_in(call, reply).count() > 20 && fetches.fetch_add(1, SeqCst) == 3 {
             rpc.call("anvil_rollback", json!([250]));
             let mut traffic = rpc.traffic(9);
-            (0..280).for_each(|_| drop(rpc.step(&mut traffic)));
+            (0..280).for_each(|_| _ = rpc.step(&mut traffic));
             done.store(true, SeqCst);
         }
         Verdict::Pass

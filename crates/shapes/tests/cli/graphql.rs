@@ -108,7 +108,9 @@ fn lineage_pages_through_ancestry_and_descent() {
     let wallet =
         |command: &str| crate::support::succeeds(&format!("{command} --unlocked --yes --rpc-url {}", chain.url));
     // 1 → 2, 3; 3 → 4…8; 2 absorbs 9. So 4 comes from 3 and 1, and has nothing to do with 2 or 9.
-    ["mint 0.1", "split 1 --into 0.05x2", "split 3 --into 0.01x5", "mint 0.05", "compose 2 9"].map(wallet);
+    ["mint 0.1", "split 1 --into 0.05x2", "split 3 --into 0.01x5", "mint 0.05", "compose 2 9"]
+        .into_iter()
+        .for_each(|command| drop(wallet(command)));
     let store = Store::synced(&chain, chain.head());
     let index = Index::serve(&store, "");
     let edges = |id: u64| {

@@ -56,8 +56,11 @@ impl Recorded {
 #[test]
 fn every_replay_has_no_mismatch() {
     let Some(shared) = shared() else { return };
-    let files: Vec<String> =
-        fs::read_dir(shared.join("replays")).unwrap().map(|file| file.unwrap().path().display().to_string()).collect();
+    let files: Vec<String> = fs::read_dir(shared.join("replays"))
+        .unwrap()
+        .map(|file| file.unwrap().path().display().to_string())
+        .filter(|path| path.ends_with(".gz"))
+        .collect();
     assert_eq!(succeeds(&format!("replay {}", files.join(" "))).matches(" 0 mismatches").count(), files.len());
 }
 
@@ -137,7 +140,9 @@ fn a_tampered_log_halts_the_index_until_the_node_is_honest() {
                 < block
         );
 
-        ask(&node.url, "recorded_set", json!([{ "tamper": null }]));
+        let port = node.url.rsplit(':').next().unwrap().to_string();
+        drop(node);
+        let node = Recorded::serve("small", &format!("--port {port}")).unwrap();
         eventually("the halt is lifted", || (index.get("/ready").status == 200).then_some(()));
         node.check(&index, "");
     }

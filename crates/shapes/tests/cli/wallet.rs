@@ -303,7 +303,7 @@ fn pay_is_exact_when_killed_after_any_transaction_and_rerun() {
                 ("eth_maxPriorityFeePerGas", seen) if is_pending && seen + 1 == sends => {
                     drop(rpc.call("evm_setAutomine", json!([false])))
                 }
-                ("eth_sendRawTransaction", _) => drop(seen.fetch_add(1, SeqCst)),
+                ("eth_sendRawTransaction", _) => _ = seen.fetch_add(1, SeqCst),
                 ("eth_getTransactionReceipt", seen) if seen == sends => {
                     (reply["result"], _) = (Json::Null, stuck.send(()))
                 }

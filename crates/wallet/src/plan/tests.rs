@@ -171,7 +171,7 @@ fn without_flags_the_owner_token_and_complete_shapes_are_safe() {
         for first in (0..25).step_by(5).filter(|_| rng.u8(..4) > 0) {
             wallet.apply(Step::Compose { survivor: first, inputs: (first + 1..first + 5).collect() }).unwrap();
         }
-        let targets: Vec<_> = (0..rng.usize(1..9)).map(|_| rung(UNITS[rng.usize(..3)])).collect();
+        let targets: Vec<_> = (0..rng.usize(1..30)).map(|_| rung(UNITS[rng.usize(..16).saturating_sub(13)])).collect();
         let policy = Policy::default();
         for plan in [
             reshape(&wallet, &targets, &policy),

@@ -45,7 +45,7 @@ impl Frame<'_> {
         let provided = self.message.value;
         require(provided == expected, I::IncorrectPayment { expected, provided })?;
 
-        self.host.charge(gas::MINT)?;
+        self.host.charge(gas::each(quantity.saturating_to(), gas::MINT_TOKEN).saturating_add(gas::MINT))?;
         let fees = fee * quantity;
         if !fees.is_zero() {
             let recipient = FEE_RECIPIENT.get(self.host)?;

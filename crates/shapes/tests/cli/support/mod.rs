@@ -30,7 +30,7 @@ pub(crate) fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> 
 }
 
 pub(crate) struct Chain {
-    pub(crate) process: Process,
+    _process: Process,
     rpc: Rpc,
 }
 
@@ -45,7 +45,7 @@ impl Deref for Chain {
 impl Chain {
     pub(crate) fn start(flags: &str) -> Self {
         let process = Process::start(shapes(&format!("node --rpc-port 0 {flags}")));
-        Self { rpc: Rpc::new(&process.url_after("JSON-RPC")), process }
+        Self { rpc: Rpc::new(&process.url_after("JSON-RPC")), _process: process }
     }
 
     /// Random operations, with enough empty blocks after them that an index fetches them by range.

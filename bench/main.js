@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { devChain } from "./chain.js";
+import * as indexers from "./indexers.js";
+import * as postgres from "./postgres.js";
+import * as serving from "./serving.js";
+import * as sources from "./sources.js";
+import * as sync from "./sync.js";
+import { here, medians, run, table } from "./system.js";
+
+const PARTS = ["ponder", "sync", "slow-node", "interference", "pages", "restart", "scale", "dev-chain", "rules"];
+const HELP = `bench/run [OPTIONS]
+  --rpc-url URL  the node to index [default: the large recording if ../shared has it, else a generated history]
+  --address A    its Shapes contract, unless the node is a dev chain
+  --generate     index a generated history even if the recording is there
+  --logs N       the size of a generated history [default: 660000]
+  --runs N       runs per median [default: 3]
+  --only PARTS   some of ${PARTS}`;
+
+const { values } = parseArgs({
+  options: {
+    "rpc-url": { type: "string" },
+    address: { type: "string" },
+    generate: { type: "boolean" },
+    logs: { type: "string", default: "660000" },
+    runs: { type: "string", default: "3" },
+    only: { type: "string", default: PARTS.join() },
+    help: { type: "boolean" },
+  },
+});
+const [parts, logs, runs] = [values.only.split(","), Number(values.logs), Number(values.runs)];
+if (values.help || !(logs > 0 && runs > 0) || parts.some((part) => !PARTS.includes(part))) {
+  console.log(HELP);
+  process.exit(values.help ? 0 : 2);
+}
+
+async function onAnIndex() {
+  const isRecorded = sources.hasRecording && !values.generate;
+  const source = await (values["rpc-url"] ? sources.describe(values["rpc-url"], values.address) : isRecorded ? sources.recorded() : sources.generated(logs));
+  const ours = await indexers.shapes(source, indexers.newFile());
+  const expected = indexers.ourRows(ours.database);
+  console.log(`Blocks ${source.from} to ${source.to}; tokens, edges and activity: ${expected.map((rows) => rows.split(",")[0]).join(", ")}.`);
+
+  let ponder;
+  if (parts.includes("ponder")) {
+    const { synced, figures } = await sync.timed(source, () => indexers.ponder(source));
+    assert.deepEqual(await indexers.peerRows(synced.database, ["token", "lineage_edge", "activity"]), expected);
+    await postgres.sql(synced.database, "VACUUM ANALYZE");
+    await serving.queries(ours.url, synced.url, runs);
+    await synced.job.stop();
+    await postgres.dropDatabase(synced.database);
+    ponder = figures;
+  }
+  if (parts.includes("interference")) await serving.interference(source, ours, runs);
+  if (parts.includes("pages")) await serving.pages(ours.url);
+  await ours.job.stop();
+  if (parts.includes("restart")) {
+    const [{ seconds }] = await medians(runs, [() => indexers.shapes(source, ours.database).then(({ job, seconds }) => job.stop().then(() => ({ seconds })))]);
+    table("Restart on a synced database", ["", "ms"], [["From launch until /ready", seconds * 1000]]);
+  }
+  if (parts.includes("sync")) await sync.plain(source, expected, runs, ponder);
+  if (parts.includes("slow-node")) await sync.slowNode(source, expected, runs);
+  await source.job?.stop();
+}
+
+console.log(`${cpus().length} cores of ${cpus()[0].model}; medians of ${runs} runs.`);
+if (PARTS.slice(0, 6).some((part) => parts.includes(part))) await onAnIndex();
+if (parts.includes("scale")) await sync.scale(logs, runs);
+if (parts.includes("dev-chain")) await devChain(runs);
+if (parts.includes("rules")) console.log(run(here("../target/release/examples/rules"), []));
+process.exit(0);

@@ -1,0 +1,135 @@
+// How fast a synced index answers.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import * as indexers from "./indexers.js";
+import { graphql, here, median, medians, request, scratch, table } from "./system.js";
+
+const SECONDS = 4;
+const TOKEN = "id seed denomIndex backingWei originCount inkGene modules owner";
+const ACTIVITY = "items { id kind actor timestamp tokenIds }";
+const EDGES = "items { id kind parentId childId }";
+const NEWEST = 'orderBy: "orderKey", orderDirection: "desc"';
+/** No index helps it, so it reads every row ten times. */
+const EXPENSIVE = `{ ${[..."0123456789"].map((digit) => `a${digit}: tokens(where: {seed_contains: "abc${digit}"}) { totalCount }`).join(" ")} }`;
+
+/** @param {string} url @param {string[]} queries @returns {Promise<Record<string, number>>} */
+async function load(url, queries) {
+  const file = join(scratch, "bodies");
+  writeFileSync(file, queries.map((query) => JSON.stringify({ query })).join("\n"));
+  const { stdout } = await promisify(execFile)("wrk", ["-t1", "-c32", `-d${SECONDS}`, "--timeout", "30", "-s", here("load.lua"), `${url}/graphql`, "--", file]);
+  const figures = JSON.parse(stdout.slice(stdout.lastIndexOf("{")));
+  assert.equal(figures.errors, 0, `${url} failed on ${queries[0]}`);
+  // Requests that were in flight would be charged to the next contestant.
+  await graphql(url, queries[0]);
+  return figures;
+}
+
+/** Tokens spread evenly over all ids.
+ * @param {string} url @returns {Promise<{ id: number, owner: string }[]>} */
+async function sample(url) {
+  const minted = Number((await graphql(url, "{ collection { totalMinted } }")).collection.totalMinted);
+  const ids = Array.from({ length: 500 }, (_, index) => Math.floor((index * minted) / 500));
+  return (await graphql(url, `{ tokens(where: {id_in: [${ids}]}, limit: 500) { items { id owner } } }`)).tokens.items;
+}
+
+/** @param {string} ours @param {string} ponder @param {number} runs */
+export async function queries(ours, ponder, runs) {
+  const tokens = await sample(ours);
+  /** @param {string} url */
+  async function deepPage(url) {
+    const from = tokens[Math.floor(tokens.length * 0.9)].id;
+    const { pageInfo } = (await graphql(url, `{ tokens(where: {id_gte: "${from}"}, limit: 1) { pageInfo { endCursor } } }`)).tokens;
+    return [`{ tokens(after: "${pageInfo.endCursor}") { items { ${TOKEN} } } }`];
+  }
+  /** @type {[string, string[], string[]?][]} */
+  const cases = [
+    ["A token by id", tokens.map(({ id }) => `{ token(id: "${id}") { ${TOKEN} } }`)],
+    ["A holder's tokens", tokens.map(({ owner }) => `{ tokens(where: {owner: "${owner}", live: true}) { items { ${TOKEN} } } }`)],
+    ["A filtered gallery page", [0, 1, 2].map((rung) => `{ tokens(where: {live: true, denomIndex: ${rung}, inkGene: 3}, orderDirection: "desc") { items { ${TOKEN} } } }`)],
+    ["The activity feed", [`{ activitys(${NEWEST}) { ${ACTIVITY} } }`]],
+    ["A token's activity", tokens.map(({ id }) => `{ activitys(where: {tokenIds_has: "${id}"}, ${NEWEST}) { ${ACTIVITY} } }`)],
+    [
+      "Lineage",
+      tokens.map(({ id }) => `{ lineage(id: "${id}") { ${EDGES} } }`),
+      tokens.map(({ id }) => `{ lineageEdges(where: {OR: [{parentId: "${id}"}, {childId: "${id}"}]}) { ${EDGES} } }`),
+    ],
+    ["A page deep in the list", await deepPage(ours), await deepPage(ponder)],
+  ];
+  const rows = [];
+  for (const [name, mine, theirs = mine] of cases) {
+    if (name !== "Lineage") assert.deepEqual(await graphql(ours, mine[mine.length >> 1]), await graphql(ponder, theirs[mine.length >> 1]), name);
+    const [we, they] = await medians(runs, [() => load(ours, mine), () => load(ponder, theirs)]);
+    rows.push([name, we.rate, they.rate, we.rate / they.rate, we.p99, they.p99]);
+  }
+  table("GraphQL at 32 connections", ["", "Ours, per second", "Ponder's", "Ratio", "Our p99, ms", "Ponder's"], rows);
+}
+
+/** Sends expensive queries, one after another, until it is told to stop.
+ * @param {string} url */
+function burden(url) {
+  let isOn = true;
+  const done = (async () => {
+    while (isOn) await Promise.all([request(`${url}/graphql`, { query: EXPENSIVE }), sleep(20)]);
+  })();
+  return () => ((isOn = false), done);
+}
+
+/** @param {import("./sources.js").Source} source @param {import("./indexers.js").Synced} ours @param {number} runs */
+export async function interference(source, ours, runs) {
+  const byId = (await sample(ours.url)).map(({ id }) => `{ token(id: "${id}") { ${TOKEN} } }`);
+  /** @param {boolean} isBurdened */
+  const measure = (isBurdened) => async () => {
+    let stop = isBurdened ? burden(ours.url) : undefined;
+    const figures = await load(ours.url, byId);
+    await stop?.();
+    const { seconds, job } = await indexers.shapes(source, indexers.newFile(), (url) => (stop = isBurdened ? burden(url) : undefined));
+    await stop?.();
+    await job.stop();
+    return { ...figures, seconds };
+  };
+  const rows = (await medians(runs, [measure(false), measure(true)])).map(({ rate, p99, seconds }, index) => [["Alone", "Beside expensive queries"][index], rate, p99, seconds]);
+  table("An expensive query's effect on others", ["", "Tokens by id, per second", "p99, ms", "First sync, s"], rows);
+}
+
+/** @param {string} url */
+export async function pages(url) {
+  /** @param {string} list @param {string} where @param {string} field */
+  const top = async (list, where, field) => (await graphql(url, `{ top: ${list}(${where}, limit: 1) { items { ${field} } } }`)).top.items[0][field];
+  const largest = await top("tokens", 'orderBy: "originCount", orderDirection: "desc"', "id");
+  const [whale, child] = [await top("holders", 'orderBy: "tokenCount", orderDirection: "desc"', "id"), await top("tokens", "where: {splitFromDenom_gt: 1, denomIndex: 0}", "id")];
+  const [leaf, hash] = [await top("lineageEdges", `where: {parentId: "${largest}"}`, "childId"), await top("activitys", `where: {tokenIds_has: "${largest}", kind: "mint"}`, "txHash")];
+  const paths = {
+    Overview: "/",
+    "Gallery, by ink and formation": "/?ink=solid&formation=complete",
+    "Gallery, Black Shapes": "/?formation=black",
+    "The Shape with the most origins": `/tokens/${largest}`,
+    "Its whole lineage": `/tokens/${largest}/lineage`,
+    "Its newest record": `/tokens/${largest}/records`,
+    "One of its inputs": `/tokens/${leaf}`,
+    "A split child": `/tokens/${child}`,
+    "Its mint's transaction": `/tx/${hash}`,
+    Holders: "/holders",
+    "The largest holder": `/holders/${whale}`,
+    Activity: "/activity",
+    Workbench: `/workbench?holder=${whale}&action=mint&amount=1`,
+  };
+  const rows = [];
+  for (const [name, path] of Object.entries(paths)) {
+    const [times, page] = [[], await request(url + path)];
+    assert.equal(page.status, 200, path);
+    for (let round = 0; round < 9; round += 1) {
+      const started = performance.now();
+      await request(url + path);
+      times.push(performance.now() - started);
+    }
+    let { bytes } = page;
+    for (const part of new Set(page.text.match(/\/(cards|assets|tokens\/\d+)\/[\w-]+\.(svg|css|js)[^"]*/g))) bytes += (await request(url + part)).bytes;
+    rows.push([name, median(times), page.bytes / 1000, bytes / 1000]);
+  }
+  table("Explorer pages", ["", "ms", "HTML, kB", "With every picture, style and script, kB"], rows);
+}

@@ -1,0 +1,79 @@
+// How long a first sync takes.
+
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import * as indexers from "./indexers.js";
+import * as postgres from "./postgres.js";
+import { generated } from "./sources.js";
+import { medians, rpc, table } from "./system.js";
+
+/** @typedef {import("./sources.js").Source} Source */
+/** @typedef {import("./indexers.js").Synced} Synced */
+
+/** Only the recorded node counts them.
+ * @param {Source} source */
+const requestsSoFar = async ({ url }) => Number((await rpc(url, "recorded_stats"))?.requests);
+
+/** @param {Source} source @param {() => Promise<Synced>} sync */
+export async function timed(source, sync) {
+  const before = await requestsSoFar(source);
+  const synced = await sync();
+  return { synced, figures: { seconds: synced.seconds, megabytes: synced.job.megabytes, requests: (await requestsSoFar(source)) - before - 1 } };
+}
+
+/** Each contestant's time counts only if its rows are the expected ones.
+ * @param {Source} source @param {string[]} [expected] */
+function contestants(source, expected) {
+  /** @param {() => Promise<Synced>} sync @param {(database: string) => unknown} rows @param {(database: string) => unknown} remove */
+  const checked = (sync, rows, remove) => async () => {
+    const { synced, figures } = await timed(source, sync);
+    await synced.job.stop();
+    if (expected) assert.deepEqual(await rows(synced.database), expected);
+    await remove(synced.database);
+    return figures;
+  };
+  return {
+    async download() {
+      const before = await requestsSoFar(source);
+      return { seconds: await indexers.download(source), requests: (await requestsSoFar(source)) - before - 1 };
+    },
+    sqlite: checked(() => indexers.shapes(source, indexers.newFile()), indexers.ourRows, rmSync),
+    postgres: checked(
+      async () => indexers.shapes(source, postgres.url(await postgres.createDatabase())),
+      indexers.ourRows,
+      (url) => postgres.dropDatabase(new URL(url).pathname.slice(1)),
+    ),
+    envio: checked(() => indexers.envio(source), (name) => indexers.peerRows(name, ["Token", "LineageEdge", "Activity"]), postgres.dropDatabase),
+  };
+}
+
+/** @param {string} title @param {string[]} names @param {Record<string, number>[]} figures the first of which is ours */
+export function report(title, names, figures) {
+  const rows = figures.map(({ seconds, megabytes, requests }, index) => [names[index], seconds, seconds / figures[0].seconds, megabytes, requests]);
+  table(title, ["", "Seconds", "Times ours", "Peak MB", "HTTP requests"], rows);
+}
+
+/** @param {Source} source @param {string[]} expected @param {number} runs @param {Record<string, number>} [ponder] */
+export async function plain(source, expected, runs, ponder) {
+  const { sqlite, postgres, download, envio } = contestants(source, expected);
+  const figures = await medians(runs, [sqlite, postgres, download, envio]);
+  const names = ["shapes, SQLite", "shapes, PostgreSQL", "Bare download", "Envio, PostgreSQL", "Ponder, PostgreSQL (one run)"];
+  report("First sync", names, ponder ? [...figures, ponder] : figures);
+}
+
+/** @param {Source} source @param {string[]} expected @param {number} runs */
+export async function slowNode(source, expected, runs) {
+  if (!(await rpc(source.url, "recorded_stats"))) return console.log("\nThe slow node is skipped: it needs the recorded node.");
+  await rpc(source.url, "recorded_set", { latency: 50, max_logs: 10000 });
+  const { sqlite, envio } = contestants(source, expected);
+  report("With 50 ms of latency and a cap of 10,000 logs", ["shapes, SQLite", "Envio, PostgreSQL"], await medians(runs, [sqlite, envio]));
+  await rpc(source.url, "recorded_set", { latency: 0, max_logs: null });
+}
+
+/** @param {number} logs @param {number} runs */
+export async function scale(logs, runs) {
+  const sources = [await generated(logs), await generated(10 * logs)];
+  const figures = await medians(runs, sources.map((source) => contestants(source).sqlite));
+  report("Ten times the logs, from the dev chain", [logs, 10 * logs].map((count) => `${count.toLocaleString("en")} logs`), figures);
+  for (const { job } of sources) await job?.stop();
+}
