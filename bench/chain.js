@@ -21,7 +21,8 @@ async function transfersPerSecond(program, args, queues) {
     queues.map(async (queue) => {
       let hash;
       for (const raw of queue) assert.ok((hash = await rpc(url, "eth_sendRawTransaction", raw)));
-      while (!(await rpc(url, "eth_getTransactionReceipt", hash)));
+      // anvil sometimes leaves its last transactions waiting.
+      while (!(await rpc(url, "eth_getTransactionReceipt", hash))) await rpc(url, "evm_mine");
     }),
   );
   const rate = queues.flat().length / ((performance.now() - started) / 1000);

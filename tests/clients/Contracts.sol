@@ -36,7 +36,7 @@ contract Probe {
         (staticReads,) = target.staticcall(read);
         (staticWrites,) = target.staticcall{gas: 200_000}(abi.encodeCall(IShapes.setApprovalForAll, (address(1), true)));
         (delegates,) = target.delegatecall(read);
-        (starved,) = target.call{gas: 1_000}(read);
+        (starved,) = target.call{gas: 100}(read);
     }
 
     /// Sends Shape 0 to itself from inside each receipt of it, until something gives out.

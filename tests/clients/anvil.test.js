@@ -21,8 +21,8 @@ const VARYING = ["blockHash", "parentHash", "mixHash", "stateRoot", "size", "blo
 function comparable(value) {
   if (Array.isArray(value)) return value.map(comparable);
   if (value === null || typeof value !== "object") return value;
-  const isBlock = "parentHash" in value;
-  const kept = Object.entries(value).filter(([key]) => !VARYING.includes(key) && !(isBlock && key === "hash"));
+  const ownField = "parentHash" in value ? "hash" : "logsBloom" in value && "blockTimestamp";
+  const kept = Object.entries(value).filter(([key]) => !VARYING.includes(key) && key !== ownField);
   return Object.fromEntries(kept.map(([key, inner]) => [key, comparable(inner)]));
 }
 

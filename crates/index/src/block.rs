@@ -53,6 +53,9 @@ pub const fn first_order_key(block: u64) -> u64 {
 /// The highest block whose order keys fit a signed 64-bit column.
 pub(crate) const MAX_BLOCK: u64 = (1 << 31) - 2;
 
+/// An order key keeps it in its lower half.
+pub(crate) const MAX_LOG_INDEX: u64 = (1 << 31) - 1;
+
 /// Up to four topics, held inline because there are millions of logs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Topics {

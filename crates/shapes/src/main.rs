@@ -14,6 +14,10 @@ mod wallet;
 use clap::Parser;
 use std::{io, process::ExitCode};
 
+/// A sync makes millions of small values, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The Shapes protocol: an indexer, a dev chain and a wallet
 #[derive(Debug, Parser)]
 #[command(name = "shapes", version, arg_required_else_help = true)]

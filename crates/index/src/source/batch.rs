@@ -2,6 +2,7 @@
 
 use super::{
     Cause, Fault, Provider,
+    body::Body,
     provider::{DIVISIBLE_REPLY, Setback, TRIES, backoff, parse},
     wire::{Replies, Reply},
 };
@@ -64,12 +65,13 @@ impl Provider {
             .iter()
             .map(|id| format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{}}}"#, calls[*id]));
         let request = format!("[{}]", request.collect::<Vec<_>>().join(","));
-        let replies = self.exchange(method, request, DIVISIBLE_REPLY, |body| match body.trim_ascii_start() {
-            [b'{', ..] => {
-                parse::<Reply<T>>(body)?.error.map_or(Ok(Vec::new()), |error| Err(self.refusal(method, error)))
-            }
-            _ => Ok(parse::<Replies<T>>(body)?.0),
-        });
+        let replies =
+            self.exchange(method, request, DIVISIBLE_REPLY, false, |Body { text, .. }| match text.trim_ascii_start() {
+                [b'{', ..] => {
+                    parse::<Reply<T>>(&text)?.error.map_or(Ok(Vec::new()), |error| Err(self.refusal(method, error)))
+                }
+                _ => Ok(parse::<Replies<T>>(&text)?.0),
+            });
         let replies = match replies.await {
             Ok(replies) => replies,
             Err(fault) if matches!(fault.cause, Cause::Refused(..) | Cause::TooLarge | Cause::Denied(403..)) => {

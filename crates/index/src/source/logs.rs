@@ -1,8 +1,8 @@
 //! One provider's answer about some blocks, put in order.
 
 use super::{
-    Cause, Fault, Filter, Header, Provider,
-    provider::{DIVISIBLE_REPLY, backoff},
+    Cause, Fault, Filter, Header, Provider, body,
+    provider::{DIVISIBLE_REPLY, LARGEST_REPLY, backoff, request},
     quantity,
     wire::{Body, Receipt, WireLog},
 };
@@ -23,7 +23,7 @@ impl Provider {
             return self.block_logs(filter, &self.header(from).await?).await;
         }
         let params = filter.params(json!({ "fromBlock": quantity(from), "toBlock": quantity(to) }));
-        let reply = self.call_within(DIVISIBLE_REPLY, "eth_getLogs", &params).await?;
+        let reply = self.get_logs(DIVISIBLE_REPLY, &params).await?;
         let mut logs = self.put_in_order(reply.ok_or_else(|| self.fault(Cause::Behind("eth_getLogs")))?)?;
         let last_block = logs.last().map_or(to, |log| log.block_number);
         if last_block > to || logs.first().is_some_and(|log| log.block_number < from) {
@@ -44,12 +44,12 @@ impl Provider {
             return Ok(Answer { logs: Vec::new(), through: header.number });
         }
         let params = filter.params(json!({ "blockHash": header.hash }));
-        let mut reply = self.call("eth_getLogs", params.clone()).await;
+        let mut reply = self.get_logs(LARGEST_REPLY, &params).await;
         // An unknown block and a block over the limit can read alike. Receipts settle both, but cost far more.
         for tries in 0..3 {
             if reply.as_ref().is_err_and(|fault| matches!(fault.cause, Cause::Refused(..))) {
                 tokio::time::sleep(backoff(tries)).await;
-                reply = self.call("eth_getLogs", params.clone()).await;
+                reply = self.get_logs(LARGEST_REPLY, &params).await;
             }
         }
         let logs = match reply {
@@ -80,10 +80,22 @@ impl Provider {
             receipts => receipts?,
         };
         self.of_block(
-            self.put_in_order(receipts.into_iter().flat_map(|receipt| receipt.logs).collect())?,
+            self.put_in_order(
+                receipts.into_iter().flat_map(|receipt| receipt.logs).filter_map(WireLog::into_log).collect(),
+            )?,
             filter,
             header,
         )
+    }
+
+    async fn get_logs(&self, most_bytes: usize, params: &Json) -> Result<Option<Vec<Log>>, Fault> {
+        const METHOD: &str = "eth_getLogs";
+        let read = |body::Body { text, mut logs }| {
+            let Some(rest) = self.read_reply::<Vec<WireLog>>(METHOD, &text)? else { return Ok(None) };
+            logs.extend(rest.into_iter().filter_map(WireLog::into_log));
+            Ok(Some(logs))
+        };
+        self.exchange(METHOD, request(METHOD, params), most_bytes, true, read).await
     }
 
     fn of_block(&self, mut logs: Vec<Log>, filter: &Filter, header: &Header) -> Result<Answer, Fault> {
@@ -94,8 +106,7 @@ impl Provider {
         Ok(Answer { logs, through: header.number })
     }
 
-    fn put_in_order(&self, logs: Vec<WireLog>) -> Result<Vec<Log>, Fault> {
-        let mut logs: Vec<Log> = logs.into_iter().filter_map(WireLog::into_log).collect();
+    fn put_in_order(&self, mut logs: Vec<Log>) -> Result<Vec<Log>, Fault> {
         logs.sort_unstable_by_key(Log::order_key);
         logs.dedup_by(|a, b| a.index == b.index && a == b);
         let clash = |pair: &[Log]| {

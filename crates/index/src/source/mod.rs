@@ -1,6 +1,8 @@
 //! JSON-RPC in, whole and ordered blocks of logs out. Every provider's quirk ends here.
 
 mod batch;
+mod body;
+mod compact;
 mod discover;
 mod endpoint;
 mod fault;

@@ -12,6 +12,8 @@ pub(super) struct Pacer {
     most_blocks: u64,
     most_logs: u64,
     longest_reply: u64,
+    /// Logs per `WIDEST` blocks, in the busiest of the recent replies. Activity comes in bursts, so one lull says little.
+    density: u64,
     /// Replies until the limits are tried again, and what that is reset to.
     countdown: u32,
     patience: u32,
@@ -24,6 +26,7 @@ impl Pacer {
             most_blocks: WIDEST,
             most_logs: TARGET_LOGS,
             longest_reply: 0,
+            density: 0,
             countdown: 0,
             patience: 1,
         }
@@ -43,7 +46,8 @@ impl Pacer {
             self.countdown = self.patience;
             self.patience = (self.patience / 2).max(1);
         }
-        let fitting = blocks * self.most_logs / logs.max(1);
+        self.density = (logs * WIDEST / blocks).max(self.density * 3 / 4);
+        let fitting = WIDEST * self.most_logs / self.density.max(1);
         // A short reply, such as the rest of a cut one, says little about how sparse the chain is.
         let width = if logs > self.most_logs { fitting } else { fitting.min(blocks * 4).max(self.width) };
         self.width = width.clamp(1, self.most_blocks);

@@ -2,12 +2,13 @@
 
 use super::{
     Cause, Fault, RpcError,
+    body::{Body, read_body, transport_setback},
     endpoint::Endpoint,
     trust::Trust,
     wire::{LARGEST_BATCH, Reply},
 };
 use crate::{Error, error::with_causes};
-use reqwest::{Client, Response, StatusCode, header, redirect};
+use reqwest::{Client, StatusCode, header, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use std::{
@@ -101,12 +102,19 @@ impl Provider {
         method: &'static str,
         params: &Json,
     ) -> Result<Option<T>, Fault> {
-        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-        self.exchange(method, request, most_bytes, |body| match parse::<Reply<T>>(body)? {
+        self.exchange(method, request(method, params), most_bytes, false, |body| self.read_reply(method, &body.text))
+            .await
+    }
+
+    pub(super) fn read_reply<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        body: &[u8],
+    ) -> Result<Option<T>, Setback> {
+        match parse::<Reply<T>>(body)? {
             Reply { error: Some(error), .. } => Err(self.refusal(method, error)),
             Reply { result, .. } => Ok(result),
-        })
-        .await
+        }
     }
 
     pub(super) fn refusal(&self, method: &'static str, mut error: RpcError) -> Setback {
@@ -120,7 +128,8 @@ impl Provider {
         method: &'static str,
         request: String,
         most_bytes: usize,
-        read: impl Fn(&[u8]) -> Result<T, Setback>,
+        skims_logs: bool,
+        read: impl Fn(Body) -> Result<T, Setback>,
     ) -> Result<T, Fault> {
         let (mut tries, mut limited_since) = (0, None);
         loop {
@@ -130,7 +139,7 @@ impl Provider {
                 continue;
             }
             self.requests.fetch_add(1, Relaxed);
-            let setback = match self.post(method, request.clone(), most_bytes).await.and_then(|body| read(&body)) {
+            let setback = match self.post(method, request.clone(), most_bytes, skims_logs).await.and_then(&read) {
                 Ok(answer) => return Ok(answer),
                 Err(setback) => setback,
             };
@@ -165,13 +174,19 @@ impl Provider {
         tracing::debug!("{} asks us to slow down; waiting {wait:?}", self.label());
     }
 
-    async fn post(&self, method: &'static str, request: String, most_bytes: usize) -> Result<Vec<u8>, Setback> {
+    async fn post(
+        &self,
+        method: &'static str,
+        request: String,
+        most_bytes: usize,
+        skims_logs: bool,
+    ) -> Result<Body, Setback> {
         let request =
             self.client.post(self.endpoint.url.clone()).header(header::CONTENT_TYPE, "application/json").body(request);
         let response = request.send().await.map_err(transport_setback)?;
         let status = response.status();
         if status.is_success() {
-            return read_body(response, most_bytes).await;
+            return read_body(response, most_bytes, skims_logs).await;
         }
         let retry_after = response.headers().get(header::RETRY_AFTER);
         let wait = retry_after.and_then(|value| value.to_str().ok()?.trim().parse().ok()).map(Duration::from_secs);
@@ -179,7 +194,7 @@ impl Provider {
             return Err(Setback::SlowDown(wait));
         }
         // Some providers send JSON-RPC errors under an HTTP error status.
-        let body = read_body(response, 1 << 16).await.unwrap_or_default();
+        let body = read_body(response, 1 << 16, false).await.unwrap_or_default().text;
         let error = parse::<Reply<bool>>(&body).ok().and_then(|reply| reply.error);
         Err(match (status.as_u16(), error) {
             (code @ 401, _) | (code @ (300..=399 | 403..=405), None) => Setback::GiveUp(Cause::Denied(code)),
@@ -205,37 +220,14 @@ impl Provider {
     }
 }
 
+pub(super) fn request(method: &str, params: &Json) -> String {
+    json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string()
+}
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Setback> {
     serde_json::from_slice(body).map_err(|error| Setback::Retry(Cause::Garbled(error.to_string())))
-}
-
-async fn read_body(mut response: Response, most_bytes: usize) -> Result<Vec<u8>, Setback> {
-    let announced = response.content_length().map_or(0, |length| usize::try_from(length).unwrap_or(usize::MAX));
-    if announced > most_bytes {
-        return Err(Setback::GiveUp(Cause::TooLarge));
-    }
-    let mut body = Vec::with_capacity(announced);
-    while let Some(chunk) = response.chunk().await.map_err(transport_setback)? {
-        if body.len() + chunk.len() > most_bytes {
-            return Err(Setback::GiveUp(Cause::TooLarge));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
-}
-
-fn transport_setback(error: reqwest::Error) -> Setback {
-    let error = error.without_url();
-    let root = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-    let text = root.map(ToString::to_string).unwrap_or_default();
-    match (error.is_connect(), error.is_timeout()) {
-        (true, true) => Setback::GiveUp(Cause::Unreachable(text)),
-        (true, false) => Setback::Retry(Cause::Unreachable(text)),
-        (false, true) => Setback::GiveUp(Cause::TimedOut),
-        (false, false) => Setback::Retry(Cause::Garbled(text)),
-    }
 }

@@ -3,7 +3,7 @@
 use super::RpcError;
 use crate::{
     BlockId,
-    block::{Log, MAX_BLOCK, Topics},
+    block::{Log, MAX_BLOCK, MAX_LOG_INDEX, Topics},
 };
 use alloy_primitives::{Address, B256, Bloom, FixedBytes, hex};
 use serde::{
@@ -107,7 +107,7 @@ pub(super) struct WireLog {
     block_hash: Hex<32>,
     block_timestamp: Option<Quantity>,
     transaction_hash: Hex<32>,
-    #[serde(deserialize_with = "bounded::<_, 0x7fff_ffff>")]
+    #[serde(deserialize_with = "bounded::<_, MAX_LOG_INDEX>")]
     log_index: u64,
     removed: Option<bool>,
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod cache;
 mod codec;
+mod flight;
 mod location;
 mod lookup;
 mod meta;

@@ -42,6 +42,7 @@ pub static TOKEN: Table = Table {
     type_name: "token",
     indexes: &[
         ("holder", "(holder, id)"),
+        ("holding", "(holder, backing_units, origin_count) WHERE live = 1"),
         ("live", "(id) WHERE live = 1"),
         ("denomination", "(denom_index, id) WHERE live = 1"),
         ("backing", "(backing_units, id) WHERE live = 1"),

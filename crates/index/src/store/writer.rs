@@ -4,7 +4,9 @@ use super::{
     Deployment, Location, Unwind,
     batch::Batch,
     cache::Cache,
-    codec, lookup,
+    codec,
+    flight::Flight,
+    lookup,
     meta::{self, Meta},
     sql::{Connection, Dialect, Role, values},
     tables::{STORED, TOKEN_STATE},
@@ -19,8 +21,6 @@ use std::{mem, ops::RangeInclusive, sync::Arc};
 
 /// Tokens in each generation of the two caches. It fills a hash table of 65,536 slots.
 const CACHED_TOKENS: usize = 57_000;
-/// Blocks without logs are kept this long, so that a shallow reorg is found at its true depth.
-const EMPTY_BLOCKS_KEPT: u64 = 1_024;
 const UNWINDS_KEPT: usize = 256;
 
 /// A stored block, to compare with a node's.
@@ -32,12 +32,14 @@ pub(crate) struct HeldBlock {
 }
 
 pub(crate) struct Writer {
-    db: Box<dyn Connection>,
+    location: Location,
+    /// Away while a commit is in flight.
+    db: Option<Box<dyn Connection>>,
+    flight: Option<Flight>,
+    /// Reads what is in neither the caches nor the flight, meanwhile.
+    spare: Option<Box<dyn Connection>>,
     deployment: Option<Deployment>,
-    /// As of the last commit.
-    committed: Option<(BlockId, Totals)>,
-    /// As of the last block applied.
-    applied: Option<(BlockId, Totals)>,
+    committed: Option<BlockId>,
     settings: Settings,
     batch: Batch,
     tokens: Cache<TokenState>,
@@ -53,9 +55,11 @@ impl Writer {
         }
         let mut writer = Self {
             deployment: meta::inspect(&mut *db, location)?,
-            db,
+            location: location.clone(),
+            db: Some(db),
+            flight: None,
+            spare: None,
             committed: None,
-            applied: None,
             settings: Settings::default(),
             batch: Batch::default(),
             tokens: Cache::new(CACHED_TOKENS, |_| 1),
@@ -70,15 +74,15 @@ impl Writer {
     /// Creates the tables if there are none, and gives the deployment that they are for.
     pub(crate) fn adopt(&mut self, deployment: Deployment) -> Result<Deployment> {
         if self.deployment.is_none() {
-            meta::create(&mut *self.db, &deployment)?;
+            meta::create(self.db()?, &deployment)?;
         }
         Ok(*self.deployment.get_or_insert(deployment))
     }
 
     fn load(&mut self) -> Result<()> {
-        self.committed = lookup::block(&mut *self.db, u64::MAX)?;
-        self.applied = self.committed;
-        self.settings = lookup::settings(&mut *self.db, u64::MAX)?;
+        let tip = lookup::block(self.db()?, u64::MAX)?;
+        (self.committed, self.batch) = (tip.map(|(block, _)| block), Batch::after(tip));
+        self.settings = lookup::settings(self.db()?, u64::MAX)?;
         self.tokens.clear();
         self.records.clear();
         Ok(())
@@ -86,7 +90,7 @@ impl Writer {
 
     /// The newest block committed.
     pub(crate) fn position(&self) -> Option<BlockId> {
-        self.committed.map(|(block, _)| block)
+        self.committed
     }
 
     /// Runs the ledger over the next block. A contradiction leaves everything as it was.
@@ -97,7 +101,6 @@ impl Writer {
         let mut ids: Vec<u64> = effects.tokens.keys().copied().filter(|id| *id < known_ids).collect();
         ids.sort_unstable();
         let replaced = ids.into_iter().map(|id| self.token(id)).collect::<Result<Vec<_>>>()?;
-        self.applied = Some((block.id, effects.totals));
         if let Some(settings) = &effects.settings {
             self.settings = settings.clone();
         }
@@ -107,28 +110,62 @@ impl Writer {
 
     /// Stores every applied block in one transaction.
     pub(crate) fn commit(&mut self) -> Result<()> {
-        let (Some((tip, _)), false) = (self.applied, self.batch.is_empty()) else { return Ok(()) };
-        let batch = mem::take(&mut self.batch);
-        let (previous, stored) = self.committed.unwrap_or_default();
-        self.db.script("BEGIN")?;
-        batch.write(&mut *self.db, stored.minted)?;
-        let expired = [previous.number, tip.number].map(|number| number.saturating_sub(EMPTY_BLOCKS_KEPT).into());
-        self.db.query("DELETE FROM block WHERE digest = 0 AND number >= ?1 AND number < ?2", &expired)?;
-        self.db.script("COMMIT")?;
-        self.committed = self.applied;
-        batch.tokens.into_iter().for_each(|(id, token)| self.tokens.insert(id, token));
-        batch.records.into_iter().for_each(|(key, record)| self.records.insert(key, record));
+        self.db()?;
+        if let Some(batch) = self.take_batch() {
+            batch.commit(self.db()?)?;
+            self.remember(&batch);
+        }
         Ok(())
+    }
+
+    /// The same, but it does not wait. Anything else that needs the database does.
+    pub(crate) fn start_commit(&mut self) -> Result<()> {
+        self.db()?;
+        if let Some(batch) = self.take_batch() {
+            self.flight = self.db.take().map(|db| Flight::start(db, batch)).transpose()?;
+        }
+        Ok(())
+    }
+
+    fn take_batch(&mut self) -> Option<Batch> {
+        let next = self.batch.tip.map(|_| self.batch.successor())?;
+        Some(mem::replace(&mut self.batch, next))
+    }
+
+    fn remember(&mut self, committed: &Batch) {
+        self.committed = committed.tip.map(|(block, _)| block);
+        committed.tokens.iter().for_each(|(id, token)| self.tokens.insert(*id, *token));
+        committed.records.iter().for_each(|(key, record)| self.records.insert(*key, Arc::clone(record)));
+    }
+
+    fn db(&mut self) -> Result<&mut dyn Connection> {
+        if let Some(flight) = self.flight.take() {
+            let (db, batch) = flight.land()?;
+            self.db = Some(db);
+            self.remember(&batch);
+        }
+        Ok(self.db.as_deref_mut().ok_or_else(|| Error::Database("an earlier commit failed".into()))?)
+    }
+
+    /// A connection for rows that no uncommitted block has touched.
+    fn reader(&mut self) -> Result<&mut dyn Connection> {
+        Ok(match (&mut self.db, &mut self.spare) {
+            (Some(db), _) | (None, Some(db)) => &mut **db,
+            (None, spare) => &mut **spare.insert(self.location.connect(Role::Reader)?),
+        })
+    }
+
+    fn uncommitted(&self) -> impl Iterator<Item = &Batch> {
+        [&self.batch].into_iter().chain(self.flight.as_ref().map(|flight| &*flight.batch))
     }
 
     /// Removes this block and all after it, in one transaction.
     pub(crate) fn unwind(&mut self, from_block: u64) -> Result<()> {
-        self.batch = Batch::default();
-        let kept = from_block.checked_sub(1).map(|last| lookup::block(&mut *self.db, last)).transpose()?;
+        let kept = from_block.checked_sub(1).map(|last| lookup::block(self.db()?, last)).transpose()?;
         let Totals { minted, edges, .. } = kept.flatten().unwrap_or_default().1;
         let key = first_order_key(from_block);
         let restored: Vec<String> = TOKEN_STATE.iter().map(|column| format!("{0} = past.{0}", column.name)).collect();
-        self.db.script(&format!(
+        self.db()?.script(&format!(
             "BEGIN;
              DELETE FROM token WHERE id >= {minted};
              UPDATE token SET {} FROM token_history past
@@ -147,31 +184,31 @@ impl Writer {
         unwinds.push(Unwind { sequence: unwinds.last().map_or(1, |last| last.sequence + 1), from_block });
         unwinds.drain(..unwinds.len().saturating_sub(UNWINDS_KEPT));
         self.set(&unwinds)?;
-        self.db.script("COMMIT")?;
+        self.db()?.script("COMMIT")?;
         self.load()
     }
 
     /// Builds the secondary indexes that are missing. A first sync is much faster without them.
     pub(crate) fn build_indexes(&mut self) -> Result<()> {
-        let dialect = self.db.dialect();
+        let dialect = self.db()?.dialect();
         let statements: String = STORED.iter().flat_map(|table| table.create_indexes(dialect)).collect();
-        self.db.script(&format!("BEGIN; {statements} COMMIT"))?;
+        self.db()?.script(&format!("BEGIN; {statements} COMMIT"))?;
         if dialect == Dialect::Postgres {
-            self.db.script("ANALYZE token, token_history, lineage_edge, activity, activity_token")?;
+            self.db()?.script("ANALYZE token, token_history, lineage_edge, activity, activity_token")?;
         }
         Ok(())
     }
 
     /// The newest stored block at or below this one.
     pub(crate) fn held_at_or_below(&mut self, number: u64) -> Result<Option<BlockId>> {
-        Ok(lookup::block(&mut *self.db, number)?.map(|(block, _)| block))
+        Ok(lookup::block(self.db()?, number)?.map(|(block, _)| block))
     }
 
     /// The stored blocks that have logs.
     pub(crate) fn held_with_logs(&mut self, range: RangeInclusive<u64>) -> Result<Vec<HeldBlock>> {
         let sql =
             "SELECT number, hash, digest FROM block WHERE digest <> 0 AND number BETWEEN ?1 AND ?2 ORDER BY number";
-        let rows = self.db.query(sql, &values![*range.start(), *range.end()])?;
+        let rows = self.db()?.query(sql, &values![*range.start(), *range.end()])?;
         rows.iter()
             .map(|row| Ok(HeldBlock { number: row[0].int()?, hash: row[1].fixed()?, digest: row[2].int()? }))
             .collect()
@@ -179,28 +216,28 @@ impl Writer {
 
     /// Each block that changed the settings, with the result.
     pub(crate) fn settings_history(&mut self) -> Result<Vec<(u64, Settings)>> {
-        let rows = self.db.query("SELECT since_block, json FROM settings ORDER BY since_block", &[])?;
+        let rows = self.db()?.query("SELECT since_block, json FROM settings ORDER BY since_block", &[])?;
         rows.iter().map(|row| Ok((row[0].int()?, codec::read_json(&row[1])?))).collect()
     }
 
     /// The block in which this collection first changed its text.
     pub(crate) fn first_text_change(&mut self, collection: Address) -> Result<Option<u64>> {
         let sql = "SELECT order_key >> 32 FROM metadata_text WHERE collection = ?1 ORDER BY order_key LIMIT 1";
-        self.db.first(sql, &values![collection])?.map(|row| row[0].int()).transpose()
+        self.db()?.first(sql, &values![collection])?.map(|row| row[0].int()).transpose()
     }
 
     pub(crate) fn get<T: Meta + Default>(&mut self) -> Result<T> {
-        Ok(meta::get(&mut *self.db)?.unwrap_or_default())
+        Ok(meta::get(self.db()?)?.unwrap_or_default())
     }
 
     pub(crate) fn set<T: Meta>(&mut self, value: &T) -> Result<()> {
-        meta::set(&mut *self.db, value)
+        meta::set(self.db()?, value)
     }
 }
 
 impl Prior for Writer {
     fn totals(&self) -> Totals {
-        self.applied.unwrap_or_default().1
+        self.batch.totals()
     }
 
     fn settings(&self) -> &Settings {
@@ -208,19 +245,29 @@ impl Prior for Writer {
     }
 
     fn token(&mut self, id: u64) -> Result<TokenState> {
-        if let Some(token) = self.batch.tokens.get(&id).copied().or_else(|| self.tokens.get(id)) {
+        if let Some(token) =
+            self.uncommitted().find_map(|batch| batch.tokens.get(&id)).copied().or_else(|| self.tokens.get(id))
+        {
             return Ok(token);
         }
-        let token = lookup::token(&mut *self.db, id, None)?;
+        let token = lookup::token(self.reader()?, id, None)?;
         let token = token.ok_or_else(|| Error::damaged(format_args!("token {id} is missing")))?;
         self.tokens.insert(id, token);
         Ok(token)
     }
 
     fn record(&mut self, key: u64) -> Result<Arc<StackedRecord>> {
-        match self.batch.records.get(&key).cloned().or_else(|| self.records.get(key)) {
+        let known = self.uncommitted().find_map(|batch| batch.records.get(&key)).cloned();
+        match known.or_else(|| self.records.get(key)) {
             Some(record) => Ok(record),
-            None => lookup::record(&mut *self.db, key).map(Arc::new),
+            None => lookup::record(self.reader()?, key).map(Arc::new),
         }
+    }
+}
+
+impl Drop for Writer {
+    /// The lock goes with the connection, and the next writer needs it.
+    fn drop(&mut self) {
+        drop(self.flight.take().map(Flight::land));
     }
 }

@@ -12,7 +12,7 @@ use shapes_protocol::abi::IShapes::CollectionUpdated;
 use std::time::{Duration, Instant};
 
 /// A commit costs a flush to disk and its rows wait in memory, so it holds up to this many logs, or this much time.
-const LOGS_PER_COMMIT: usize = 40_000;
+const LOGS_PER_COMMIT: usize = 30_000;
 const TIME_PER_COMMIT: Duration = Duration::from_secs(1);
 
 impl Session<'_> {
@@ -45,7 +45,8 @@ impl Session<'_> {
                 self.pulse.failures = 0;
             }
             if logs >= LOGS_PER_COMMIT || committed_at.elapsed() >= TIME_PER_COMMIT {
-                self.commit()?;
+                self.writer.start_commit()?;
+                self.report()?;
                 (logs, committed_at) = (0, Instant::now());
             }
         }

@@ -64,7 +64,7 @@ fn entry(row: &Row) -> Markup {
     let (first, rest, actor) = (links(first), links(rest), account(field(row, "actor")));
     html! {
         li {
-            img.card src=(format!("/tokens/{}/image.svg?block={block}", ids.first().unwrap_or(&0))) alt="" width="250" height="350" loading="lazy";
+            img.card src=(format!("/tokens/{}/image.svg?block={block}", ids.first().unwrap_or(&0))) alt="" width="250" height="350";
             strong { (KINDS.iter().find(|known| known.0 == kind).map_or("", |known| known.1)) }
             span.what {
                 @match kind.as_str() {

@@ -69,7 +69,7 @@ pub(super) fn card_url(shape: &Shape) -> String {
 }
 
 pub(super) fn picture(shape: &Shape) -> Markup {
-    html! { img.card src=(card_url(shape)) alt="" width="250" height="350" loading="lazy"; }
+    html! { img.card src=(card_url(shape)) alt="" width="250" height="350"; }
 }
 
 pub(super) fn caption(name: &str, shape: &Shape, ladder: Ladder) -> Markup {
