@@ -63,7 +63,9 @@ export async function ponder(source) {
   };
   const flags = ["--schema", "public", "--hostname", "127.0.0.1", "--port", port];
   const [job, url] = [new Job(here("node_modules/.bin/ponder"), ["start", ...flags], { cwd: here("peers/ponder"), env }), `http://127.0.0.1:${port}`];
-  return { seconds: await job.until(() => isReady(url)), job, url, database };
+  // It says that it is ready while the last few blocks are still to come.
+  const isAtEnd = async () => JSON.parse((await request(`${url}/status`)).text).chain.block.number >= source.to;
+  return { seconds: await job.until(async () => (await isReady(url)) && isAtEnd()), job, url, database };
 }
 
 /** A hash of a table that ignores the order of rows and the spelling of columns.

@@ -120,7 +120,8 @@ export async function pages(url) {
   };
   const rows = [];
   for (const [name, path] of Object.entries(paths)) {
-    const [times, page] = [[], await request(url + path)];
+    const page = await request(url + path);
+    const times = [];
     assert.equal(page.status, 200, path);
     for (let round = 0; round < 9; round += 1) {
       const started = performance.now();

@@ -86,11 +86,10 @@ impl std::ops::Deref for Topics {
 pub(crate) fn digest(logs: &[Log]) -> i64 {
     let mut state = 0u64;
     let mut absorb = |bytes: &[u8]| {
-        for chunk in bytes.chunks(8) {
-            let mut word = [0; 8];
-            word[..chunk.len()].copy_from_slice(chunk);
-            state =
-                (state.rotate_left(29) ^ u64::from_le_bytes(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
+        let (words, rest) = bytes.as_chunks();
+        let last = (!rest.is_empty()).then(|| rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)));
+        for word in words.iter().map(|word| u64::from_le_bytes(*word)).chain(last) {
+            state = (state.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
         }
     };
     for log in logs {

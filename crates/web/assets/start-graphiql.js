@@ -1,4 +1,5 @@
-/* global GraphiQL, React, ReactDOM */
+// The vendored scripts put these on the window.
+const { GraphiQL, React, ReactDOM } = /** @type {any} */ (window);
 const url = location.origin + location.pathname;
 const fetcher = GraphiQL.createFetcher({ url, subscriptionUrl: url.replace(/^http/, "ws") });
 const defaultQuery = `{

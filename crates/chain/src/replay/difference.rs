@@ -47,7 +47,7 @@ fn result(outcome: &Outcome, calldata: &[u8]) -> String {
 fn contrast(title: &str, decoded: [String; 2], raw: [String; 2]) -> String {
     let texts = if decoded[0] == decoded[1] { raw } else { decoded };
     let common = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
-    let start = if common < WINDOW / 2 { 0 } else { common - WINDOW / 2 };
+    let start = common.saturating_sub(WINDOW / 2);
     let [expected, actual] = texts.map(|text| {
         let mut rest = text.chars().skip(start);
         let shown: String = rest.by_ref().take(WINDOW).collect();

@@ -8,7 +8,7 @@ mod operations;
 mod rows;
 mod state;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod transfers;
 
 pub use cursor::Contradiction;

@@ -55,7 +55,7 @@ impl Memory {
 }
 
 /// A block for each transaction.
-fn blocks(world: &World) -> Vec<Block> {
+pub(crate) fn blocks(world: &World) -> Vec<Block> {
     let block = |(number, logs): (u64, &Vec<alloy_primitives::Log>)| {
         let log = |(index, log): (u32, &alloy_primitives::Log)| Log {
             address: log.address,

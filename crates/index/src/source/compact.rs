@@ -69,12 +69,20 @@ impl Text<'_> {
 
     fn quantity(&mut self, most: u64) -> Option<u64> {
         self.expect(b"\"0x")?;
-        let end = self.0.iter().take(17).position(|byte| *byte == b'"').filter(|end| *end > 0)?;
-        let number = self.0[..end]
-            .iter()
-            .try_fold(0, |sum: u64, digit| Some(sum << 4 | u64::from(char::from(*digit).to_digit(16)?)));
-        self.0 = &self.0[end + 1..];
-        number.filter(|number| *number <= most)
+        let mut number = 0;
+        for (at, byte) in self.0.iter().take(17).enumerate() {
+            let digit = match byte {
+                b'0'..=b'9' => byte - b'0',
+                b'a'..=b'f' => byte - b'a' + 10,
+                b'"' if at > 0 && number <= most => {
+                    self.0 = &self.0[at + 1..];
+                    return Some(number);
+                }
+                _ => break,
+            };
+            number = number << 4 | u64::from(digit);
+        }
+        None
     }
 
     fn log(&mut self, log: &mut Log) -> Option<()> {

@@ -11,6 +11,8 @@ mod read;
 mod sql;
 mod table;
 pub mod tables;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub use location::Location;

@@ -46,7 +46,6 @@ pub static TOKEN: Table = Table {
         ("live", "(id) WHERE live = 1"),
         ("denomination", "(denom_index, id) WHERE live = 1"),
         ("backing", "(backing_units, id) WHERE live = 1"),
-        ("gene", "(ink_gene, id) WHERE live = 1"),
         ("birth", "(minted_at_block, id)"),
     ],
     ..Table::new("token", "id", &[ID, TOKEN_STATE, TOKEN_BIRTH])

@@ -144,7 +144,10 @@ impl Writer {
             self.db = Some(db);
             self.remember(&batch);
         }
-        Ok(self.db.as_deref_mut().ok_or_else(|| Error::Database("an earlier commit failed".into()))?)
+        match &mut self.db {
+            Some(db) => Ok(&mut **db),
+            None => Err(Error::Database("an earlier commit failed".into())),
+        }
     }
 
     /// A connection for rows that no uncommitted block has touched.
@@ -192,11 +195,17 @@ impl Writer {
     pub(crate) fn build_indexes(&mut self) -> Result<()> {
         let dialect = self.db()?.dialect();
         let statements: String = STORED.iter().flat_map(|table| table.create_indexes(dialect)).collect();
-        self.db()?.script(&format!("BEGIN; {statements} COMMIT"))?;
-        if dialect == Dialect::Postgres {
-            self.db()?.script("ANALYZE token, token_history, lineage_edge, activity, activity_token")?;
-        }
-        Ok(())
+        self.db()?.script(&match dialect {
+            // They are durable in the log, so folding that into the file can wait for the next commit.
+            Dialect::Sqlite => {
+                format!("PRAGMA wal_autocheckpoint = 0; BEGIN; {statements} COMMIT; PRAGMA wal_autocheckpoint = 1000")
+            }
+            Dialect::Postgres => {
+                format!(
+                    "BEGIN; {statements} COMMIT; ANALYZE token, token_history, lineage_edge, activity, activity_token"
+                )
+            }
+        })
     }
 
     /// The newest stored block at or below this one.

@@ -33,6 +33,8 @@ pub struct Options {
     pub until_block: Option<u64>,
     /// Fetch everything at least twice.
     pub cross_check: bool,
+    /// The node is our own and never lags, so a lower head means that blocks were taken back.
+    pub owns_node: bool,
     /// How often to ask for a new head.
     pub poll_interval: Option<Duration>,
     /// The database.

@@ -1,4 +1,4 @@
-//! Taking blocks back. Only a difference at a height that we hold is a reason to.
+//! Taking blocks back. On anyone else's node, only a difference at a height that we hold is a reason to.
 
 use super::{identity::another_chain, session::Session};
 use crate::{
@@ -26,6 +26,9 @@ impl Session<'_> {
             return self.unwind(from, "the chain has reorganised");
         }
         self.is_same_chain = true;
+        if self.options.owns_node && head.number < position.number {
+            return self.unwind(newest.number + 1, "the chain has gone back");
+        }
         if newest.number < head.number && head.number < position.number && self.has_logs_after(newest, head)? {
             return self.unwind(newest.number + 1, "the chain has reorganised");
         }

@@ -19,7 +19,6 @@ impl Stream {
         x ^ x >> 14
     }
 
-    #[expect(clippy::cast_possible_truncation, reason = "the result is below `bound`")]
     pub(super) fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.draw()) * bound as u128) >> 32) as usize
     }

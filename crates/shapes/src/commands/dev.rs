@@ -51,6 +51,7 @@ impl Arguments {
             from_block: Some(node.contracts().from_block),
             until_block: None,
             cross_check: false,
+            owns_node: true,
             poll_interval: Some(Duration::from_millis(20)),
             location: Location::file(directory.join("index.db")),
         };

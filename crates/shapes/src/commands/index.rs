@@ -53,6 +53,7 @@ impl Arguments {
             from_block: self.from_block,
             until_block: self.until_block,
             cross_check: self.cross_check,
+            owns_node: false,
             poll_interval: self.poll_interval.map(Duration::from_millis),
             location: self.database.location()?,
         };

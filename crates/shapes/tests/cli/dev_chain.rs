@@ -207,6 +207,9 @@ fn dev_starts_with_a_history_and_leaves_nothing_behind() {
     assert!((0..9).all(|rung| count("tokens", &format!("live: true, denomIndex: {rung}")) > 0));
     assert!(count("tokens", "composeDepth_gt: 2") > 0 && count("tokens", "splitFromDenom: 2, splitOriginDenom: 4") > 0);
     assert!(count("lineageEdges", "kind: \"revival\"") > 0 && count("holders", "") > 3);
+    rpc.call("anvil_reset", json!([]));
+    api.catches_up(&rpc);
+    assert_eq!(count("tokens", ""), 1);
     dev.signal("INT");
     assert!(dev.exit_status().success());
     assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 0);

@@ -17,7 +17,8 @@ fn shared() -> Option<PathBuf> {
     }
     assert!(std::env::var("CI").as_deref() != Ok("true"), "the recordings in ../shared are required when CI=true");
     // Written directly, because the harness hides what a passing test prints.
-    writeln!(std::io::stderr(), "skipped {}: there is no ../shared", std::thread::current().name().unwrap()).unwrap();
+    let note = format!("skipped {}: there is no ../shared\n", std::thread::current().name().unwrap());
+    std::io::stderr().write_all(note.as_bytes()).unwrap();
     None
 }
 

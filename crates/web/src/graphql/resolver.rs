@@ -86,10 +86,7 @@ pub(super) fn child<Parent: Any>(
 }
 
 /// A scalar that the parent already holds.
-pub(super) fn scalar<Parent: Any, T: Into<Json>>(name: &str, kind: &str, get: fn(&Parent) -> T) -> Field
-where
-    T: 'static,
-{
+pub(super) fn scalar<Parent: Any, T: Into<Json> + 'static>(name: &str, kind: &str, get: fn(&Parent) -> T) -> Field {
     child(name, kind, move |parent, _| value(get(parent)))
 }
 

@@ -15,6 +15,12 @@ use std::{
 /// Rows per statement. Running a statement costs about as much as storing a row.
 const ROWS_PER_INSERT: usize = 32;
 
+#[cfg(test)]
+thread_local! {
+    /// Instructions that this thread's queries have run, which measure work without a clock.
+    pub(in crate::store) static STEPS: std::cell::Cell<i32> = const { std::cell::Cell::new(0) };
+}
+
 pub(crate) struct Sqlite(rusqlite::Connection);
 
 impl Sqlite {
@@ -33,7 +39,7 @@ impl Sqlite {
         let settings = match role {
             Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
             Role::Writer => {
-                "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
                  PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
             }
         };
@@ -78,7 +84,10 @@ impl Connection for Sqlite {
             }
             Ok(values)
         })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        let rows = rows.collect::<Result<_, _>>()?;
+        #[cfg(test)]
+        STEPS.set(STEPS.get() + statement.reset_status(rusqlite::StatementStatus::VmStep));
+        Ok(rows)
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
