@@ -102,7 +102,7 @@ export async function pages(url) {
   const top = async (list, where, field) => (await graphql(url, `{ top: ${list}(${where}, limit: 1) { items { ${field} } } }`)).top.items[0][field];
   const largest = await top("tokens", 'orderBy: "originCount", orderDirection: "desc"', "id");
   const [whale, child] = [await top("holders", 'orderBy: "tokenCount", orderDirection: "desc"', "id"), await top("tokens", "where: {splitFromDenom_gt: 1, denomIndex: 0}", "id")];
-  const [leaf, hash] = [await top("lineageEdges", `where: {parentId: "${largest}"}`, "childId"), await top("activitys", `where: {tokenIds_has: "${largest}", kind: "mint"}`, "txHash")];
+  const [leaf, hash] = [await top("lineageEdges", `where: {parentId: "${largest}"}`, "childId"), await top("tokens", `where: {id: "${largest}"}`, "mintTxHash")];
   const paths = {
     Overview: "/",
     "Gallery, by ink and formation": "/?ink=solid&formation=complete",
@@ -112,7 +112,7 @@ export async function pages(url) {
     "Its newest record": `/tokens/${largest}/records`,
     "One of its inputs": `/tokens/${leaf}`,
     "A split child": `/tokens/${child}`,
-    "Its mint's transaction": `/tx/${hash}`,
+    "The transaction that issued it": `/tx/${hash}`,
     Holders: "/holders",
     "The largest holder": `/holders/${whale}`,
     Activity: "/activity",

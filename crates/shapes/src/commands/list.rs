@@ -3,7 +3,7 @@ use crate::{
     wallet::{AccountFlags, NodeFlags, cards},
 };
 use alloy_primitives::Address;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value as Json, json};
 use shapes_protocol::Token;
 use shapes_wallet::amount::ether;
@@ -32,7 +32,7 @@ impl Arguments {
         let client = self.node.connect()?;
         let holder = match self.holder {
             Some(holder) => holder,
-            None => self.account.resolve(&client).context("give an ADDRESS to list, or an account")?.0,
+            None => self.account.resolve(&client)?.0,
         };
         let wallet = client.holdings(holder, self.node.index_url())?;
         let (ladder, mut out) = (wallet.ladder, BufWriter::new(io::stdout().lock()));

@@ -78,7 +78,7 @@ impl AccountFlags {
     /// The account, and its signer if the flags give one.
     pub(crate) fn resolve(&self, client: &Client) -> Result<(Address, Option<Signer>)> {
         let Some(signer) = self.signer(client)? else {
-            let advice = "give --private-key, --keystore or --mnemonic, or --unlocked on a dev chain";
+            let advice = "give --from, --private-key, --keystore or --mnemonic, or --unlocked on a dev chain";
             return Ok((self.from.with_context(|| format!("no account is named; {advice}"))?, None));
         };
         let address = signer.address();

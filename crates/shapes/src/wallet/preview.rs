@@ -90,13 +90,11 @@ impl Preview<'_> {
                 ether(self.value)
             );
         }
-        let redeemed = plan
-            .effects()
-            .filter(|effect| matches!(effect.step, Step::Redeem { .. }))
-            .map(|effect| effect.units_gone)
-            .sum();
-        if redeemed > 0 {
-            text += &format!("It pays out {} ETH.\n", ether(ladder.units_to_wei(redeemed)));
+        let is_payout = |effect: &&Effect| effect.units_gone > 0 && !matches!(effect.step, Step::BurnBacking { .. });
+        if let Some(last) = plan.effects().rfind(is_payout) {
+            let amount = ether(ladder.units_to_wei(plan.effects().map(|effect| effect.units_gone).sum()));
+            let form = if matches!(last.step, Step::Redeem { .. }) { "" } else { " in Shapes" };
+            text += &format!("{} gets {amount} ETH{form}.\n", last.step.recipient().unwrap_or(self.from));
         }
         let micro_ether = U256::from(10u64.pow(12));
         let cost = self

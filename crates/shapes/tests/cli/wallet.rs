@@ -280,6 +280,12 @@ fn pay_is_exact_when_someone_else_mints_between_its_steps() {
         }
         Verdict::Pass
     });
+    assert!(
+        wallet
+            .command(&format!("pay 1.37 --to {PAYEE} --dry-run"))
+            .succeeds()
+            .contains("7777 gets 1.37 ETH in Shapes.")
+    );
     let preview = wallet.json(&format!("pay 1.37 --to {PAYEE} --dry-run"));
     let outcome = wallet.json(&format!("pay 1.37 --to {PAYEE} --yes --rpc-url {}", busy.url));
     wallet.chain_holds(&outcome);

@@ -39,8 +39,8 @@ impl Sqlite {
         let settings = match role {
             Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
             Role::Writer => {
-                "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                 PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
+                "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                 PRAGMA cache_size = -10000; PRAGMA journal_size_limit = 67108864"
             }
         };
         match connection.execute_batch(settings) {
