@@ -15,7 +15,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use tokio::sync::mpsc;
 
 /// Pieces whose senders and times are being looked up, or that wait for the ledger.
-const PIECES_QUEUED: usize = 2;
+const PIECES_QUEUED: usize = 4;
 const HEADERS_AT_ONCE: u64 = 128;
 const BLOCKS_AT_ONCE: usize = 8;
 

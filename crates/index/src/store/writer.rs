@@ -19,7 +19,7 @@ use crate::{
 use alloy_primitives::{Address, B256};
 use std::{mem, ops::RangeInclusive, sync::Arc};
 
-/// Tokens in each generation of the two caches. It fills a hash table of 65,536 slots.
+/// Tokens in each generation of their cache. It fills a hash table of 65,536 slots.
 const CACHED_TOKENS: usize = 57_000;
 const UNWINDS_KEPT: usize = 256;
 
@@ -63,7 +63,7 @@ impl Writer {
             settings: Settings::default(),
             batch: Batch::default(),
             tokens: Cache::new(CACHED_TOKENS, |_| 1),
-            records: Cache::new(CACHED_TOKENS, |stacked| 2 + stacked.record.inputs.len()),
+            records: Cache::new(CACHED_TOKENS / 2, |stacked| 2 + stacked.record.inputs.len()),
         };
         if writer.deployment.is_some() {
             writer.load()?;
