@@ -2,13 +2,20 @@
 
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as indexers from "./indexers.js";
 import * as postgres from "./postgres.js";
 import { generated } from "./sources.js";
-import { medians, rpc, table } from "./system.js";
+import { medians, rpc, run, table } from "./system.js";
 
 /** @typedef {import("./sources.js").Source} Source */
 /** @typedef {import("./indexers.js").Synced} Synced */
+
+/** What the last contestant left to be written to disk, or collected as garbage, is not charged to the next. */
+async function settle() {
+  run("sync", []);
+  await sleep(2000);
+}
 
 /** Only the recorded node counts them.
  * @param {Source} source */
@@ -16,6 +23,7 @@ const requestsSoFar = async ({ url }) => Number((await rpc(url, "recorded_stats"
 
 /** @param {Source} source @param {() => Promise<Synced>} sync */
 export async function timed(source, sync) {
+  await settle();
   const before = await requestsSoFar(source);
   const synced = await sync();
   return { synced, figures: { seconds: synced.seconds, megabytes: synced.job.megabytes, requests: (await requestsSoFar(source)) - before - 1 } };
@@ -34,6 +42,7 @@ function contestants(source, expected) {
   };
   return {
     async download() {
+      await settle();
       const before = await requestsSoFar(source);
       return { seconds: await indexers.download(source), requests: (await requestsSoFar(source)) - before - 1 };
     },
