@@ -105,13 +105,18 @@ impl<'c> Sender<'c> {
     /// The wei and the calldata of one of a plan's transactions.
     pub fn call(&self, effects: &[Effect]) -> (U256, Bytes) {
         let steps: Vec<Step> = effects.iter().map(|effect| effect.step.clone()).collect();
-        let value = steps.iter().map(|step| step.value(self.client.ladder, self.mint_fee)).sum();
-        (value, calldata(&steps, self.from, self.client.ladder))
+        (self.value(effects), calldata(&steps, self.from, self.client.ladder))
+    }
+
+    /// The wei that these steps send along.
+    pub fn value<'e>(&self, effects: impl IntoIterator<Item = &'e Effect>) -> U256 {
+        let values = effects.into_iter().map(|effect| effect.step.value(self.client.ladder, self.mint_fee));
+        values.fold(U256::ZERO, U256::saturating_add)
     }
 
     /// The node's gas estimate for each transaction that can run before the others, as far as `most` of them.
     pub fn simulate(&self, plan: &Plan, most: usize) -> Result<Vec<Option<u64>>> {
-        let value = plan.transactions.iter().fold(U256::ZERO, |sum, effects| sum.saturating_add(self.call(effects).0));
+        let value = self.value(plan.effects());
         let balance: U256 = self.client.request("eth_getBalance", json!([self.from, self.client.at()]))?;
         if value > balance {
             return Err(refused!(
@@ -126,8 +131,8 @@ impl<'c> Sender<'c> {
         for effects in &plan.transactions {
             let ids = || effects.iter().flat_map(|effect| effect.step.ids());
             let can_run = estimates.len() < most && !ids().any(|id| changed.contains(&id));
-            let (value, data) = self.call(effects);
-            estimates.push(can_run.then(|| self.estimate(value, &data)).transpose()?);
+            let call = can_run.then(|| self.call(effects));
+            estimates.push(call.map(|(value, data)| self.estimate(value, &data)).transpose()?);
             changed.extend(ids().chain(effects.iter().flat_map(|effect| &effect.results).map(number)));
         }
         Ok(estimates)
@@ -196,7 +201,7 @@ impl<'c> Sender<'c> {
                 .iter()
                 .map(|effect| effect.step.clone().rename(|id| *real_ids.get(&id).unwrap_or(&id)))
                 .collect();
-            let (value, mut data) = (self.call(planned).0, calldata(&steps, self.from, wallet.ladder).to_vec());
+            let (value, mut data) = (self.value(planned), calldata(&steps, self.from, wallet.ladder).to_vec());
             if let (Some(payment), Step::Transfer { .. }) = (&mut payment, &steps[0]) {
                 data.extend(payment.mark(planned[0].units_gone));
             }

@@ -4,7 +4,7 @@ use super::{
     AccountFlags, NodeFlags, cards, export,
     preview::{Preview, describe},
 };
-use alloy_primitives::{Address, U256};
+use alloy_primitives::Address;
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanCount;
 use serde_json::Value as Json;
@@ -129,7 +129,7 @@ impl Session {
             from: self.from,
             chain_id: self.client.chain_id,
             estimates: sender.simulate(plan, SIMULATED_AHEAD)?,
-            value: plan.transactions.iter().map(|effects| sender.call(effects).0).sum::<U256>(),
+            value: sender.value(plan.effects()),
             gas_price: sender.gas_price()?,
         };
         let will_ask = self.sends() && !self.flags.yes;
