@@ -8,7 +8,7 @@ use alloy_primitives::U256;
 use shapes_protocol::{Denomination, Ladder};
 
 /// The most Shapes that a list may ask for: ten times the largest split.
-const MOST_SHAPES: usize = 100_000;
+pub const MOST_SHAPES: usize = 100_000;
 const UNITS: [(&str, usize); 5] = [("ether", 18), ("eth", 18), ("ξ", 18), ("gwei", 9), ("wei", 0)];
 
 /// Reads `0.1`, `.10`, `0.1eth`, `1.5 ETH`, `3ether` or `5 gwei` as wei.

@@ -10,6 +10,9 @@ use shapes_protocol::{ComposeRecord, Ladder, Refusal, Shape, Token, TokenId, abi
 use std::sync::Arc;
 use tokio::runtime::Runtime;
 
+/// The id that dev chains share: ours, anvil and Hardhat.
+pub const DEV_CHAIN_ID: u64 = 31_337;
+
 /// A node, and the Shapes contract on its chain. Its calls block.
 pub struct Client {
     pub(crate) runtime: Runtime,

@@ -13,8 +13,9 @@ pub mod plan;
 mod revert;
 mod sender;
 mod signer;
+pub mod words;
 
-pub use client::{Client, Details};
+pub use client::{Client, DEV_CHAIN_ID, Details};
 pub use error::{Error, Result};
 pub use payment::{Payment, Progress};
 pub use revert::explain_revert;

@@ -4,7 +4,7 @@
 //! So the chain itself shows an unfinished payment. It cannot show that a finished one was never reported to whoever asked
 //! for it, so a note on disk covers the time from the first transaction to the report.
 
-use crate::{Client, Result};
+use crate::{Client, DEV_CHAIN_ID, Result};
 use alloy_primitives::{Address, Bytes};
 use alloy_sol_types::SolEvent;
 use serde::{Deserialize, Serialize};
@@ -64,8 +64,11 @@ impl Payment {
         // Dev chains share an id and addresses, but not their first block.
         let genesis =
             client.request::<serde_json::Value>("eth_getBlockByNumber", json!(["0x0", false])).unwrap_or_default();
-        let chain =
-            json!([client.chain_id, client.address, genesis["hash"].as_str().filter(|_| client.chain_id == 31_337)]);
+        let chain = json!([
+            client.chain_id,
+            client.address,
+            genesis["hash"].as_str().filter(|_| client.chain_id == DEV_CHAIN_ID)
+        ]);
         let name = alloy_primitives::keccak256(format!("{chain}{from:#x}{to:#x}{total}"));
         Self { from, to, total, note: directory.map(|directory| directory.join(format!("payment-{name:x}.json"))) }
     }

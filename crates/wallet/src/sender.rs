@@ -241,9 +241,10 @@ impl<'c> Sender<'c> {
         let estimate = self.estimate(value, &input)?;
         let head: Json = client.request("eth_getBlockByNumber", json!(["latest", false]))?;
         let base_fee = U128::deserialize(&head["baseFeePerGas"]).unwrap_or_default().to::<u128>();
-        let tip = self.gas_price()?.saturating_to::<u128>().saturating_sub(base_fee);
-        let tip =
-            client.maybe::<U128>("eth_maxPriorityFeePerGas", json!([])).ok().flatten().map_or(tip, |tip| tip.to());
+        let tip = match client.maybe::<U128>("eth_maxPriorityFeePerGas", json!([])) {
+            Ok(Some(tip)) => tip.to(),
+            _ => self.gas_price()?.saturating_to::<u128>().saturating_sub(base_fee),
+        };
         let transaction = TxEip1559 {
             chain_id: client.chain_id,
             nonce: self.nonce,

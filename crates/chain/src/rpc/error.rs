@@ -82,7 +82,9 @@ impl From<InvalidTransaction> for RpcError {
             }
             Why::GasPriceLessThanBasefee => Self::rejected("max fee per gas less than block base fee"),
             Why::PriorityFeeGreaterThanMaxFee => Self::rejected("max priority fee per gas higher than max fee per gas"),
-            Why::InvalidChainId => Self::rejected("invalid chain id for signer: this is chain 31337"),
+            Why::InvalidChainId => {
+                Self::rejected(format!("invalid chain id for signer: this is chain {}", crate::CHAIN_ID))
+            }
             Why::CallGasCostMoreThanGasLimit { initial_gas: needed, gas_limit }
             | Why::GasFloorMoreThanGasLimit { gas_floor: needed, gas_limit } => {
                 Self::invalid_input(format!("intrinsic gas too low: have {gas_limit}, want {needed}"))

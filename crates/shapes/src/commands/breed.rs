@@ -1,8 +1,8 @@
-use crate::wallet::{PolicyFlags, SendFlags, cards};
+use crate::wallet::{PolicyFlags, SendFlags};
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use shapes_protocol::{Denomination, Gene};
-use shapes_wallet::{amount, plan};
+use shapes_wallet::{amount, plan, words::counted};
 
 /// Search the wallet for a compose that gives a wanted ink
 #[derive(Debug, clap::Args)]
@@ -39,7 +39,7 @@ impl Arguments {
         ensure!(into > Denomination::MIN, "nothing composes into the smallest Shape; choose a larger --into");
         let search = plan::breed(&session.holdings()?, into, self.ink, &policy)?;
         let extent = if search.is_exhaustive { "exhaustive" } else { "not exhaustive" };
-        let report = format!("The search was {extent}, and tried {}", cards::count(search.tried, "compose"));
+        let report = format!("The search was {extent}, and tried {}", counted(search.tried, "compose"));
         let Some(plan) = search.plan else {
             bail!(
                 "found no compose that gives {} with {} ink. {report}. A gene moves one step per rung, toward its donors', \

@@ -6,7 +6,7 @@ use alloy_primitives::Address;
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 use shapes_protocol::Token;
-use shapes_wallet::amount::ether;
+use shapes_wallet::{amount::ether, words::counted};
 use std::io::{self, BufWriter, Write};
 
 /// List what an account holds
@@ -69,7 +69,7 @@ impl Arguments {
                 wallet.stack(*id).len()
             )?;
         }
-        writeln!(out, "{holder} holds {} ETH in {}.", ether(backing), cards::count(wallet.shapes.len(), "Shape"))?;
+        writeln!(out, "{holder} holds {} ETH in {}.", ether(backing), counted(wallet.shapes.len(), "Shape"))?;
         Ok(out.flush()?)
     }
 }

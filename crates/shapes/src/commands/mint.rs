@@ -1,9 +1,7 @@
 use crate::{flags, wallet::SendFlags};
 use alloy_primitives::Address;
 use anyhow::{Result, ensure};
-use shapes_wallet::amount;
-
-const MOST_SHAPES: usize = 100_000;
+use shapes_wallet::amount::{self, MOST_SHAPES};
 
 /// Mint Shapes with ETH
 #[derive(Debug, clap::Args)]

@@ -2,19 +2,15 @@
 
 use serde_json::{Value as Json, json};
 use shapes_protocol::{Ladder, Shape, Token, art};
+use shapes_wallet::words::counted;
 
 const CARDS_PER_ROW: usize = 5;
 const CARD_WIDTH: usize = 15;
 /// More than this are summed up.
 const CARDS_SHOWN: usize = 20;
 
-pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
-}
-
 pub(crate) fn traits(shape: &Shape, ladder: Ladder) -> String {
-    let (label, origins) = (ladder.label(shape.denomination), count(shape.origin_count, "origin"));
+    let (label, origins) = (ladder.label(shape.denomination), counted(shape.origin_count, "origin"));
     format!("{label}, {}, {origins}, {} ink", shape.formation().name(), shape.gene.name())
 }
 
@@ -32,7 +28,7 @@ pub(crate) fn gallery(tokens: &[Token], ladder: Ladder) -> String {
                 format!("#{id}"),
                 label,
                 shape.formation().name().into(),
-                count(shape.origin_count, "origin"),
+                counted(shape.origin_count, "origin"),
                 ink,
             ]);
             lines

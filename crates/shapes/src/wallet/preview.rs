@@ -1,6 +1,6 @@
 //! A plan as a holder sees it before agreeing, and its outcome afterwards.
 
-use super::cards::{self, count};
+use super::cards;
 use alloy_primitives::{Address, U256};
 use indicatif::HumanCount;
 use serde_json::{Value as Json, json};
@@ -9,6 +9,7 @@ use shapes_wallet::{
     Sent,
     amount::ether,
     plan::{Effect, Plan, Step, Warning, results},
+    words::counted,
 };
 
 const LINES_SHOWN: usize = 25;
@@ -67,7 +68,7 @@ impl Preview<'_> {
         let (plan, ladder) = (self.plan, self.plan.before.ladder);
         let mut text = format!(
             "{} from {} on chain {}\n",
-            count(plan.transactions.len(), "transaction"),
+            counted(plan.transactions.len(), "transaction"),
             self.from,
             self.chain_id
         );

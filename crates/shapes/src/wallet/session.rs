@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use shapes_wallet::{
     Client, Payment, Progress, Sender, Sent, Signer,
     plan::{Draft, Plan, Wallet, gas, results},
+    words::counted,
 };
 use std::{
     io::{self, IsTerminal, Write},
@@ -144,7 +145,7 @@ impl Session {
                 export::write(path, plan, &self.client, &sender, self.from)?;
                 self.say(&format!(
                     "Wrote {} to {}. Nothing was sent.",
-                    cards::count(plan.transactions.len(), "call"),
+                    counted(plan.transactions.len(), "call"),
                     path.display()
                 ));
                 if plan.gas() > self.gas_cap() {
@@ -189,7 +190,7 @@ impl Session {
             ));
             all.push(sent);
         });
-        outcome.with_context(|| format!("stopped after {} of {}", all.len(), cards::count(total, "transaction")))?;
+        outcome.with_context(|| format!("stopped after {} of {}", all.len(), counted(total, "transaction")))?;
         let tokens = results(all.iter().flat_map(|sent| &sent.effects));
         if !self.flags.json && tokens != results(plan.effects()) {
             self.say(&format!("\nOn the chain\n{}", cards::gallery(&tokens, ladder)));

@@ -137,7 +137,7 @@ pub(super) fn transaction(snapshot: &mut Snapshot, Request { subject, query, .. 
             (pager(snapshot, &page, query, "")?)
             @if !live.is_empty() { section #result { h2 { "Live after block " (count(block)) } (cards(&live, ladder, None)) } }
             @if !ended.is_empty() { section { h2 { "No longer live" } (cards(&ended, ladder, None)) } }
-            @if ids.len() > CARDS_SHOWN { p { "These are the first " (CARDS_SHOWN) " of " (counted(ids.len() as u64, "Shape")) "." } }
+            @if ids.len() > CARDS_SHOWN { p { "These are the first " (CARDS_SHOWN) " of " (counted(ids.len(), "Shape")) "." } }
         },
     )
 }

@@ -6,20 +6,11 @@ use alloy_primitives::{Address, U256, hex};
 use maud::{Markup, html};
 use shapes_index::store::{Page, Row, Snapshot};
 use shapes_protocol::{Ladder, Shape, Token};
+pub(super) use shapes_wallet::words::{count, counted};
 use std::time::{Duration, SystemTime};
 
 /// The last second that a four-digit year can show.
 const END_OF_TIME: u64 = 253_402_300_799;
-
-pub(super) fn count(number: u64) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
-pub(super) fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
-}
 
 pub(super) fn ether(wei: U256) -> String {
     let plain = shapes_wallet::amount::ether(wei);

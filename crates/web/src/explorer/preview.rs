@@ -79,15 +79,15 @@ fn plan(snapshot: &mut Snapshot, query: &Query, holder: Address, action: &str) -
     let mut draft = Draft::new(&wallet, gas::CAP);
     let field = |name| query.get(name).unwrap_or_default();
     let few = |list: &str| {
-        Some(amount::denominations(list, wallet.ladder)).filter(|list| !matches!(list, Ok(list) if list.len() > 1_000))
+        let list = amount::denominations(list, wallet.ladder)?;
+        if list.len() > 1_000 { Err(too_large()) } else { Ok(list) }
     };
     match (action, &picked[..]) {
-        ("mint", _) => draft.mint(
-            &few(&format!("{}x{}", field("amount"), query.get("count").unwrap_or("1"))).ok_or_else(too_large)??,
-            None,
-        )?,
+        ("mint", _) => {
+            draft.mint(&few(&format!("{}x{}", field("amount"), query.get("count").unwrap_or("1")))?, None)?
+        }
         (_, []) => return Err(Failure::bad_request("pick a Shape first")),
-        ("split", [id]) => drop(draft.split(*id, &few(field("into")).ok_or_else(too_large)??, None)?),
+        ("split", [id]) => drop(draft.split(*id, &few(field("into"))?, None)?),
         ("split", _) => return Err(Failure::bad_request("a split takes one Shape; pick only that one")),
         ("compose", _) => {
             let survivor = query.get("survivor").map(ids::one).transpose()?;
@@ -145,7 +145,7 @@ fn show(snapshot: &mut Snapshot, plan: &Plan, holder: Address) -> Result<Markup,
         @if !tokens.is_empty() {
             ul.cards {
                 @for token in &tokens {
-                    li { (picture(&token.shape)) (caption(&name(token), &token.shape, ladder)) span.quiet { (counted(token.shape.origin_count.into(), "origin")) } }
+                    li { (picture(&token.shape)) (caption(&name(token), &token.shape, ladder)) span.quiet { (counted(token.shape.origin_count, "origin")) } }
                 }
             }
         }

@@ -27,7 +27,7 @@ pub(super) fn section(token: &TokenState, records: &[ComposeRecord], ladder: Lad
                         @if depth + 1 == records.len() && token.live && !token.shape.is_black { ": what a decompose would give back" }
                     }
                     p.quiet {
-                        "#" (token.id) " as it was, and the " (counted(record.inputs.len() as u64, "Shape")) " that it absorbed. "
+                        "#" (token.id) " as it was, and the " (counted(record.inputs.len(), "Shape")) " that it absorbed. "
                         @if let Some(id) = record.owner_token_from { "#" (id) " was the owner token. " }
                         @if record.inputs.len() > shown {
                             a href=(format!("/tokens/{}/records?record={}{as_of}", token.id, depth + 1)) { "See them all" }
@@ -49,7 +49,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let (depth, page) = (place("record", records.len())?, place("page", 1)?);
     let record = records.get(depth.wrapping_sub(1));
     let record = record.ok_or_else(|| {
-        Failure::not_found(format!("Shape {} has {}", token.id, counted(token.depth.into(), "compose record")))
+        Failure::not_found(format!("Shape {} has {}", token.id, counted(token.depth, "compose record")))
     })?;
     let inputs = record
         .inputs
@@ -61,7 +61,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
         format!("Record {depth} of Shape {}", token.id),
         html! {
             h1 { "Record " (depth) " of " a href=(token_url(token.id, block)) { "Shape " (token.id) } }
-            p.lead { "It absorbed " (counted(record.inputs.len() as u64, "Shape")) "." }
+            p.lead { "It absorbed " (counted(record.inputs.len(), "Shape")) "." }
             (cards(inputs, snapshot.deployment().ladder, block))
             (links_around(link(page - 1, page > 1), link(page + 1, page * PAGE < record.inputs.len())))
         },
