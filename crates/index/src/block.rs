@@ -1,6 +1,10 @@
 //! What the source hands to the ledger.
 
 use alloy_primitives::{Address, B256, map::B256Map};
+use std::{
+    ops::{Deref, Range},
+    sync::Arc,
+};
 
 /// A block, as far as the index needs to know it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,9 +21,42 @@ pub struct BlockId {
 #[derive(Debug, Default)]
 pub(crate) struct Block {
     pub(crate) id: BlockId,
-    pub(crate) logs: Vec<Log>,
+    pub(crate) logs: Logs,
     /// By transaction hash, for those whose rows name the sender.
     pub(crate) senders: B256Map<Address>,
+}
+
+/// A run of one reply's logs. Its blocks share them, which spares a copy of each.
+#[derive(Debug, Default)]
+pub(crate) struct Logs {
+    reply: Arc<Vec<Log>>,
+    range: Range<usize>,
+}
+
+impl Logs {
+    /// Parts sorted logs by block.
+    pub(crate) fn by_block(sorted: Vec<Log>) -> Vec<Self> {
+        let (reply, mut end) = (Arc::new(sorted), 0);
+        let run = |logs: &[Log]| {
+            end += logs.len();
+            Self { reply: Arc::clone(&reply), range: end - logs.len()..end }
+        };
+        by_block(&reply).map(run).collect()
+    }
+}
+
+impl From<Vec<Log>> for Logs {
+    fn from(logs: Vec<Log>) -> Self {
+        Self { range: 0..logs.len(), reply: Arc::new(logs) }
+    }
+}
+
+impl Deref for Logs {
+    type Target = [Log];
+
+    fn deref(&self) -> &[Log] {
+        &self.reply[self.range.clone()]
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -72,7 +109,7 @@ impl Topics {
     }
 }
 
-impl std::ops::Deref for Topics {
+impl Deref for Topics {
     type Target = [B256];
 
     fn deref(&self) -> &[B256] {

@@ -49,10 +49,6 @@ pub(super) struct Entry<'a> {
     pub(super) event: Event,
 }
 
-pub(super) fn decode<'a>(logs: impl Iterator<Item = &'a Log>) -> Result<Vec<Entry<'a>>> {
-    logs.map(|log| Ok(Entry { log, event: decode_strictly(log)? })).collect()
-}
-
 /// Solidity encodes an event in exactly one way, so stray padding or spare bytes mean that the log was altered.
 pub(super) fn decode_strictly<E: SolEventInterface>(log: &Log) -> Result<E> {
     let strict = AbiDecoderConfig::new().strict(true);

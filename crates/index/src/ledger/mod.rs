@@ -13,12 +13,14 @@ mod transfers;
 
 pub use cursor::Contradiction;
 pub(crate) use rows::{Activity, Edge, needs_sender};
+#[cfg(test)]
+pub(crate) use state::Descent;
 pub use state::{Birth, Settings, SplitBirth, TokenState, Totals};
-pub(crate) use state::{StackedRecord, TextChange};
+pub(crate) use state::{StackedRecord, Standing, TextChange};
 
 use crate::{Result, block::Block};
 use alloy_primitives::{Address, U256, map::HashMap};
-use cursor::Cursor;
+use cursor::{Cursor, Entry};
 use shapes_protocol::{Ladder, events::Event};
 use std::sync::Arc;
 use transfers::Deliveries;
@@ -28,7 +30,7 @@ pub(crate) trait Prior {
     fn totals(&self) -> Totals;
     fn settings(&self) -> &Settings;
     /// A token that has been issued.
-    fn token(&mut self, id: u64) -> Result<TokenState>;
+    fn token(&mut self, id: u64) -> Result<Standing>;
     fn record(&mut self, key: u64) -> Result<Arc<StackedRecord>>;
 }
 
@@ -37,7 +39,9 @@ pub(crate) trait Prior {
 pub(crate) struct Effects {
     pub(crate) totals: Totals,
     pub(crate) settings: Option<Settings>,
-    pub(crate) tokens: HashMap<u64, TokenState>,
+    pub(crate) tokens: HashMap<u64, Standing>,
+    /// Of each id that it issues, in order.
+    pub(crate) births: Vec<Birth>,
     pub(crate) records: HashMap<u64, Arc<StackedRecord>>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) activity: Vec<Activity>,
@@ -45,13 +49,19 @@ pub(crate) struct Effects {
 }
 
 pub(crate) fn apply(shapes: Address, ladder: Ladder, prior: &mut dyn Prior, block: &Block) -> Result<Effects> {
-    let effects = Effects { totals: prior.totals(), ..Effects::default() };
+    // Nearly every change to a token takes three logs or more.
+    let tokens = HashMap::with_capacity_and_hasher(block.logs.len() / 3, Default::default());
+    let effects = Effects { totals: prior.totals(), tokens, ..Effects::default() };
     let mut ledger = Ledger { ladder, block, prior, effects, deliveries: Deliveries::default() };
     for logs in block.logs.chunk_by(|a, b| a.tx_hash == b.tx_hash) {
-        for log in logs.iter().filter(|log| log.address != shapes) {
-            ledger.effects.texts.push(administration::text_change(log)?);
+        let mut entries = Vec::with_capacity(logs.len());
+        for log in logs {
+            if log.address == shapes {
+                entries.push(Entry { log, event: cursor::decode_strictly(log)? });
+            } else {
+                ledger.effects.texts.push(administration::text_change(log)?);
+            }
         }
-        let entries = cursor::decode(logs.iter().filter(|log| log.address == shapes))?;
         if !entries.is_empty() {
             ledger.transaction(&mut Cursor::new(&entries))?;
             ledger.derive_rows(&entries)?;
@@ -89,7 +99,7 @@ impl Ledger<'_> {
         self.deliveries.require_done(cursor)
     }
 
-    fn token(&mut self, id: u64) -> Result<TokenState> {
+    fn token(&mut self, id: u64) -> Result<Standing> {
         match self.effects.tokens.get(&id) {
             Some(token) => Ok(*token),
             None => self.prior.token(id),
@@ -97,7 +107,7 @@ impl Ledger<'_> {
     }
 
     /// The token that a log names, which must be live.
-    fn live(&mut self, cursor: &Cursor<'_>, word: U256) -> Result<TokenState> {
+    fn live(&mut self, cursor: &Cursor<'_>, word: U256) -> Result<Standing> {
         let state = match u64::try_from(word) {
             Ok(id) if id < self.effects.totals.minted => match self.token(id)? {
                 token if token.live => return Ok(token),
@@ -108,8 +118,8 @@ impl Ledger<'_> {
         Err(cursor.contradiction(Some(word), format_args!("no use of Shape {word}, which {state}")))
     }
 
-    fn store(&mut self, token: TokenState) {
-        self.effects.tokens.insert(token.id, TokenState { since: self.block.id.number, ..token });
+    fn store(&mut self, token: Standing) {
+        self.effects.tokens.insert(token.id, Standing { since: self.block.id.number, ..token });
     }
 
     fn record(&mut self, key: u64) -> Result<Arc<StackedRecord>> {

@@ -1,6 +1,6 @@
 //! The operations. Each reads its arguments from the logs, runs the rule, and expects the events that follow from it.
 
-use super::{Birth, Ledger, SplitBirth, StackedRecord, TokenState, cursor::Cursor, transfers::Deliveries};
+use super::{Birth, Ledger, SplitBirth, StackedRecord, Standing, cursor::Cursor, transfers::Deliveries};
 use crate::{Error, Result};
 use alloy_primitives::{Address, U256};
 use shapes_protocol::{
@@ -49,7 +49,7 @@ impl Ledger<'_> {
         let first = first.ok_or_else(|| cursor.contradiction(None, "the deployment, which mints Shape 0"))?;
         let token = self.issue(cursor, Shape::minted(first.seed, Denomination::MIN), None);
         cursor.expect(events::deployment(self.ladder, first.to, &token.token()))?;
-        self.store(TokenState { holder: first.to, live: true, ..token });
+        self.store(Standing { holder: first.to, live: true, ..token });
         self.effects.totals.supply = 1;
         self.effects.totals.redeemable_units = token.shape.backing_units().into();
         self.move_owner_token(Some(token.id));
@@ -99,7 +99,7 @@ impl Ledger<'_> {
             let expected = format!("no compose by {} of a Shape held by {}", survivor.holder, stray.holder);
             return Err(cursor.contradiction(Some(U256::from(stray.id)), expected));
         }
-        let tokens: Vec<Token> = inputs.iter().map(TokenState::token).collect();
+        let tokens: Vec<Token> = inputs.iter().map(Standing::token).collect();
         let shape =
             compose(&survivor.token(), &tokens).map_err(|refusal| refused(cursor, event.survivorId, refusal))?;
         let record = ComposeRecord::new(survivor.shape, tokens, self.effects.totals.owner_token.map(TokenId::from));
@@ -110,7 +110,7 @@ impl Ledger<'_> {
         }
         inputs.into_iter().for_each(|input| self.destroy(input));
         self.effects.records.insert(key, Arc::new(StackedRecord { below: survivor.record, record }));
-        self.store(TokenState { shape, depth: survivor.depth + 1, record: Some(key), ..survivor });
+        self.store(Standing { shape, depth: survivor.depth + 1, record: Some(key), ..survivor });
         Ok(())
     }
 
@@ -122,7 +122,7 @@ impl Ledger<'_> {
         let StackedRecord { below, record } = &*self.record(key)?;
         cursor.expect(events::decompose(survivor.id.into(), record))?;
 
-        self.store(TokenState { shape: record.survivor, depth: survivor.depth - 1, record: *below, ..survivor });
+        self.store(Standing { shape: record.survivor, depth: survivor.depth - 1, record: *below, ..survivor });
         self.await_deliveries(&record.inputs, None);
         self.deliveries.owner_token =
             events::owner_token_returned(survivor.id.into(), record).zip(record.owner_token_from.map(number));
@@ -136,7 +136,7 @@ impl Ledger<'_> {
             .collect::<Result<Vec<_>, _>>()
             .and_then(|outputs| split(&parent.token(), newest.as_ref().map(|newest| &newest.record), &outputs))
             .map_err(|refusal| refused(cursor, event.tokenId, refusal))?;
-        let inherited = parent.birth.split.map(|split| split.origin_denomination);
+        let inherited = parent.birth.split_origin;
         let mut children = Vec::with_capacity(shapes.len());
         for (child_index, shape) in (0..).zip(shapes) {
             let origin = SplitBirth {
@@ -177,7 +177,7 @@ impl Ledger<'_> {
         let shape = burn_backing(&token.token()).map_err(|refusal| refused(cursor, event.tokenId, refusal))?;
         cursor.expect(events::burn_backing(self.ladder, &Token::new(token.id, shape)))?;
 
-        self.store(TokenState { shape, ..token });
+        self.store(Standing { shape, ..token });
         let (totals, units) = (&mut self.effects.totals, u64::from(token.shape.backing_units()));
         totals.redeemable_units -= units;
         totals.burned_units += units;
@@ -186,21 +186,22 @@ impl Ledger<'_> {
     }
 
     /// Gives the next id to a token that nobody holds yet.
-    fn issue(&mut self, cursor: &Cursor<'_>, shape: Shape, split: Option<SplitBirth>) -> TokenState {
+    fn issue(&mut self, cursor: &Cursor<'_>, shape: Shape, split: Option<SplitBirth>) -> Standing {
         let (id, block, tx_hash) = (self.effects.totals.minted, self.block.id, cursor.log().tx_hash);
         let birth =
             Birth { denomination: shape.denomination, block: block.number, timestamp: block.timestamp, tx_hash, split };
-        let token = TokenState {
+        let token = Standing {
             id,
             shape,
             holder: Address::ZERO,
             live: false,
             depth: 0,
-            birth,
+            birth: birth.into(),
             record: None,
             since: block.number,
         };
         self.effects.totals.minted += 1;
+        self.effects.births.push(birth);
         self.store(token);
         token
     }

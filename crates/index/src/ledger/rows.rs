@@ -1,16 +1,33 @@
 //! The activity and lineage rows of a transaction that has passed its checks.
 
 use super::{Ledger, cursor::Entry};
-use crate::{Result, block::Log};
+use crate::{
+    Result,
+    block::{Log, first_order_key},
+};
 use alloy_primitives::{Address, B256, U256};
 use alloy_sol_types::SolEvent;
 use shapes_protocol::{Denomination, TokenId, abi::IShapes as I, events::Event};
 use std::iter;
 
-pub(crate) struct Activity {
-    pub(crate) kind: &'static str,
+/// The log that a row comes from.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) block: u64,
+    pub(crate) timestamp: u64,
     pub(crate) tx_hash: B256,
     pub(crate) log_index: u32,
+}
+
+impl Place {
+    pub(crate) fn order_key(&self) -> u64 {
+        first_order_key(self.block) | u64::from(self.log_index)
+    }
+}
+
+pub(crate) struct Activity {
+    pub(crate) kind: &'static str,
+    pub(crate) place: Place,
     pub(crate) token_ids: Vec<u64>,
     pub(crate) actor: Address,
     pub(crate) counterparty: Option<Address>,
@@ -21,8 +38,7 @@ pub(crate) struct Edge {
     /// Its place among all edges.
     pub(crate) sequence: u64,
     pub(crate) kind: &'static str,
-    pub(crate) tx_hash: B256,
-    pub(crate) log_index: u32,
+    pub(crate) place: Place,
     pub(crate) position: usize,
     pub(crate) parent: u64,
     pub(crate) parent_denomination: u8,
@@ -49,12 +65,13 @@ impl Ledger<'_> {
         let unit = self.ladder.unit();
         let units = |wei: U256| (wei / unit).saturating_to::<u64>();
         let sender = self.block.senders.get(&entries[0].log.tx_hash).copied().unwrap_or_default();
-        let mut mint_row = None;
+        let (block, mut mint_row) = (self.block.id, None);
         for Entry { log, event } in entries {
+            let place =
+                Place { block: block.number, timestamp: block.timestamp, tx_hash: log.tx_hash, log_index: log.index };
             let row = |kind, ids: &[U256]| Activity {
                 kind,
-                tx_hash: log.tx_hash,
-                log_index: log.index,
+                place,
                 token_ids: ids.iter().map(U256::saturating_to).collect(),
                 actor: sender,
                 counterparty: None,
@@ -75,16 +92,16 @@ impl Ledger<'_> {
                     continue;
                 }
                 Event::Composed(e) => {
-                    self.derive_edges(log, "continuation", e.survivorId, e.denomIndex, &e.burnedIds)?;
+                    self.derive_edges(place, "continuation", e.survivorId, e.denomIndex, &e.burnedIds)?;
                     family("compose", e.survivorId, &e.burnedIds)
                 }
                 Event::Decomposed(e) => {
-                    self.derive_edges(log, "revival", e.survivorId, e.survivorDenomIndex, &e.restoredIds)?;
+                    self.derive_edges(place, "revival", e.survivorId, e.survivorDenomIndex, &e.restoredIds)?;
                     family("decompose", e.survivorId, &e.restoredIds)
                 }
                 Event::Split(e) => {
                     let denomination = self.token(e.tokenId.saturating_to())?.shape.denomination;
-                    self.derive_edges(log, "split", e.tokenId, denomination.index(), &e.newIds)?;
+                    self.derive_edges(place, "split", e.tokenId, denomination.index(), &e.newIds)?;
                     family("split", e.tokenId, &e.newIds)
                 }
                 Event::ShapeRedeemed(e) => {
@@ -109,7 +126,7 @@ impl Ledger<'_> {
 
     fn derive_edges(
         &mut self,
-        log: &Log,
+        place: Place,
         kind: &'static str,
         parent: U256,
         denomination: u8,
@@ -120,8 +137,7 @@ impl Ledger<'_> {
             self.effects.edges.push(Edge {
                 sequence: self.effects.totals.edges,
                 kind,
-                tx_hash: log.tx_hash,
-                log_index: log.index,
+                place,
                 position,
                 parent: parent.saturating_to(),
                 parent_denomination: denomination,

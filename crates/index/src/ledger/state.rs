@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 /// One token, live or dead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TokenState {
+pub struct TokenState<B = Birth> {
     /// Its id.
     pub id: u64,
     /// Its state, or its last if it is dead.
@@ -19,17 +19,39 @@ pub struct TokenState {
     /// Records on its stack.
     pub depth: u32,
     /// How its id was issued.
-    pub birth: Birth,
+    pub birth: B,
     /// The key of the newest record on its stack.
     pub(crate) record: Option<u64>,
     /// The block in which it last changed.
     pub(crate) since: u64,
 }
 
-impl TokenState {
+impl<B> TokenState<B> {
     /// As the rules take it.
     pub fn token(&self) -> Token {
         Token::new(self.id, self.shape)
+    }
+}
+
+/// A token as the ledger needs it, which is far smaller.
+pub(crate) type Standing = TokenState<Descent>;
+
+impl From<TokenState> for Standing {
+    fn from(TokenState { id, shape, holder, live, depth, birth, record, since }: TokenState) -> Self {
+        Self { id, shape, holder, live, depth, birth: birth.into(), record, since }
+    }
+}
+
+/// The part of a birth on which later operations depend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Descent {
+    pub(crate) denomination: Denomination,
+    pub(crate) split_origin: Option<Denomination>,
+}
+
+impl From<Birth> for Descent {
+    fn from(birth: Birth) -> Self {
+        Self { denomination: birth.denomination, split_origin: birth.split.map(|split| split.origin_denomination) }
     }
 }
 

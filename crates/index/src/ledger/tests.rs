@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 struct Memory {
     totals: Totals,
     settings: Settings,
-    tokens: BTreeMap<u64, TokenState>,
+    tokens: BTreeMap<u64, Standing>,
+    births: Vec<Birth>,
     records: BTreeMap<u64, Arc<StackedRecord>>,
     /// Of every activity row so far.
     activity: B256,
@@ -24,7 +25,7 @@ impl Prior for Memory {
         &self.settings
     }
 
-    fn token(&mut self, id: u64) -> Result<TokenState> {
+    fn token(&mut self, id: u64) -> Result<Standing> {
         Ok(self.tokens[&id])
     }
 
@@ -39,6 +40,7 @@ impl Memory {
         self.totals = effects.totals;
         self.settings = effects.settings.unwrap_or_else(|| self.settings.clone());
         self.tokens.extend(effects.tokens);
+        self.births.extend(effects.births);
         self.records.extend(effects.records);
         for row in effects.activity {
             self.activity = keccak256(format!(
@@ -50,7 +52,7 @@ impl Memory {
     }
 
     fn answers(&self) -> impl PartialEq {
-        (self.totals, self.settings.clone(), self.tokens.clone(), self.activity)
+        (self.totals, self.settings.clone(), self.tokens.clone(), self.births.clone(), self.activity)
     }
 }
 
@@ -68,7 +70,7 @@ pub(crate) fn blocks(world: &World) -> Vec<Block> {
         };
         Block {
             id: crate::BlockId { number, ..Default::default() },
-            logs: (0..).zip(logs).map(log).collect(),
+            logs: (0..).zip(logs).map(log).collect::<Vec<_>>().into(),
             ..Block::default()
         }
     };
@@ -98,14 +100,15 @@ fn fed_only_the_logs_it_equals_the_contracts_reads() {
             (world.view(I::pendingFeesCall), world.view(I::ownerTokenCall)),
             (Some(pending_fees), owner_token.map(U256::from))
         );
-        for token in memory.tokens.values() {
+        assert_eq!(memory.births.len(), memory.tokens.len());
+        for (token, birth) in memory.tokens.values().zip(&memory.births) {
             let id = U256::from(token.id);
             assert_eq!(world.view(I::ownerOfCall { tokenId: id }), token.live.then_some(token.holder));
             assert_eq!(world.view(I::composeDepthCall { survivorId: id }), Some(U256::from(token.depth)));
             let parent = world
                 .view(I::splitOriginOfCall { childId: id })
                 .map(|origin| (origin.parentId.to(), origin.originDenomIndex));
-            assert_eq!(parent, token.birth.split.map(|split| (split.parent, split.origin_denomination.index())));
+            assert_eq!(parent, birth.split.map(|split| (split.parent, split.origin_denomination.index())));
             if let Some(state) = world.view(I::shapeStateCall { tokenId: id }) {
                 let shape = shapes_protocol::Shape::from_abi(
                     state.seed,
@@ -151,7 +154,7 @@ fn nearly_every_lost_or_altered_log_is_caught() {
     for (number, block) in blocks.iter().enumerate() {
         for (at, log) in block.logs.iter().enumerate() {
             for (how, replacement) in mutations(log) {
-                let logs = [&block.logs[..at], &replacement, &block.logs[at + 1..]].concat();
+                let logs = [&block.logs[..at], &replacement, &block.logs[at + 1..]].concat().into();
                 let (mutated, mut memory) = (Block { id: block.id, logs, ..Block::default() }, before.clone());
                 let verdict = match [&mutated]
                     .into_iter()

@@ -1,7 +1,7 @@
 //! Tokens changing hands.
 
 use super::{
-    Ledger, TokenState,
+    Ledger, Standing,
     cursor::{Cursor, describe},
 };
 use crate::Result;
@@ -45,7 +45,7 @@ impl Ledger<'_> {
         let holder = *self.deliveries.to.get_or_insert(transfer.to);
         cursor.expect([events::delivery(holder, id.into())])?;
         let token = self.token(id)?;
-        self.store(TokenState { holder, live: true, ..token });
+        self.store(Standing { holder, live: true, ..token });
         self.effects.totals.supply += 1;
         Ok(())
     }
@@ -61,7 +61,7 @@ impl Ledger<'_> {
     pub(super) fn transfer(&mut self, cursor: &mut Cursor<'_>, transfer: &I::Transfer) -> Result<()> {
         let token = self.live(cursor, transfer.tokenId)?;
         cursor.expect([Event::Transfer(I::Transfer { from: token.holder, ..*transfer })])?;
-        self.store(TokenState { holder: transfer.to, ..token });
+        self.store(Standing { holder: transfer.to, ..token });
         Ok(())
     }
 
@@ -70,8 +70,8 @@ impl Ledger<'_> {
         cursor.expect([Event::Approval(I::Approval { owner, ..*approval })])
     }
 
-    pub(super) fn destroy(&mut self, token: TokenState) {
-        self.store(TokenState { live: false, ..token });
+    pub(super) fn destroy(&mut self, token: Standing) {
+        self.store(Standing { live: false, ..token });
         self.effects.totals.supply -= 1;
     }
 

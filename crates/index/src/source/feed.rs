@@ -6,7 +6,7 @@
 use super::{Cause, Fault, Filter, Header, Panel, Provider, Task, logs::Answer, scan::Scan};
 use crate::{
     BlockId,
-    block::{Block, Log, by_block},
+    block::{Block, Log, Logs},
     ledger::needs_sender,
 };
 use alloy_primitives::B256;
@@ -15,7 +15,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use tokio::sync::mpsc;
 
 /// Pieces whose senders and times are being looked up, or that wait for the ledger.
-const PIECES_QUEUED: usize = 4;
+const PIECES_QUEUED: usize = 8;
 const HEADERS_AT_ONCE: u64 = 128;
 const BLOCKS_AT_ONCE: usize = 8;
 
@@ -111,7 +111,7 @@ impl Producer {
     async fn by_hash(&self, headers: &[Header]) -> Result<(), Fault> {
         let fetch = async |header: &Header| {
             let logs = self.panel.block_logs(&self.filter, header).await?;
-            Ok::<_, Fault>(Block { id: header.id(), logs, ..Block::default() })
+            Ok::<_, Fault>(Block { id: header.id(), logs: logs.into(), ..Block::default() })
         };
         let fetches: Vec<_> = headers.iter().map(fetch).collect();
         let mut groups = stream::iter(fetches).buffered(BLOCKS_AT_ONCE).try_ready_chunks(32);
@@ -136,22 +136,15 @@ fn require_same(provider: &Provider, found: B256, expected: B256) -> Result<(), 
 /// Turns a range's logs into blocks, and checks that they are still on the anchor's chain.
 async fn complete(provider: Arc<Provider>, answer: Answer, anchor: BlockId, in_full: bool) -> Span {
     let trusts_log_times = !provider.trust().has_bad_log_times;
-    let firsts: Vec<(usize, &Log)> = by_block(&answer.logs).map(|logs| (logs.len(), &logs[0])).collect();
-    let untimed = firsts.iter().filter(|(_, log)| in_full && (log.timestamp.is_none() || !trusts_log_times));
-    let mut numbers: Vec<u64> = untimed.chain(firsts.last()).map(|(_, log)| log.block_number).collect();
+    let block = |logs: Logs| {
+        let Log { block_number: number, block_hash: hash, timestamp, .. } = logs[0];
+        Block { id: BlockId { number, hash, timestamp: timestamp.unwrap_or(0) }, logs, ..Block::default() }
+    };
+    let mut blocks: Vec<Block> = Logs::by_block(answer.logs).into_iter().map(block).collect();
+    let untimed = blocks.iter().filter(|block| in_full && (block.id.timestamp == 0 || !trusts_log_times));
+    let mut numbers: Vec<u64> = untimed.chain(blocks.last()).map(|block| block.id.number).collect();
     numbers.extend([answer.through, anchor.number]);
     numbers.dedup();
-    let starts: Vec<(usize, BlockId)> = (firsts.into_iter())
-        .map(|(count, log)| {
-            (count, BlockId { number: log.block_number, hash: log.block_hash, timestamp: log.timestamp.unwrap_or(0) })
-        })
-        .collect();
-    let mut logs = answer.logs.into_iter();
-    let mut blocks: Vec<Block> = starts
-        .into_iter()
-        .map(|(count, id)| Block { id, logs: logs.by_ref().take(count).collect(), ..Block::default() })
-        .collect();
-    drop(logs);
 
     let senders = async { if in_full { add_senders(&provider, &mut blocks).await } else { Ok(()) } };
     let (headers, ()) = tokio::try_join!(provider.headers(&numbers), senders)?;
@@ -173,7 +166,8 @@ async fn complete(provider: Arc<Provider>, answer: Answer, anchor: BlockId, in_f
 }
 
 async fn add_senders(provider: &Provider, blocks: &mut [Block]) -> Result<(), Fault> {
-    let mut wanted: Vec<&Log> = blocks.iter().flat_map(|block| &block.logs).filter(|log| needs_sender(log)).collect();
+    let mut wanted: Vec<&Log> =
+        blocks.iter().flat_map(|block| block.logs.iter()).filter(|log| needs_sender(log)).collect();
     wanted.dedup_by_key(|log| log.tx_hash);
     let senders = provider.senders(&wanted).await?;
     for Block { logs, senders: own, .. } in blocks {

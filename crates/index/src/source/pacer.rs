@@ -2,8 +2,8 @@
 
 const FIRST_WIDTH: u64 = 1_000;
 const WIDEST: u64 = 1 << 24;
-/// Under the common cap of 10,000, and a reply of about 4 MB.
-const TARGET_LOGS: u64 = 6_000;
+/// Under the common cap of 10,000, and a reply of about 3 MB.
+const TARGET_LOGS: u64 = 4_000;
 
 #[derive(Debug)]
 pub(super) struct Pacer {

@@ -3,7 +3,7 @@
 use super::{Cause, Fault, Filter, Panel, Task, logs::Answer, pacer::Pacer};
 use std::{collections::VecDeque, sync::Arc};
 
-const PIECES_AT_ONCE: usize = 5;
+const PIECES_AT_ONCE: usize = 8;
 
 struct Piece {
     from: u64,

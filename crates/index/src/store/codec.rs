@@ -3,8 +3,7 @@
 use super::sql::{Value, values};
 use crate::{
     Birth, BlockId, Error, Result, SplitBirth, TokenState, Totals,
-    block::first_order_key,
-    ledger::{Activity, Edge, StackedRecord},
+    ledger::{Activity, Edge, StackedRecord, Standing},
 };
 use alloy_primitives::{B256, U256, hex};
 use serde::{Serialize, de::DeserializeOwned};
@@ -12,7 +11,7 @@ use shapes_protocol::{ComposeRecord, Denomination, Shape, Token, TokenId, art::M
 use std::fmt::Write;
 
 /// The id and what can change.
-pub(super) fn token_state(token: &TokenState) -> [Value; 12] {
+pub(super) fn token_state(token: &Standing) -> [Value; 12] {
     let shape = &token.shape;
     values![
         token.id,
@@ -30,8 +29,8 @@ pub(super) fn token_state(token: &TokenState) -> [Value; 12] {
     ]
 }
 
-pub(super) fn token_birth(token: &TokenState) -> [Value; 9] {
-    let Birth { denomination, block, timestamp, tx_hash, split } = token.birth;
+pub(super) fn token_birth(token: &Standing, birth: &Birth) -> [Value; 9] {
+    let Birth { denomination, block, timestamp, tx_hash, split } = *birth;
     values![
         token.shape.seed,
         denomination.index(),
@@ -116,9 +115,10 @@ pub(super) fn read_block(row: &[Value]) -> Result<(BlockId, Totals)> {
     Ok((BlockId { number: number.int()?, hash: hash.fixed()?, timestamp: time.int()? }, totals))
 }
 
-pub(super) fn edge(block: BlockId, edge: &Edge) -> [Value; 12] {
+pub(super) fn edge(edge: &Edge) -> [Value; 12] {
+    let place = &edge.place;
     values![
-        row_id(edge.tx_hash, format_args!("{}-{}", edge.log_index, edge.position)),
+        row_id(place.tx_hash, format_args!("{}-{}", place.log_index, edge.position)),
         edge.sequence,
         edge.kind,
         edge.parent,
@@ -126,28 +126,25 @@ pub(super) fn edge(block: BlockId, edge: &Edge) -> [Value; 12] {
         edge.child_seed,
         edge.parent_denomination,
         edge.child_mint_denomination.index(),
-        block.number,
-        edge.log_index,
-        block.timestamp,
-        edge.tx_hash,
+        place.block,
+        place.log_index,
+        place.timestamp,
+        place.tx_hash,
     ]
 }
 
-pub(super) fn activity_key(block: BlockId, activity: &Activity) -> u64 {
-    first_order_key(block.number) | u64::from(activity.log_index)
-}
-
-pub(super) fn activity(block: BlockId, activity: &Activity) -> [Value; 13] {
+pub(super) fn activity(activity: &Activity) -> [Value; 13] {
+    let place = &activity.place;
     values![
         match activity.kind {
-            "mint" => row_id(activity.tx_hash, "mint"),
-            _ => row_id(activity.tx_hash, activity.log_index),
+            "mint" => row_id(place.tx_hash, "mint"),
+            _ => row_id(place.tx_hash, place.log_index),
         },
-        activity_key(block, activity),
-        block.number,
-        activity.log_index,
-        block.timestamp,
-        activity.tx_hash,
+        place.order_key(),
+        place.block,
+        place.log_index,
+        place.timestamp,
+        place.tx_hash,
         activity.kind,
         activity.actor,
         activity.counterparty,

@@ -1,9 +1,6 @@
 //! The index at rest, in SQLite or PostgreSQL. `docs/storage.md` describes the format.
 
-mod batch;
-mod cache;
 mod codec;
-mod flight;
 mod location;
 mod lookup;
 mod meta;
@@ -13,7 +10,7 @@ mod table;
 pub mod tables;
 #[cfg(test)]
 mod tests;
-mod writer;
+mod write;
 
 pub use location::Location;
 pub use meta::{Deployment, Unwind};
@@ -23,4 +20,4 @@ pub use read::{
     parse_integer,
 };
 pub use table::{Column, Kind, Operand, Row, Table};
-pub(crate) use writer::{HeldBlock, Writer};
+pub(crate) use write::{HeldBlock, Writer};

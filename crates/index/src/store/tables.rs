@@ -41,8 +41,8 @@ pub(super) const TOKEN_BIRTH: &[Column] = &[
 pub static TOKEN: Table = Table {
     type_name: "token",
     indexes: &[
-        ("holder", "(holder, id)"),
-        ("holding", "(holder, backing_units, origin_count) WHERE live = 1"),
+        // It also holds all that the list of holders sums.
+        ("holder", "(holder, id, live, backing_units, origin_count)"),
         ("live", "(id) WHERE live = 1"),
         ("denomination", "(denom_index, id) WHERE live = 1"),
         ("backing", "(backing_units, id) WHERE live = 1"),

@@ -4,16 +4,59 @@ use serde_json::{Value as Json, json};
 use shapes_protocol::Ladder;
 use shapes_testkit::{SHAPES, World};
 
-#[test]
-fn common_queries_scan_no_table() {
-    let (mut world, directory) = (World::new(1, Ladder::MAINNET), tempfile::TempDir::new().unwrap());
-    (0..4_000).for_each(|_| drop(world.step()));
-    let location = Location::file(directory.path().join("index.db"));
-    let mut writer = Writer::open(&location).unwrap().unwrap();
+fn history(operations: usize) -> Vec<crate::block::Block> {
+    let mut world = World::new(1, Ladder::MAINNET);
+    (0..operations).for_each(|_| drop(world.step()));
+    blocks(&world)
+}
+
+fn open(location: &Location) -> Writer {
+    let mut writer = Writer::open(location).unwrap().unwrap();
     writer
         .adopt(Deployment { chain_id: 1, genesis: None, address: SHAPES, block: 1, ladder: Ladder::MAINNET })
         .unwrap();
-    for blocks in blocks(&world).chunks(500) {
+    writer
+}
+
+#[test]
+fn rows_written_ahead_of_a_commit_are_seen_only_with_it() {
+    let (blocks, directory) = (history(3_000), tempfile::TempDir::new().unwrap());
+    let contents = |location: &Location| {
+        let mut db = location.connect(sql::Role::Reader).unwrap();
+        STORED.map(|table| {
+            db.query(&format!("SELECT * FROM {} ORDER BY {}", table.name, table.primary_key), &[]).unwrap()
+        })
+    };
+    let [whole, broken] = ["whole", "broken"].map(|name| Location::file(directory.path().join(name)));
+    let mut writer = open(&whole);
+    blocks.iter().for_each(|block| writer.apply(block).unwrap());
+    writer.commit().unwrap();
+
+    let mut writer = open(&broken);
+    blocks[..500].iter().for_each(|block| writer.apply(block).unwrap());
+    writer.commit().unwrap();
+    let committed = contents(&broken);
+    blocks[500..].iter().for_each(|block| writer.apply(block).unwrap());
+    assert!(writer.held_at_or_below(u64::MAX).unwrap().unwrap().number > 500, "no rows were written ahead");
+    assert!(contents(&broken) == committed);
+    drop(writer);
+
+    let mut writer = open(&broken);
+    assert_eq!(writer.position().unwrap().number, 500);
+    for blocks in blocks[500..].chunks(900) {
+        blocks.iter().for_each(|block| writer.apply(block).unwrap());
+        writer.start_commit().unwrap();
+    }
+    writer.commit().unwrap();
+    assert!(contents(&broken) == contents(&whole));
+}
+
+#[test]
+fn common_queries_scan_no_table() {
+    let directory = tempfile::TempDir::new().unwrap();
+    let location = Location::file(directory.path().join("index.db"));
+    let mut writer = open(&location);
+    for blocks in history(4_000).chunks(500) {
         blocks.iter().for_each(|block| writer.apply(block).unwrap());
         writer.start_commit().unwrap();
     }

@@ -11,9 +11,9 @@ use alloy_sol_types::SolEvent;
 use shapes_protocol::abi::IShapes::CollectionUpdated;
 use std::time::{Duration, Instant};
 
-/// A commit costs a flush to disk and its rows wait in memory, so it holds up to this many logs, or this much time.
-const LOGS_PER_COMMIT: usize = 30_000;
-const TIME_PER_COMMIT: Duration = Duration::from_secs(1);
+/// A commit rewrites pages all over the token table, so the wait for the next doubles, from the first to the longest.
+const FIRST_COMMIT_WAIT: Duration = Duration::from_secs(1);
+const LONGEST_COMMIT_WAIT: Duration = Duration::from_secs(5);
 
 impl Session<'_> {
     /// It may stop short of `to`, when it finds that the fetch must start over.
@@ -24,7 +24,7 @@ impl Session<'_> {
             self.ranged = Some((head, window));
         }
         let mut feed = self.feed(Plan { from, to, head, parent, filter: self.watched(), in_full: true });
-        let (mut logs, mut committed_at) = (0, Instant::now());
+        let (mut commit_wait, mut committed_at) = (FIRST_COMMIT_WAIT, Instant::now());
         while let Some(blocks) = self.wait(feed.next())?? {
             if self.queue_rechecks()? {
                 break;
@@ -32,22 +32,23 @@ impl Session<'_> {
             if self.pulse.status().phase == Phase::Stalled {
                 self.enter(Phase::Syncing, "catching up with the chain");
             }
+            let logs: usize = blocks.iter().map(|block| block.logs.len()).sum();
             for block in blocks {
                 if let Some(collection) = self.unwatched_collection(&block) {
                     drop(feed);
                     return self.watch(collection, head);
                 }
                 self.writer.apply(&block)?;
-                logs += block.logs.len();
-                self.pulse.update(|status| status.logs += block.logs.len() as u64);
             }
+            let block = self.writer.position().map(|block| block.number);
+            self.pulse.update(|status| (status.block, status.logs) = (block, status.logs + logs as u64));
             if self.halt.is_none() {
                 self.pulse.failures = 0;
             }
-            if logs >= LOGS_PER_COMMIT || committed_at.elapsed() >= TIME_PER_COMMIT {
-                self.writer.start_commit()?;
+            if self.writer.is_full() || committed_at.elapsed() >= commit_wait {
                 self.report()?;
-                (logs, committed_at) = (0, Instant::now());
+                self.writer.start_commit()?;
+                (commit_wait, committed_at) = (LONGEST_COMMIT_WAIT.min(2 * commit_wait), Instant::now());
             }
         }
         self.commit()

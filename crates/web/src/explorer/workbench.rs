@@ -15,10 +15,9 @@ use shapes_index::store::Snapshot;
 use shapes_protocol::Denomination;
 use shapes_wallet::{DEV_CHAIN_ID, amount, ids, plan::number};
 
-/// Only on this chain are a local node's accounts offered.
-
 pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Rendered {
     let (holder, chain_id) = (query.get("holder").map(read_address).transpose(), snapshot.deployment().chain_id);
+    // Only on this chain are a local node's accounts offered.
     let dev_node = app.options.local_node.as_ref().filter(|_| chain_id == DEV_CHAIN_ID);
     Page::new(
         "Workbench",

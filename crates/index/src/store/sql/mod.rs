@@ -21,16 +21,18 @@ pub(super) enum Role {
     Writer,
 }
 
+/// Appends the values of the row with this index. Rows are encoded as they are sent, to stay in the processor's cache.
+pub(super) type Encode<'a> = &'a dyn Fn(usize, &mut Vec<Value>);
+
 /// Statements number their parameters `?1`, `?2`, ….
 pub(super) trait Connection: Send {
     fn dialect(&self) -> Dialect;
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>>;
     /// Several statements without parameters.
     fn script(&mut self, sql: &str) -> Result<()>;
-    /// `values` holds whole rows, one after another.
-    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()>;
-    /// `values` holds, for one token after another, its id and the columns of `TOKEN_STATE`.
-    fn update_tokens(&mut self, values: &[Value]) -> Result<()>;
+    fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()>;
+    /// A row is a token's id and the columns of `TOKEN_STATE`.
+    fn update_tokens(&mut self, count: usize, encode: Encode<'_>) -> Result<()>;
     fn table_names(&mut self) -> Result<Vec<String>>;
     /// Whether this connection is now the one writer.
     fn try_lock(&mut self) -> Result<bool>;
@@ -39,6 +41,17 @@ pub(super) trait Connection: Send {
 
     fn first(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<Vec<Value>>> {
         Ok(self.query(sql, parameters)?.into_iter().next())
+    }
+}
+
+impl dyn Connection + '_ {
+    pub(super) fn insert_each<T, R: IntoIterator<Item = Value>>(
+        &mut self,
+        table: &Table,
+        items: &[T],
+        row: impl Fn(&T) -> R,
+    ) -> Result<()> {
+        self.insert(table, items.len(), &|index, values| values.extend(row(&items[index])))
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{Connection, Dialect, Role, Value, tls, too_slow};
+use super::{Connection, Dialect, Encode, Role, Value, tls, too_slow};
 use crate::{
     Error, Result,
     error::{excerpt, with_causes},
@@ -21,6 +21,7 @@ type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 /// "shap": the first half of the writer's advisory lock. The second is the schema, so one database can hold many.
 const LOCK_SPACE: i32 = 0x7368_6170;
+const TOKENS_PER_UPDATE: usize = 10_000;
 
 /// How to reach a server.
 #[derive(Clone)]
@@ -119,6 +120,29 @@ impl Postgres {
     fn client(&mut self) -> &mut Client {
         self.client.as_mut().expect("the client is present until dropped")
     }
+
+    /// One array per column updates many tokens in one round trip.
+    fn update_from_arrays(&mut self, values: &[Value]) -> Result<()> {
+        let width = 1 + TOKEN_STATE.len();
+        let arrays: Vec<Vec<&Value>> =
+            (0..width).map(|place| values[place..].iter().step_by(width).collect()).collect();
+        let types = TOKEN_STATE
+            .iter()
+            .map(|column| if column.kind == Kind::Hex { Type::BYTEA_ARRAY } else { Type::INT8_ARRAY });
+        let parameters: Vec<(&(dyn ToSql + Sync), Type)> =
+            arrays.iter().map(|array| array as _).zip([Type::INT8_ARRAY].into_iter().chain(types)).collect();
+        let list = |item: &dyn Fn(usize, &str) -> String| {
+            (2..).zip(TOKEN_STATE).map(|(number, column)| item(number, column.name)).collect::<Vec<_>>().join(", ")
+        };
+        let sql = format!(
+            "UPDATE token SET {} FROM unnest($1, {}) AS changed (id, {}) WHERE token.id = changed.id",
+            list(&|_, name| format!("{name} = changed.{name}")),
+            list(&|number, _| format!("${number}")),
+            list(&|_, name| name.into()),
+        );
+        self.client().execute_typed(&sql, &parameters)?;
+        Ok(())
+    }
 }
 
 impl Connection for Postgres {
@@ -146,8 +170,8 @@ impl Connection for Postgres {
         Ok(self.client().batch_execute(sql)?)
     }
 
-    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
-        if values.is_empty() {
+    fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()> {
+        if count == 0 {
             return Ok(());
         }
         let types = table.columns().map(|column| match column.kind {
@@ -157,36 +181,21 @@ impl Connection for Postgres {
         });
         let sink = self.client().copy_in(&format!("COPY {} FROM STDIN BINARY", table.name))?;
         let mut writer = BinaryCopyInWriter::new(sink, &types.collect::<Vec<_>>());
-        for row in values.chunks(table.width()) {
-            writer.write_raw(row)?;
+        let mut row = Vec::new();
+        for index in 0..count {
+            encode(index, &mut row);
+            writer.write_raw(row.drain(..))?;
         }
         writer.finish()?;
         Ok(())
     }
 
-    fn update_tokens(&mut self, values: &[Value]) -> Result<()> {
-        if values.is_empty() {
-            return Ok(());
+    fn update_tokens(&mut self, count: usize, encode: Encode<'_>) -> Result<()> {
+        for first in (0..count).step_by(TOKENS_PER_UPDATE) {
+            let mut values = Vec::new();
+            (first..count.min(first + TOKENS_PER_UPDATE)).for_each(|index| encode(index, &mut values));
+            self.update_from_arrays(&values)?;
         }
-        // One array per column updates any number of rows in one round trip.
-        let width = 1 + TOKEN_STATE.len();
-        let arrays: Vec<Vec<&Value>> =
-            (0..width).map(|place| values[place..].iter().step_by(width).collect()).collect();
-        let types = TOKEN_STATE
-            .iter()
-            .map(|column| if column.kind == Kind::Hex { Type::BYTEA_ARRAY } else { Type::INT8_ARRAY });
-        let parameters: Vec<(&(dyn ToSql + Sync), Type)> =
-            arrays.iter().map(|array| array as _).zip([Type::INT8_ARRAY].into_iter().chain(types)).collect();
-        let list = |item: &dyn Fn(usize, &str) -> String| {
-            (2..).zip(TOKEN_STATE).map(|(number, column)| item(number, column.name)).collect::<Vec<_>>().join(", ")
-        };
-        let sql = format!(
-            "UPDATE token SET {} FROM unnest($1, {}) AS changed (id, {}) WHERE token.id = changed.id",
-            list(&|_, name| format!("{name} = changed.{name}")),
-            list(&|number, _| format!("${number}")),
-            list(&|_, name| name.into()),
-        );
-        self.client().execute_typed(&sql, &parameters)?;
         Ok(())
     }
 

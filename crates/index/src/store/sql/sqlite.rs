@@ -1,4 +1,4 @@
-use super::{Connection, Dialect, Role, Value, too_slow};
+use super::{Connection, Dialect, Encode, Role, Value, too_slow};
 use crate::{
     Error, Result,
     store::{Table, tables::TOKEN_STATE},
@@ -8,12 +8,13 @@ use rusqlite::{
     types::{Assign, ValueRef},
 };
 use std::{
+    ops::Range,
     path::Path,
     time::{Duration, Instant},
 };
 
 /// Rows per statement. Running a statement costs about as much as storing a row.
-const ROWS_PER_INSERT: usize = 32;
+const ROWS_PER_INSERT: usize = 128;
 
 #[cfg(test)]
 thread_local! {
@@ -38,9 +39,11 @@ impl Sqlite {
         connection.set_prepared_statement_cache_capacity(64);
         let settings = match role {
             Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
+            // A sync only appends, so a page cache that fits the processor's is the fastest. An insert of many rows
+            // copies the pages that it changes to a journal, which `temp_store` keeps off the disk.
             Role::Writer => {
-                "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                 PRAGMA cache_size = -10000; PRAGMA journal_size_limit = 67108864"
+                "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                 PRAGMA cache_size = -2000; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864"
             }
         };
         match connection.execute_batch(settings) {
@@ -49,15 +52,13 @@ impl Sqlite {
         }
     }
 
-    fn insert_in_groups(&mut self, table: &Table, values: &[Value], rows: usize) -> Result<()> {
-        if !values.is_empty() {
-            let row = format!("({})", vec!["?"; table.width()].join(","));
-            // OR FAIL spares SQLite a journal per statement. A failure ends the whole transaction anyway.
-            let sql = format!("INSERT OR FAIL INTO {} VALUES {}", table.name, vec![row; rows].join(","));
-            let mut statement = self.0.prepare_cached(&sql)?;
-            for group in values.chunks(rows * table.width()) {
-                statement.execute(params_from_iter(group))?;
-            }
+    /// Runs the statement once for each group of rows.
+    fn execute_groups(&mut self, sql: &str, rows: Range<usize>, group: usize, encode: Encode<'_>) -> Result<()> {
+        let (mut statement, mut values) = (self.0.prepare_cached(sql)?, Vec::new());
+        for first in rows.step_by(group) {
+            values.clear();
+            (first..first + group).for_each(|index| encode(index, &mut values));
+            statement.execute(params_from_iter(&values))?;
         }
         Ok(())
     }
@@ -94,21 +95,24 @@ impl Connection for Sqlite {
         Ok(self.0.execute_batch(sql)?)
     }
 
-    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
-        let (grouped, rest) = values.split_at(values.len() - values.len() % (ROWS_PER_INSERT * table.width()));
-        self.insert_in_groups(table, grouped, ROWS_PER_INSERT)?;
-        self.insert_in_groups(table, rest, 1)
+    fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()> {
+        let grouped = count - count % ROWS_PER_INSERT;
+        for (rows, group) in [(0..grouped, ROWS_PER_INSERT), (grouped..count, 1)] {
+            if !rows.is_empty() {
+                let row = format!("({})", vec!["?"; table.width()].join(","));
+                // OR FAIL spares the statement's journal where SQLite allows. A failure ends the whole transaction anyway.
+                let sql = format!("INSERT OR FAIL INTO {} VALUES {}", table.name, vec![row; group].join(","));
+                self.execute_groups(&sql, rows, group, encode)?;
+            }
+        }
+        Ok(())
     }
 
-    fn update_tokens(&mut self, values: &[Value]) -> Result<()> {
+    fn update_tokens(&mut self, count: usize, encode: Encode<'_>) -> Result<()> {
         let assignments: Vec<String> =
             (2..).zip(TOKEN_STATE).map(|(n, column)| format!("{} = ?{n}", column.name)).collect();
         let sql = format!("UPDATE OR FAIL token SET {} WHERE id = ?1", assignments.join(", "));
-        let mut statement = self.0.prepare_cached(&sql)?;
-        for row in values.chunks(1 + TOKEN_STATE.len()) {
-            statement.execute(params_from_iter(row))?;
-        }
-        Ok(())
+        self.execute_groups(&sql, 0..count, 1, encode)
     }
 
     fn table_names(&mut self) -> Result<Vec<String>> {
