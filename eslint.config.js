@@ -1,9 +1,11 @@
 import js from "@eslint/js";
 import globals from "globals";
+import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["target", "bench/peers/*/.*", "bench/peers/*/generated"] },
+  { ignores: ["target", "bench/peers/*/.*", "bench/peers/*/generated", "**/*-env.d.ts"] },
   js.configs.recommended,
+  ...typescript.configs.recommended.map((config) => ({ files: ["**/*.ts"], ...config })),
   { files: ["crates/web/assets/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["bench/**/*.js", "tests/**/*.js"], languageOptions: { globals: globals.node } },
 ];

@@ -1,7 +1,7 @@
 import { index, onchainTable } from "ponder";
 
 /** Columns that are never null, by type. */
-const required = (t: any, types: Record<string, string>) =>
+const required = (t: Record<string, CallableFunction>, types: Record<string, string>) =>
   Object.fromEntries(Object.entries(types).flatMap(([type, names]) => names.split(" ").map((name) => [name, t[type]().notNull()])));
 
 export const token = onchainTable(
