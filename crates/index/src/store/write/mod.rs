@@ -23,8 +23,8 @@ use courier::Courier;
 use recent::RecentTokens;
 use std::{mem, sync::Arc};
 
-/// At most 64 MB of them.
-const CACHED_TOKENS: usize = 1 << 19;
+/// At most 64 MB of them. Tests keep few, so that theirs overflow.
+const CACHED_TOKENS: usize = if cfg!(test) { 512 } else { 1 << 19 };
 /// Inputs in each generation of the cache of compose records.
 const CACHED_INPUTS: usize = 30_000;
 /// Rows are sent off once this many wait and the connection is free. At the second figure the ledger waits for it.
