@@ -1,6 +1,7 @@
 // The dev chain beside anvil, and how soon its blocks reach GraphQL.
 
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { encodeFunctionData, parseAbi, parseEther, parseGwei, toHex } from "viem";
 import { mnemonicToAccount } from "viem/accounts";
@@ -8,26 +9,36 @@ import { startNode } from "./sources.js";
 import { Job, SHAPES, freePort, graphql, here, median, medians, request, rpc, table } from "./system.js";
 
 const TRANSFERS_EACH = 300;
+const MOST_ROUNDS = 10;
 const ANVIL = here(`node_modules/@foundry-rs/anvil-${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}/bin/anvil`);
 const senders = [1, 2, 3, 4, 5, 6, 7, 8].map((addressIndex) =>
   mnemonicToAccount("test test test test test test test test test test test junk", { addressIndex }),
 );
 
+/** anvil sometimes leaves its last transactions waiting until it is told to mine, and sometimes loses one.
+ * @param {string} url @param {string[]} queue */
+async function isAllMined(url, queue) {
+  let hash;
+  for (const raw of queue) assert.ok((hash = await rpc(url, "eth_sendRawTransaction", raw)));
+  for (let tries = 0; tries < TRANSFERS_EACH; tries += 1) {
+    if (await rpc(url, "eth_getTransactionReceipt", hash)) return true;
+    await rpc(url, "evm_mine");
+  }
+  return false;
+}
+
 /** @param {string} program @param {string[]} args @param {string[][]} queues each sent in order, and all at once */
 async function transfersPerSecond(program, args, queues) {
-  const { job, url } = await startNode(program, args);
-  const started = performance.now();
-  await Promise.all(
-    queues.map(async (queue) => {
-      let hash;
-      for (const raw of queue) assert.ok((hash = await rpc(url, "eth_sendRawTransaction", raw)));
-      // anvil sometimes leaves its last transactions waiting.
-      while (!(await rpc(url, "eth_getTransactionReceipt", hash))) await rpc(url, "evm_mine");
-    }),
-  );
-  const rate = queues.flat().length / ((performance.now() - started) / 1000);
-  await job.stop();
-  return { rate };
+  for (let round = 0; round < MOST_ROUNDS; round += 1) {
+    const { job, url } = await startNode(program, args);
+    const started = performance.now();
+    const outcomes = await Promise.all(queues.map((queue) => isAllMined(url, queue)));
+    const rate = queues.flat().length / ((performance.now() - started) / 1000);
+    await job.stop();
+    if (outcomes.every(Boolean)) return { rate };
+    console.log(`${basename(program)} lost a transaction; that round is run again.`);
+  }
+  throw new Error(`${program} lost a transaction in each of ${MOST_ROUNDS} rounds`);
 }
 
 async function startDev() {
