@@ -1,10 +1,7 @@
 //! The activity and lineage rows of a transaction that has passed its checks.
 
 use super::{Ledger, cursor::Entry};
-use crate::{
-    Result,
-    block::{Log, first_order_key},
-};
+use crate::{Result, block::Log};
 use alloy_primitives::{Address, B256, U256};
 use alloy_sol_types::SolEvent;
 use shapes_protocol::{Denomination, TokenId, abi::IShapes as I, events::Event};
@@ -17,12 +14,7 @@ pub(crate) struct Place {
     pub(crate) timestamp: u64,
     pub(crate) tx_hash: B256,
     pub(crate) log_index: u32,
-}
-
-impl Place {
-    pub(crate) fn order_key(&self) -> u64 {
-        first_order_key(self.block) | u64::from(self.log_index)
-    }
+    pub(crate) order_key: u64,
 }
 
 pub(crate) struct Activity {
@@ -67,8 +59,13 @@ impl Ledger<'_> {
         let sender = self.block.senders.get(&entries[0].log.tx_hash).copied().unwrap_or_default();
         let (block, mut mint_row) = (self.block.id, None);
         for Entry { log, event } in entries {
-            let place =
-                Place { block: block.number, timestamp: block.timestamp, tx_hash: log.tx_hash, log_index: log.index };
+            let place = Place {
+                block: block.number,
+                timestamp: block.timestamp,
+                tx_hash: log.tx_hash,
+                log_index: log.index,
+                order_key: log.order_key(),
+            };
             let row = |kind, ids: &[U256]| Activity {
                 kind,
                 place,

@@ -140,7 +140,7 @@ pub(super) fn activity(activity: &Activity) -> [Value; 13] {
             "mint" => row_id(place.tx_hash, "mint"),
             _ => row_id(place.tx_hash, place.log_index),
         },
-        place.order_key(),
+        place.order_key,
         place.block,
         place.log_index,
         place.timestamp,

@@ -39,7 +39,7 @@ impl Sqlite {
         connection.set_prepared_statement_cache_capacity(64);
         let settings = match role {
             Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
-            // A sync only appends, so a page cache that fits the processor's is the fastest. An insert of many rows
+            // A sync mostly appends, so a page cache that fits the processor's is fastest. An insert of many rows
             // copies the pages that it changes to a journal, which `temp_store` keeps off the disk.
             Role::Writer => {
                 "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;

@@ -53,7 +53,7 @@ impl Rows {
         let mut mentions = Vec::new();
         for activity in &mut self.activity {
             activity.token_ids.sort_unstable();
-            mentions.extend(activity.token_ids.iter().map(|id| (activity.place.order_key(), *id)));
+            mentions.extend(activity.token_ids.iter().map(|id| (activity.place.order_key, *id)));
         }
         db.insert_each(&ACTIVITY_TOKEN, &mentions, |(key, id)| values![*key, *id])?;
         db.insert_each(&BLOCK, &self.blocks, |(block, digest, totals)| codec::block(*block, *digest, totals))?;
