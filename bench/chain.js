@@ -1,7 +1,6 @@
 // The dev chain beside anvil, and how soon its blocks reach GraphQL.
 
 import assert from "node:assert/strict";
-import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { encodeFunctionData, parseAbi, parseEther, parseGwei, toHex } from "viem";
 import { mnemonicToAccount } from "viem/accounts";
@@ -36,9 +35,10 @@ async function transfersPerSecond(program, args, queues) {
     const rate = queues.flat().length / ((performance.now() - started) / 1000);
     await job.stop();
     if (outcomes.every(Boolean)) return { rate };
-    console.log(`${basename(program)} lost a transaction; that round is run again.`);
+    assert.notEqual(program, SHAPES, "our node lost a transaction");
+    console.log("anvil lost a transaction; that round is run again.");
   }
-  throw new Error(`${program} lost a transaction in each of ${MOST_ROUNDS} rounds`);
+  throw new Error(`anvil lost a transaction in each of ${MOST_ROUNDS} rounds`);
 }
 
 async function startDev() {
