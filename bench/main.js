@@ -38,28 +38,30 @@ if (values.help || !(logs > 0 && runs > 0) || parts.some((part) => !PARTS.includ
 async function onAnIndex() {
   const isRecorded = sources.hasRecording && !values.generate;
   const source = await (values["rpc-url"] ? sources.describe(values["rpc-url"], values.address) : isRecorded ? sources.recorded() : sources.generated(logs));
-  const ours = await indexers.shapes(source, indexers.newFile());
-  const expected = indexers.ourRows(ours.database);
+  const { job, database } = await indexers.shapes(source, indexers.newFile());
+  // A synced index polls the node, which would be charged to whoever syncs next.
+  await job.stop();
+  const expected = indexers.ourRows(database);
   console.log(`Blocks ${source.from} to ${source.to}; tokens, edges and activity: ${expected.map((rows) => rows.split(",")[0]).join(", ")}.`);
 
-  let ponder;
-  if (parts.includes("ponder")) {
-    const { synced, figures } = await sync.timed(source, () => indexers.ponder(source));
+  const ponder = parts.includes("ponder") ? await sync.timed(source, () => indexers.ponder(source)) : undefined;
+  const ours = await indexers.shapes(source, database);
+  if (ponder) {
+    const { synced } = ponder;
     assert.deepEqual(await indexers.peerRows(synced.database, ["token", "lineage_edge", "activity"]), expected);
     await postgres.sql(synced.database, "VACUUM ANALYZE");
     await serving.queries(ours.url, synced.url, runs);
     await synced.job.stop();
     await postgres.dropDatabase(synced.database);
-    ponder = figures;
   }
   if (parts.includes("interference")) await serving.interference(source, ours, runs);
   if (parts.includes("pages")) await serving.pages(ours.url);
   await ours.job.stop();
   if (parts.includes("restart")) {
-    const [{ seconds }] = await medians(runs, [() => indexers.shapes(source, ours.database).then(({ job, seconds }) => job.stop().then(() => ({ seconds })))]);
+    const [{ seconds }] = await medians(runs, [() => indexers.shapes(source, database).then(({ job, seconds }) => job.stop().then(() => ({ seconds })))]);
     table("Restart on a synced database", ["", "ms"], [["From launch until /ready", seconds * 1000]]);
   }
-  if (parts.includes("sync")) await sync.plain(source, expected, runs, ponder);
+  if (parts.includes("sync")) await sync.plain(source, expected, runs, ponder?.figures);
   if (parts.includes("slow-node")) await sync.slowNode(source, expected, runs);
   await source.job?.stop();
 }
