@@ -87,6 +87,10 @@ impl Mined {
         })
     }
 
+    pub(crate) fn count_logs(&self, filter: &Filter) -> usize {
+        self.receipts.iter().flat_map(ReceiptEnvelope::logs).filter(|log| filter.matches(log)).count()
+    }
+
     pub(crate) fn rpc_logs(&self, filter: &Filter) -> impl Iterator<Item = rpc::Log> {
         let logs =
             self.receipts.iter().enumerate().flat_map(|(at, receipt)| receipt.logs().iter().map(move |log| (at, log)));

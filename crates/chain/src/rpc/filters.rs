@@ -1,12 +1,12 @@
-//! Logs by range, and the filters that clients poll.
+//! The filters that clients poll.
 
-use super::{Answer, Params, RpcError, answer};
-use crate::{
-    Node,
-    node::{Chain, Notice},
+use super::{
+    Answer, Params, RpcError, answer,
+    logs::{Found, MOST_LOGS},
 };
+use crate::{Node, node::Notice};
 use alloy_primitives::{B256, U128, map::HashMap};
-use alloy_rpc_types_eth::{Filter, FilterBlockOption, Header, Log};
+use alloy_rpc_types_eth::{Filter, Header, Log};
 use serde::Serialize;
 use std::{
     sync::{Mutex, MutexGuard, PoisonError},
@@ -14,7 +14,6 @@ use std::{
 };
 use tokio::sync::broadcast::{Receiver, error::TryRecvError};
 
-const MOST_LOGS: usize = 200_000;
 const MOST_FILTERS: usize = 10_000;
 /// A filter that is not polled for this long may be removed.
 const LIFETIME: Duration = Duration::from_secs(300);
@@ -75,17 +74,14 @@ pub(super) fn new_id() -> U128 {
 
 pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
     match method {
-        "eth_getLogs" => {
-            let logs = logs(&node.read(), &params.get(0)?)?;
-            answer(logs)
-        }
+        "eth_getLogs" => Found::search(node, &params.get(0)?)?.answer(),
         "eth_newFilter" => install(node, Interest::Logs(params.get(0)?)),
         "eth_newBlockFilter" => install(node, Interest::BlockHashes),
         "eth_newPendingTransactionFilter" => install(node, Interest::Transactions),
         "eth_uninstallFilter" => answer(node.filters.lock().remove(&params.get::<U128>(0)?).is_some()),
         "eth_getFilterChanges" => changes(node, params.get(0)?),
         "eth_getFilterLogs" => match node.filters.lock().get(&params.get::<U128>(0)?) {
-            Some(Installed { interest: Interest::Logs(filter), .. }) => answer(logs(&node.read(), filter)?),
+            Some(Installed { interest: Interest::Logs(filter), .. }) => Found::search(node, filter)?.answer(),
             _ => Err(unknown_filter()),
         },
         _ => Err(RpcError::unknown_method()),
@@ -94,33 +90,6 @@ pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
 
 fn unknown_filter() -> RpcError {
     RpcError::invalid_input("filter not found")
-}
-
-fn logs(chain: &Chain, filter: &Filter) -> Result<Vec<Log>, RpcError> {
-    let head = chain.head().header.number;
-    let (from, to) = match filter.block_option {
-        FilterBlockOption::AtBlockHash(hash) => {
-            let number = chain.block(hash).ok_or_else(|| RpcError::invalid_input("unknown block"))?.header.number;
-            (number, number)
-        }
-        FilterBlockOption::Range { from_block, to_block } => {
-            (from_block.map_or(head, |tag| chain.number(tag)), to_block.map_or(head, |tag| chain.number(tag)))
-        }
-    };
-    if from > to && filter.get_to_block().is_some() {
-        return Err(RpcError::invalid_params("invalid block range params"));
-    }
-    let mut logs = Vec::new();
-    for block in (from..=to.min(head)).filter_map(|number| chain.block(number)) {
-        if logs.len() > MOST_LOGS {
-            return Err(RpcError::over_limit(format!(
-                "query returned more than {MOST_LOGS} results; this block range should work: [{from:#x}, {:#x}]",
-                block.header.number - 1
-            )));
-        }
-        logs.extend(block.rpc_logs(filter));
-    }
-    Ok(logs)
 }
 
 fn install(node: &Node, interest: Interest) -> Answer {
@@ -154,7 +123,7 @@ fn changes(node: &Node, id: U128) -> Answer {
     filter.polled_at = Instant::now();
     let mut news = Vec::new();
     if let (Interest::Logs(wanted), Some(to)) = (&filter.interest, filter.backlog_until) {
-        news.extend(logs(&node.read(), &wanted.clone().to_block(to))?.into_iter().map(|log| News::Log(log.into())));
+        news.extend(Found::search(node, &wanted.clone().to_block(to))?.logs().map(|log| News::Log(log.into())));
         filter.backlog_until = None;
     }
     while news.len() < MOST_LOGS {

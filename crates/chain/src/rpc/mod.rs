@@ -6,6 +6,7 @@ mod eth;
 mod fees;
 mod filters;
 mod http;
+mod logs;
 mod params;
 mod socket;
 
@@ -15,10 +16,7 @@ pub(crate) use filters::Filters;
 use crate::Node;
 use params::Params;
 use serde::Serialize;
-use serde_json::{
-    Value,
-    value::{RawValue, to_raw_value},
-};
+use serde_json::Value;
 
 /// The largest request body or WebSocket message.
 const MAX_REQUEST: usize = 8 << 20;
@@ -26,16 +24,17 @@ const MAX_BATCH: usize = 10_000;
 /// Once a batch's reply is this long, its remaining calls are refused.
 const MAX_REPLY: usize = 256 << 20;
 
-type Answer = Result<Box<RawValue>, RpcError>;
+/// A result is JSON text.
+type Answer = Result<String, RpcError>;
 
 fn answer(result: impl Serialize) -> Answer {
-    to_raw_value(&result).map_err(RpcError::internal)
+    serde_json::to_string(&result).map_err(RpcError::internal)
 }
 
 impl Node {
     /// One call, without a server in between. It blocks.
     pub fn request(&self, method: &str, params: Value) -> Result<Value, RpcError> {
-        serde_json::from_str(self.dispatch(method, &Params::new(params)?)?.get()).map_err(RpcError::internal)
+        serde_json::from_str(&self.dispatch(method, &Params::new(params)?)?).map_err(RpcError::internal)
     }
 
     fn dispatch(&self, method: &str, params: &Params) -> Answer {
@@ -83,7 +82,11 @@ fn reply_to(mut call: Value, dispatch: impl FnOnce(&str, &Params) -> Answer) -> 
     };
     let outcome = Params::new(params).and_then(|params| dispatch(method, &params));
     id.map(|id| match outcome {
-        Ok(result) => format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#),
+        // In place, since a result can be many megabytes.
+        Ok(mut result) => {
+            result.insert_str(0, &format!(r#"{{"jsonrpc":"2.0","id":{id},"result":"#));
+            result + "}"
+        }
         Err(error) => error.envelope(id),
     })
 }
