@@ -26,7 +26,8 @@ export async function timed(source, sync) {
   await settle();
   const before = await requestsSoFar(source);
   const synced = await sync();
-  return { synced, figures: { seconds: synced.seconds, megabytes: synced.job.megabytes, requests: (await requestsSoFar(source)) - before - 1 } };
+  const figures = { seconds: synced.seconds, cpuSeconds: synced.job.cpuSeconds(), megabytes: synced.job.megabytes };
+  return { synced, figures: { ...figures, requests: (await requestsSoFar(source)) - before - 1 } };
 }
 
 /** Each contestant's time counts only if its rows are the expected ones.
@@ -57,7 +58,7 @@ function contestants(source, expected) {
 }
 
 /** @param {string} title @param {string[]} names @param {Record<string, number>[]} figures the first of which is ours */
-export function report(title, names, figures) {
+function report(title, names, figures) {
   const rows = figures.map(({ seconds, megabytes, requests }, index) => [names[index], seconds, seconds / figures[0].seconds, megabytes, requests]);
   table(title, ["", "Seconds", "Times ours", "Peak MB", "HTTP requests"], rows);
 }
@@ -82,7 +83,9 @@ export async function slowNode(source, expected, runs) {
 /** @param {number} logs @param {number} runs */
 export async function scale(logs, runs) {
   const sources = [await generated(logs), await generated(10 * logs)];
-  const figures = await medians(runs, sources.map((source) => contestants(source).sqlite));
-  report("Ten times the logs, from the dev chain", [logs, 10 * logs].map((count) => `${count.toLocaleString("en")} logs`), figures);
+  const [small, large] = await medians(runs, sources.map((source) => contestants(source).sqlite));
+  // The node shares the cores, so the index's own processor time is shown too.
+  const rows = Object.entries({ seconds: "Seconds", cpuSeconds: "The index's CPU seconds", megabytes: "Peak MB" }).map(([key, name]) => [name, small[key], large[key], large[key] / small[key]]);
+  table("Ten times the logs, from the dev chain", ["", ...[logs, 10 * logs].map((count) => `${count.toLocaleString("en")} logs`), "Ratio"], rows);
   for (const { job } of sources) await job?.stop();
 }

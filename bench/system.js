@@ -68,6 +68,13 @@ export class Job {
     return this.child.exitCode === null && this.child.signalCode === null;
   }
 
+  /** The processor time that it has used so far, which Linux counts in hundredths of a second. */
+  cpuSeconds() {
+    if (!this.isRunning()) return NaN;
+    const fields = readFileSync(`/proc/${this.child.pid}/stat`, "utf8").split(") ")[1].split(" ");
+    return (Number(fields[11]) + Number(fields[12])) / 100;
+  }
+
   /** Gives the seconds from launch until `isDone`, and keeps the peak memory.
    * @param {() => unknown} isDone */
   async until(isDone) {
