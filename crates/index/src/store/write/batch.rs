@@ -22,8 +22,6 @@ const EMPTY_BLOCKS_KEPT: u64 = 1_024;
 
 #[derive(Default)]
 pub(super) struct Rows {
-    /// The number of the block before them.
-    follows: u64,
     /// Each with the digest of its logs.
     pub(super) blocks: Vec<(BlockId, i64, Totals)>,
     /// Former states, each with the block that ended it.
@@ -34,10 +32,6 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub(super) fn after(base: Option<(BlockId, Totals)>) -> Self {
-        Self { follows: base.unwrap_or_default().0.number, ..Self::default() }
-    }
-
     pub(super) fn len(&self) -> usize {
         self.blocks.len() + self.history.len() + self.records.len() + self.edges.len() + self.activity.len()
     }
@@ -56,10 +50,7 @@ impl Rows {
             mentions.extend(activity.token_ids.iter().map(|id| (activity.place.order_key, *id)));
         }
         db.insert_each(&ACTIVITY_TOKEN, &mentions, |(key, id)| values![*key, *id])?;
-        db.insert_each(&BLOCK, &self.blocks, |(block, digest, totals)| codec::block(*block, *digest, totals))?;
-        let ends = [self.follows, self.blocks.last().map_or(self.follows, |(block, ..)| block.number)];
-        let expired = ends.map(|number| number.saturating_sub(EMPTY_BLOCKS_KEPT).into());
-        db.query("DELETE FROM block WHERE digest = 0 AND number >= ?1 AND number < ?2", &expired).map(drop)
+        db.insert_each(&BLOCK, &self.blocks, |(block, digest, totals)| codec::block(*block, *digest, totals))
     }
 }
 
@@ -111,6 +102,9 @@ impl Batch {
         db.insert_each(&METADATA_TEXT, &self.texts, |change| {
             values![change.order_key, change.collection, codec::json(&codec::text(change.text.clone()))]
         })?;
+        let ends = [self.base, self.tip].map(|end| end.unwrap_or_default().0.number);
+        let expired = ends.map(|number| number.saturating_sub(EMPTY_BLOCKS_KEPT).into());
+        db.query("DELETE FROM block WHERE digest = 0 AND number >= ?1 AND number < ?2", &expired)?;
         db.script("COMMIT")
     }
 }

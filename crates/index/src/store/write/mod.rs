@@ -87,7 +87,7 @@ impl Writer {
 
     fn load(&mut self) -> Result<()> {
         let tip = lookup::block(self.db()?, u64::MAX)?;
-        (self.committed, self.batch, self.rows) = (tip.map(|(block, _)| block), Batch::after(tip), Rows::after(tip));
+        (self.committed, self.batch) = (tip.map(|(block, _)| block), Batch::after(tip));
         self.settings = lookup::settings(self.db()?, u64::MAX)?;
         self.tokens = RecentTokens::new(CACHED_TOKENS, self.committed.map_or(0, |block| block.number + 1));
         self.records.clear();
@@ -172,7 +172,7 @@ impl Writer {
         if !mem::replace(&mut self.is_in_transaction, true) {
             self.db()?.script("BEGIN")?;
         }
-        Ok(mem::replace(&mut self.rows, Rows::after(self.batch.tip)))
+        Ok(mem::take(&mut self.rows))
     }
 
     fn db(&mut self) -> Result<&mut dyn Connection> {
