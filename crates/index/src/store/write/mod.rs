@@ -68,7 +68,7 @@ impl Writer {
             is_in_transaction: false,
             batch: Batch::default(),
             committing: None,
-            tokens: RecentTokens::new(CACHED_TOKENS, 0),
+            tokens: RecentTokens::new(CACHED_TOKENS),
             records: Cache::new(CACHED_INPUTS, |stacked| weight(stacked)),
         };
         if writer.deployment.is_some() {
@@ -89,7 +89,7 @@ impl Writer {
         let tip = lookup::block(self.db()?, u64::MAX)?;
         (self.committed, self.batch) = (tip.map(|(block, _)| block), Batch::after(tip));
         self.settings = lookup::settings(self.db()?, u64::MAX)?;
-        self.tokens = RecentTokens::new(CACHED_TOKENS, self.committed.map_or(0, |block| block.number + 1));
+        self.tokens.clear();
         self.records.clear();
         Ok(())
     }
@@ -121,7 +121,7 @@ impl Writer {
                 self.batch.changed.extend(self.batch.has_left_alone(&former).then_some(token.id));
                 self.rows.history.push((former, number));
             }
-            self.tokens.insert(*token);
+            self.remember(*token);
         }
         for (key, record) in effects.records {
             self.batch.record_weight += weight(&record);
@@ -139,6 +139,10 @@ impl Writer {
         self.rows.edges.extend(effects.edges);
         self.rows.activity.extend(effects.activity);
         Ok(())
+    }
+
+    fn remember(&mut self, token: Standing) {
+        self.tokens.insert(token, self.committed.map(|block| block.number));
     }
 
     /// Whether so much waits in memory that it is time to commit.
@@ -209,7 +213,7 @@ impl Prior for Writer {
         }
         let token = lookup::token(self.reader()?, id, None)?;
         let token = token.ok_or_else(|| Error::damaged(format_args!("token {id} is missing")))?.into();
-        self.tokens.insert(token);
+        self.remember(token);
         Ok(token)
     }
 

@@ -10,13 +10,16 @@ pub(super) struct RecentTokens {
     pages: Vec<Option<Box<[Option<Standing>; SLOTS_PER_PAGE]>>>,
     /// Tokens that lost their slot before they were committed.
     displaced: HashMap<u64, Standing>,
-    /// Changes in this block and later are not committed.
-    first_uncommitted: u64,
 }
 
 impl RecentTokens {
-    pub(super) fn new(slots: usize, first_uncommitted: u64) -> Self {
-        Self { pages: vec![None; slots / SLOTS_PER_PAGE], displaced: HashMap::default(), first_uncommitted }
+    pub(super) fn new(slots: usize) -> Self {
+        Self { pages: vec![None; slots / SLOTS_PER_PAGE], displaced: HashMap::default() }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.pages.fill(None);
+        self.displaced.clear();
     }
 
     fn place(&self, id: u64) -> (usize, usize) {
@@ -30,19 +33,19 @@ impl RecentTokens {
         occupant.filter(|token| token.id == id).or_else(|| self.displaced.get(&id))
     }
 
-    pub(super) fn insert(&mut self, token: Standing) {
+    /// `committed` is the newest block committed.
+    pub(super) fn insert(&mut self, token: Standing, committed: Option<u64>) {
         let (page, slot) = self.place(token.id);
         let page = self.pages[page].get_or_insert_with(|| Box::new([None; SLOTS_PER_PAGE]));
         if let Some(other) = page[slot].replace(token).filter(|other| other.id != token.id) {
             self.displaced.remove(&token.id);
-            if other.since >= self.first_uncommitted {
+            if committed.is_none_or(|block| other.since > block) {
                 self.displaced.insert(other.id, other);
             }
         }
     }
 
     pub(super) fn committed_through(&mut self, block: u64) {
-        self.first_uncommitted = block + 1;
         self.displaced.retain(|_, token| token.since > block);
     }
 }
@@ -55,12 +58,12 @@ mod tests {
 
     #[test]
     fn it_keeps_every_uncommitted_change_and_never_gives_a_stale_one() {
-        let (mut recent, mut newest, mut committed) = (RecentTokens::new(256, 1), [0; 1_024], 0);
+        let (mut recent, mut newest, mut committed) = (RecentTokens::new(256), [0; 1_024], 0);
         let mut rng = fastrand::Rng::with_seed(1);
         for block in 1..3_000 {
             let id = rng.usize(..newest.len());
             newest[id] = block;
-            recent.insert(Standing {
+            let token = Standing {
                 id: id as u64,
                 shape: Shape::minted(Default::default(), Denomination::MIN),
                 holder: Default::default(),
@@ -69,7 +72,8 @@ mod tests {
                 birth: Descent { denomination: Denomination::MIN, split_origin: None },
                 record: None,
                 since: block,
-            });
+            };
+            recent.insert(token, Some(committed));
             if block % 700 == 0 {
                 committed = block - 100;
                 recent.committed_through(committed);
