@@ -160,6 +160,25 @@ fn bad_requests_get_errors_and_never_stop_it() {
 }
 
 #[test]
+fn a_query_for_too_many_logs_names_a_range_that_works() {
+    const LOGS_PER_BLOCK: usize = 30_000;
+    let chain = Chain::start("");
+    // A constructor that counts down, with an empty log at each step.
+    let emitter = format!("0x61{LOGS_PER_BLOCK:04x}5b5f5fa06001900380600357");
+    let first = chain.head() + 1;
+    for _ in 0..8 {
+        chain.call("eth_sendTransaction", json!([{ "from": HOLDER, "data": emitter, "gas": "0x1000000" }]));
+    }
+    let (from, to) = (format!("{first:#x}"), format!("{:#x}", first + 6));
+    let refusal = &chain.ask("eth_getLogs", json!([{ "fromBlock": from }]))["error"];
+    assert_eq!(refusal["code"], -32005);
+    assert!(refusal["message"].as_str().unwrap().ends_with(&format!("[{from}, {to}]")), "{refusal}");
+    // The limit falls within the seventh block, which comes whole.
+    let logs = chain.call("eth_getLogs", json!([{ "fromBlock": from, "toBlock": to }]));
+    assert_eq!(logs.as_array().unwrap().len(), 7 * LOGS_PER_BLOCK);
+}
+
+#[test]
 fn the_state_directory_survives_kills_and_a_torn_write() {
     let directory = TempDir::new().unwrap();
     let (flags, file) = (format!("--state {}", directory.path().display()), directory.path().join("chain.jsonl"));
