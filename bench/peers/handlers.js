@@ -6,7 +6,7 @@ import { encodePacked, keccak256 } from "viem";
  * @typedef {Record<string, any>} Row
  * @typedef {{ get(table: string, id: any): Promise<Row | undefined | null>, add(table: string, row: Row): unknown,
  *   change(table: string, row: Row, changes: Row): unknown }} Store
- * @typedef {{ args: Row, block: bigint, timestamp: bigint, txHash: string, logIndex: number, sender(): string }} Log
+ * @typedef {{ block: bigint, timestamp: bigint, txHash: string, logIndex: number, sender(): string }} Log
  */
 
 export const EVENTS = [

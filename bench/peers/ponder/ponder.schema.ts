@@ -1,12 +1,15 @@
 import { index, onchainTable } from "ponder";
 
+type Builders = Record<string, CallableFunction>;
+type Columns = Record<string, unknown>;
+
 /** Columns that are never null, by type. */
-const required = (t: Record<string, CallableFunction>, types: Record<string, string>) =>
+const required = (t: Builders, types: Record<string, string>) =>
   Object.fromEntries(Object.entries(types).flatMap(([type, names]) => names.split(" ").map((name) => [name, t[type]().notNull()])));
 
 export const token = onchainTable(
   "token",
-  (t) => ({
+  (t: Builders) => ({
     id: t.bigint().primaryKey(),
     ...required(t, {
       hex: "seed owner mintTxHash",
@@ -18,12 +21,12 @@ export const token = onchainTable(
     splitFromDenom: t.integer(),
     splitOriginDenom: t.integer(),
   }),
-  (table) => ({ owner: index().on(table.owner, table.id), gallery: index().on(table.live, table.denomIndex, table.id) }),
+  (table: Columns) => ({ owner: index().on(table.owner, table.id), gallery: index().on(table.live, table.denomIndex, table.id) }),
 );
 
 export const lineageEdge = onchainTable(
   "lineage_edge",
-  (t) => ({
+  (t: Builders) => ({
     id: t.text().primaryKey(),
     ...required(t, {
       text: "kind",
@@ -32,17 +35,17 @@ export const lineageEdge = onchainTable(
       bigint: "parentId childId block timestamp",
     }),
   }),
-  (table) => ({ parent: index().on(table.parentId), child: index().on(table.childId) }),
+  (table: Columns) => ({ parent: index().on(table.parentId), child: index().on(table.childId) }),
 );
 
 export const activity = onchainTable(
   "activity",
-  (t) => ({
+  (t: Builders) => ({
     id: t.text().primaryKey(),
     ...required(t, { text: "kind", hex: "txHash actor", integer: "logIndex", bigint: "orderKey blockNumber timestamp" }),
     counterparty: t.hex(),
     amountWei: t.bigint(),
     tokenIds: t.bigint().array().notNull(),
   }),
-  (table) => ({ order: index().on(table.orderKey, table.id), tokens: index().using("gin", table.tokenIds) }),
+  (table: Columns) => ({ order: index().on(table.orderKey, table.id), tokens: index().using("gin", table.tokenIds) }),
 );

@@ -1,10 +1,14 @@
 import { indexer } from "envio";
 import { handlers } from "../../../handlers.js";
 
+/** @typedef {import("../../../handlers.js").Row} Row */
+
+/** @type {Record<string, string>} */
 const ENTITIES = { token: "Token", lineageEdge: "LineageEdge", activity: "Activity" };
 
 for (const [name, handle] of Object.entries(handlers)) {
-  indexer.onEvent({ contract: "Shapes", event: name }, async ({ event, context }) => {
+  indexer.onEvent({ contract: "Shapes", event: name }, async (/** @type {{ event: Row, context: Row }} */ { event, context }) => {
+    /** @type {import("../../../handlers.js").Store} */
     const store = {
       get: (table, id) => context[ENTITIES[table]].get(String(id)),
       add: (table, row) => context[ENTITIES[table]].set({ ...row, id: String(row.id) }),
