@@ -33,8 +33,9 @@ async function transfersPerSecond(program, args, queues) {
     const started = performance.now();
     const outcomes = await Promise.all(queues.map((queue) => isAllMined(url, queue)));
     const rate = queues.flat().length / ((performance.now() - started) / 1000);
+    const nonces = await Promise.all(senders.map(({ address }) => rpc(url, "eth_getTransactionCount", address, "latest")));
     await job.stop();
-    if (outcomes.every(Boolean)) return { rate };
+    if (outcomes.every(Boolean) && nonces.every((nonce) => Number(nonce) === TRANSFERS_EACH)) return { rate };
     assert.notEqual(program, SHAPES, "our node lost a transaction");
     console.log("anvil lost a transaction; that round is run again.");
   }

@@ -51,6 +51,7 @@ async function onAnIndex() {
     assert.deepEqual(await indexers.peerRows(synced.database, ["token", "lineage_edge", "activity"]), expected);
     await postgres.sql(synced.database, "VACUUM ANALYZE");
     await serving.queries(ours.url, synced.url, runs);
+    table("The server's memory under that load", ["", "Peak MB"], [["Ours", ours.job.peak()]]);
     await synced.job.stop();
     await postgres.dropDatabase(synced.database);
   }

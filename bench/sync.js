@@ -31,13 +31,13 @@ export async function timed(source, sync) {
 }
 
 /** Each contestant's time counts only if its rows are the expected ones.
- * @param {Source} source @param {string[]} [expected] */
+ * @param {Source} source @param {string[]} expected */
 function contestants(source, expected) {
   /** @param {() => Promise<Synced>} sync @param {(database: string) => unknown} rows @param {(database: string) => unknown} remove */
   const checked = (sync, rows, remove) => async () => {
     const { synced, figures } = await timed(source, sync);
     await synced.job.stop();
-    if (expected) assert.deepEqual(await rows(synced.database), expected);
+    assert.deepEqual(await rows(synced.database), expected);
     await remove(synced.database);
     return figures;
   };
@@ -80,12 +80,24 @@ export async function slowNode(source, expected, runs) {
   await rpc(source.url, "recorded_set", { latency: 0, max_logs: null });
 }
 
+/** A first sync, then a kill and a restart.
+ * @param {Source} source */
+async function syncAndRestart(source) {
+  const { synced, figures } = await timed(source, () => indexers.shapes(source, indexers.newFile()));
+  await synced.job.stop();
+  const { job, seconds } = await indexers.shapes(source, synced.database);
+  await job.stop();
+  for (const suffix of ["", "-wal"]) rmSync(synced.database + suffix, { force: true });
+  return { ...figures, restart: seconds };
+}
+
 /** @param {number} logs @param {number} runs */
 export async function scale(logs, runs) {
   const sources = [await generated(logs), await generated(10 * logs)];
-  const [small, large] = await medians(runs, sources.map((source) => contestants(source).sqlite));
+  const [small, large] = await medians(runs, sources.map((source) => () => syncAndRestart(source)));
   // The node shares the cores, so the index's own processor time is shown too.
-  const rows = Object.entries({ seconds: "Seconds", cpuSeconds: "The index's CPU seconds", megabytes: "Peak MB" }).map(([key, name]) => [name, small[key], large[key], large[key] / small[key]]);
+  const names = { seconds: "Seconds", cpuSeconds: "The index's CPU seconds", megabytes: "Peak MB", restart: "Seconds to restart after a kill" };
+  const rows = Object.entries(names).map(([key, name]) => [name, small[key], large[key], large[key] / small[key]]);
   table("Ten times the logs, from the dev chain", ["", ...[logs, 10 * logs].map((count) => `${count.toLocaleString("en")} logs`), "Ratio"], rows);
   for (const { job } of sources) await job?.stop();
 }

@@ -68,6 +68,11 @@ export class Job {
     return this.child.exitCode === null && this.child.signalCode === null;
   }
 
+  /** The most memory that it has held so far, in MB. */
+  peak() {
+    return (this.megabytes = Math.max(this.megabytes, peakOf(String(this.child.pid))));
+  }
+
   /** The processor time that it has used so far, which Linux counts in hundredths of a second. */
   cpuSeconds() {
     if (!this.isRunning()) return NaN;
@@ -81,7 +86,7 @@ export class Job {
     for (;;) {
       const [wasRunning, done] = [this.isRunning(), await isDone()];
       const seconds = (performance.now() - this.started) / 1000;
-      this.megabytes = Math.max(this.megabytes, peakOf(String(this.child.pid)));
+      this.peak();
       if (done) return seconds;
       if (!wasRunning) throw new Error(`${this.child.spawnargs.join(" ")} ended:\n${readFileSync(this.log, "utf8").slice(-3000)}`);
       await sleep(Math.min(100, 2 + seconds * 15));
