@@ -2,10 +2,7 @@
 
 use super::{CHAIN_ID, Chain, Notice, Signed, TestAccount};
 use crate::RpcError;
-use alloy_consensus::{
-    SignableTransaction, Transaction, TxEnvelope, TxType,
-    transaction::{Recovered, SignerRecoverable},
-};
+use alloy_consensus::{SignableTransaction, Transaction, TxEnvelope, TxType, transaction::Recovered};
 use alloy_eips::{BlockId, Decodable2718, Typed2718};
 use alloy_primitives::{Address, B256, Signature, TxKind, U256};
 use alloy_rpc_types_eth::TransactionRequest;
@@ -17,7 +14,12 @@ pub(crate) const TIP: u128 = 1_000_000_000;
 pub(crate) fn decode_transaction(raw: &[u8]) -> Result<Signed, RpcError> {
     let transaction = TxEnvelope::decode_2718_exact(raw)
         .map_err(|error| RpcError::invalid_params(format!("Failed to decode transaction: {error}")))?;
-    transaction.try_into_recovered().map_err(|_| RpcError::invalid_params("Invalid transaction signature"))
+    // The envelope's own recovery uses k256, which is several times slower than the C library.
+    let signature = transaction.signature();
+    match signature.recover_address_from_prehash(&transaction.signature_hash()) {
+        Ok(sender) if signature.normalize_s().is_none() => Ok(Recovered::new_unchecked(transaction, sender)),
+        _ => Err(RpcError::invalid_params("Invalid transaction signature")),
+    }
 }
 
 pub(super) fn transaction_env(transaction: &Signed) -> TxEnv {
