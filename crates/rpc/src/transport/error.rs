@@ -1,0 +1,154 @@
+//! What can go wrong with a node.
+
+use alloy_primitives::Bytes;
+use serde::Deserialize;
+use serde_json::{Value as Json, value::RawValue};
+
+const METHOD_NOT_FOUND: i64 = -32601;
+const EXECUTION_REVERTED: i64 = 3;
+
+/// Why no client could be made for the URLs given. No message holds a URL's key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum SetupError {
+    #[error("an RPC URL is needed")]
+    NoUrl,
+    #[error("the RPC URL is malformed ({0})")]
+    MalformedUrl(String),
+    #[error("the RPC URL must be http or https, not {0}")]
+    UnsupportedScheme(String),
+    /// The HTTP library could not start, as on a system without certificates.
+    #[error("{0}")]
+    HttpClient(String),
+}
+
+/// A node that did not give a usable answer.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{node} {cause}")]
+pub struct Fault {
+    /// The node, without credentials.
+    pub node: String,
+    /// What went wrong.
+    pub cause: Cause,
+}
+
+/// What went wrong with a node.
+#[derive(Clone, Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum Cause {
+    #[error("cannot be reached: {0}")]
+    Unreachable(String),
+    #[error("did not answer in time")]
+    TimedOut,
+    #[error("answers HTTP {0}; check the URL and its key")]
+    Denied(u16),
+    #[error("keeps asking us to slow down")]
+    RateLimited,
+    #[error("sent a reply that is too large")]
+    TooLarge,
+    #[error("sent an unusable reply: {0}")]
+    Garbled(String),
+    #[error("refused {0}: {1}")]
+    Refused(&'static str, RpcError),
+    #[error("has no answer to {0} yet")]
+    Behind(&'static str),
+    #[error("changed its chain in the middle of a fetch")]
+    Moved,
+    #[error("and its cross-check disagree about the logs of block {0}")]
+    Disagreement(u64),
+    #[error("serves {0}")]
+    OtherChain(String),
+}
+
+impl Fault {
+    /// Whether asking for less might help. Providers word and number their limits in every way, so any refusal may be one.
+    pub(crate) fn may_be_a_limit(&self) -> bool {
+        matches!(self.cause, Cause::TooLarge | Cause::TimedOut | Cause::Refused(..)) && !self.is_unsupported()
+    }
+
+    /// Whether the node answered with a JSON-RPC error.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self.cause, Cause::Refused(..))
+    }
+
+    /// Whether the node lacks the method.
+    pub fn is_unsupported(&self) -> bool {
+        matches!(&self.cause, Cause::Refused(_, error) if error.code == METHOD_NOT_FOUND)
+    }
+
+    /// The data of a revert, if a revert is what the node reports. Some nodes wrap the data in an object, or leave it out.
+    pub fn revert_data(&self) -> Option<Bytes> {
+        let Cause::Refused(_, error) = &self.cause else { return None };
+        let data: Json = error.data.as_ref().and_then(|data| serde_json::from_str(data.get()).ok()).unwrap_or_default();
+        let text = data.as_str().or(data["data"].as_str());
+        let bytes = text.and_then(|text| text.trim_start_matches("Reverted ").parse().ok());
+        let is_revert = error.code == EXECUTION_REVERTED || error.message.contains("revert");
+        bytes.or_else(|| is_revert.then(Bytes::new))
+    }
+}
+
+/// A JSON-RPC error object.
+#[derive(Clone, Debug, Deserialize, thiserror::Error)]
+#[error("{message} (code {code})")]
+pub struct RpcError {
+    /// The error's code, or 0 if the node sent none.
+    #[serde(default)]
+    pub code: i64,
+    /// The error's message.
+    #[serde(default)]
+    pub message: String,
+    /// The error's data, unparsed.
+    pub data: Option<Box<RawValue>>,
+}
+
+impl RpcError {
+    /// Infura uses -32005 both for a rate limit and for a request that asks too much, so the words decide.
+    pub(super) fn is_rate_limit(&self) -> bool {
+        let message = self.message.to_ascii_lowercase();
+        let signs = [
+            "rate limit",
+            "rate-limit",
+            "ratelimit",
+            "too many requests",
+            "request rate",
+            "per second",
+            "slow down",
+            "throttl",
+        ];
+        self.code == 429 || signs.iter().any(|sign| message.contains(sign))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rate_limits_are_known_by_their_words() {
+        for (body, is_rate_limit) in [
+            (r#"{"code":-32005,"message":"rate limit exceeded"}"#, true),
+            (r#"{"code":429,"message":"capacity"}"#, true),
+            (r#"{"code":-32005,"message":"more than 10000 results","data":{"from":"0x1","to":"0x20"}}"#, false),
+            (r#"{"code":-32602,"message":"this block range should work: [0x1, 0xff]"}"#, false),
+            (r#"{"code":-32603,"message":"internal error","data":"[]"}"#, false),
+        ] {
+            let error: RpcError = serde_json::from_str(body).unwrap();
+            assert_eq!(error.is_rate_limit(), is_rate_limit, "{body}");
+        }
+    }
+
+    #[test]
+    fn revert_data_is_read_in_each_form_that_nodes_send() {
+        for (body, data) in [
+            (r#"{"code":3,"message":"execution reverted","data":"0x1234"}"#, Some("0x1234")),
+            (r#"{"code":-32603,"message":"failed","data":{"data":"0x1234"}}"#, Some("0x1234")),
+            (r#"{"code":-32015,"message":"VM execution error","data":"Reverted 0x1234"}"#, Some("0x1234")),
+            (r#"{"code":-32000,"message":"execution reverted"}"#, Some("0x")),
+            (r#"{"code":-32000,"message":"header not found"}"#, None),
+        ] {
+            let cause = Cause::Refused("eth_call", serde_json::from_str(body).unwrap());
+            let fault = Fault { node: String::new(), cause };
+            assert_eq!(fault.revert_data().map(|bytes| bytes.to_string()).as_deref(), data, "{body}");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! One node together with its track record.
+
+use super::{ChainIdentity, LogFetcher, track_record::TrackRecord};
+use crate::{
+    logs::{Evidence, Header, Log, LogFilter, LogReader, Node, Scan},
+    transport::{CallResult, Cause, Client, Fault, SetupError},
+};
+use alloy_primitives::B256;
+use futures_util::future::try_join_all;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+use std::{ops::RangeInclusive, sync::Arc};
+
+/// Separate requests at first contact, so that a load balancer shows its lagging replicas.
+const HEAD_PROBES: usize = 12;
+
+/// A JSON-RPC node, and what its answers have shown.
+///
+/// A request that a second try may mend is tried again for a few seconds. Longer waits are the caller's.
+pub struct Provider {
+    node: Node,
+    record: TrackRecord,
+}
+
+impl Provider {
+    /// Checks the URL, and does not connect yet.
+    pub fn new(url: &str) -> Result<Self, SetupError> {
+        Ok(Self { node: Node::new(Client::new(url)?), record: TrackRecord::default() })
+    }
+
+    /// The node's URL, without credentials.
+    pub fn label(&self) -> &str {
+        self.node.client().label()
+    }
+
+    /// Whether the node is on this machine.
+    pub fn is_local(&self) -> bool {
+        self.node.client().is_local()
+    }
+
+    /// A fault of this node, with the URL's keys taken out of its text.
+    pub fn fault(&self, cause: Cause) -> Fault {
+        self.node.fault(cause)
+    }
+
+    /// One call. `None` is a null result.
+    pub async fn call<T: DeserializeOwned>(&self, method: &'static str, params: Json) -> CallResult<T> {
+        self.node.client().call(method, &params).await
+    }
+
+    /// One call that the caller can do without. `None` is a null result, or a node that refuses or denies the call.
+    pub async fn call_if_allowed<T: DeserializeOwned>(&self, method: &'static str, params: Json) -> CallResult<T> {
+        match self.call(method, params).await {
+            Err(Fault { cause: Cause::Refused(..) | Cause::Denied(_), .. }) => Ok(None),
+            result => result,
+        }
+    }
+
+    /// One result or refusal for each set of parameters, in their order.
+    pub async fn batch<T: DeserializeOwned + Send>(
+        &self,
+        method: &'static str,
+        calls: &[Json],
+    ) -> Result<Vec<CallResult<T>>, Fault> {
+        self.node.client().batch(method, calls).await
+    }
+
+    /// The id of the chain that the node serves.
+    pub async fn chain_id(&self) -> Result<u64, Fault> {
+        self.node.chain_id().await
+    }
+
+    /// The hash of block 0, or `None` from a node that has pruned it.
+    pub async fn genesis(&self) -> Result<Option<B256>, Fault> {
+        self.node.genesis().await
+    }
+
+    /// The header of a block that must exist.
+    pub async fn header(&self, number: u64) -> Result<Header, Fault> {
+        self.node.header(number).await
+    }
+
+    /// The block that the node is catching up with, if it says that it is catching up.
+    pub async fn syncing_toward(&self) -> Option<u64> {
+        self.node.syncing_toward().await
+    }
+
+    /// The node's latest header. A head below an earlier one widens the [lag window](Self::lag_window).
+    pub async fn head(&self) -> Result<Header, Fault> {
+        let head = self.node.head().await?;
+        self.record.saw_head(head.number);
+        Ok(head)
+    }
+
+    /// The highest head among the node's replicas.
+    pub async fn survey_head(&self) -> Result<Header, Fault> {
+        let heads = try_join_all((0..HEAD_PROBES).map(|_| self.head())).await?;
+        // The lowest may have come first, before there was a higher one to compare it with.
+        for head in &heads {
+            self.record.saw_head(head.number);
+        }
+        Ok(heads.into_iter().max_by_key(|head| head.number).expect("there are probes"))
+    }
+
+    /// The matching logs in a range of any length, in order.
+    pub async fn logs(self: &Arc<Self>, filter: LogFilter, blocks: RangeInclusive<u64>) -> Result<Vec<Log>, Fault> {
+        let fetcher = Arc::new(LogFetcher::new(Arc::clone(self), None, false));
+        let mut scan = Scan::new(fetcher, Arc::new(filter), vec![blocks]);
+        // Moving the logs into one list frees each reply's spare room.
+        let mut logs = Vec::new();
+        while let Some(fetched) = scan.next().await? {
+            logs.extend(fetched.logs);
+        }
+        logs.shrink_to_fit();
+        Ok(logs)
+    }
+
+    /// Sets the chain that [`Self::confirm_chain`] checks for. With `None` there is nothing to check.
+    pub fn expect_chain(&self, chain: Option<ChainIdentity>) {
+        self.record.expect_chain(chain);
+    }
+
+    /// Checks that the node serves the expected chain. After one success it asks nothing more.
+    pub async fn confirm_chain(&self) -> Result<(), Fault> {
+        let Some(expected) = self.record.unconfirmed_chain() else { return Ok(()) };
+        let id = self.chain_id().await?;
+        if id != expected.id {
+            return Err(self.fault(Cause::OtherChain(format!("chain {id}, not chain {}", expected.id))));
+        }
+        let genesis = self.genesis().await?;
+        if expected.genesis.zip(genesis).is_some_and(|(expected, found)| expected != found) {
+            return Err(self.fault(Cause::OtherChain(format!("a chain {id} with another block 0"))));
+        }
+        self.record.saw_expected_chain();
+        Ok(())
+    }
+
+    /// Notes that the node has lost or altered logs. Its logs are cross-checked from now on.
+    pub fn mark_unreliable(&self) {
+        self.record.saw_lost_or_altered_logs();
+    }
+
+    /// Whether the node has lost or altered logs, by a cross-check or by the caller's word.
+    pub fn is_unreliable(&self) -> bool {
+        self.record.is_unreliable()
+    }
+
+    /// How far below the head a range must end, so that a lagging replica cannot silently clip it.
+    pub fn lag_window(&self) -> u64 {
+        self.record.lag_window()
+    }
+
+    pub(super) fn node(&self) -> &Node {
+        &self.node
+    }
+
+    pub(super) fn record(&self) -> &TrackRecord {
+        &self.record
+    }
+
+    pub(super) fn log_reader<'a>(&'a self, filter: &'a LogFilter) -> LogReader<'a> {
+        LogReader::new(&self.node, &self.record, filter)
+    }
+}

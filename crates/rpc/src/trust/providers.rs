@@ -1,0 +1,101 @@
+//! The set of nodes, and fail-over among them.
+
+use super::{LogFetcher, Provider};
+use crate::{RequestCounts, SetupError};
+use std::sync::Arc;
+
+/// One or more nodes of one chain. The primary is in use, and the others are spares.
+pub struct Providers {
+    all: Vec<Arc<Provider>>,
+    primary_index: usize,
+    always_cross_check: bool,
+}
+
+impl Providers {
+    /// The first URL is the primary. With `cross_check`, logs are cross-checked before any node has proved unreliable.
+    pub fn new(urls: &[String], cross_check: bool) -> Result<Self, SetupError> {
+        if urls.is_empty() {
+            return Err(SetupError::NoUrl);
+        }
+        let all = urls.iter().map(|url| Provider::new(url).map(Arc::new)).collect::<Result<_, _>>()?;
+        Ok(Self { all, primary_index: 0, always_cross_check: cross_check })
+    }
+
+    /// Every node, in the order of the URLs.
+    pub fn all(&self) -> &[Arc<Provider>] {
+        &self.all
+    }
+
+    /// The node in use.
+    pub fn primary(&self) -> Arc<Provider> {
+        Arc::clone(&self.all[self.primary_index])
+    }
+
+    /// Makes the next node the primary, and after the last node the first.
+    pub fn fail_over(&mut self) {
+        self.primary_index = (self.primary_index + 1) % self.all.len();
+    }
+
+    /// Whether all of the primary's logs are cross-checked.
+    pub fn is_cross_checking(&self) -> bool {
+        self.always_cross_check || self.primary().is_unreliable()
+    }
+
+    /// The requests to all nodes together.
+    pub fn request_counts(&self) -> RequestCounts {
+        let mut total = RequestCounts::default();
+        for provider in &self.all {
+            let counts = provider.node().client().request_counts();
+            total.sent += counts.sent;
+            total.failed += counts.failed;
+        }
+        total
+    }
+
+    /// A fetcher for the present primary. A later fail-over does not change it.
+    pub fn log_fetcher(&self) -> Arc<LogFetcher> {
+        Arc::new(LogFetcher::new(self.primary(), self.second().cloned(), self.always_cross_check))
+    }
+
+    /// The spare to compare the primary with: the next reliable one, or else the next of any kind if cross-checking
+    /// was asked for.
+    fn second(&self) -> Option<&Arc<Provider>> {
+        let mut spares = self.all[self.primary_index + 1..].iter().chain(&self.all[..self.primary_index]);
+        match spares.clone().find(|spare| !spare.is_unreliable()) {
+            None if self.always_cross_check => spares.next(),
+            reliable => reliable,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn three_providers(cross_check: bool) -> Providers {
+        Providers::new(&["a.invalid", "b.invalid", "c.invalid"].map(String::from), cross_check).unwrap()
+    }
+
+    fn second(providers: &Providers) -> Option<&str> {
+        providers.second().map(|second| second.label())
+    }
+
+    #[test]
+    fn the_second_node_is_the_next_reliable_one() {
+        let mut providers = three_providers(false);
+        providers.fail_over();
+        assert_eq!(second(&providers), Some("http://c.invalid"));
+        providers.all()[2].mark_unreliable();
+        assert_eq!(second(&providers), Some("http://a.invalid"));
+        providers.all()[0].mark_unreliable();
+        assert_eq!(second(&providers), None);
+    }
+
+    #[test]
+    fn an_unreliable_spare_is_used_when_cross_checking_was_asked_for() {
+        let providers = three_providers(true);
+        providers.all()[1].mark_unreliable();
+        providers.all()[2].mark_unreliable();
+        assert_eq!(second(&providers), Some("http://b.invalid"));
+    }
+}
