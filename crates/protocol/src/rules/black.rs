@@ -3,7 +3,7 @@ use crate::{Denomination, Formation, Refusal, Shape, Token};
 /// What a Shape becomes when its backing is burned.
 ///
 /// # Errors
-/// It is Black already, or is not a Complete Shape of the highest denomination.
+/// The Shape is Black already, or is not a Complete Shape of the highest denomination.
 pub fn burn_backing(token: &Token) -> Result<Shape, Refusal> {
     let shape = not_black(*token)?.shape;
     if shape.denomination != Denomination::MAX || shape.formation() != Formation::Complete {

@@ -37,19 +37,25 @@ impl ComposeRecord {
 /// # Errors
 /// No inputs; a Black Shape; an id given twice; a sum that is not on the ladder.
 pub fn compose(survivor: &Token, inputs: &[Token]) -> Result<Shape, Refusal> {
+    compose_tokens(survivor, inputs).map(|composition| composition.result)
+}
+
+pub(super) fn compose_tokens(survivor: &Token, inputs: &[Token]) -> Result<Composition, Refusal> {
     let ids: Vec<TokenId> = inputs.iter().map(|input| input.id).collect();
     let mut given = iter::once(survivor).chain(inputs);
     let next = |_| Ok::<_, Refusal>(given.next().expect("each Shape is asked for once, in order").shape);
-    compose_by_id(survivor.id, &ids, next).map(|composition| composition.result)
+    compose_by_id(survivor.id, &ids, next)
 }
 
+/// The Shapes that go into a compose, and the one that comes out.
+#[derive(Debug)]
 pub(crate) struct Composition {
-    pub(crate) survivor: Shape,
+    pub(crate) survivor: Token,
     pub(crate) inputs: Vec<Token>,
     pub(crate) result: Shape,
 }
 
-/// Runs the checks in the contract's order. `find` adds those that need state: live, and held by the caller.
+/// Runs a compose's checks in the contract's order. `find` adds those that need state: live, and held by the caller.
 pub(crate) fn compose_by_id<E: From<Refusal>>(
     survivor_id: TokenId,
     input_ids: &[TokenId],
@@ -65,7 +71,7 @@ pub(crate) fn compose_by_id<E: From<Refusal>>(
         }
         Ok(token)
     };
-    let survivor = usable(survivor_id)?.shape;
+    let survivor = usable(survivor_id)?;
 
     let mut sorted = input_ids.to_vec();
     sorted.sort_unstable();
@@ -77,7 +83,7 @@ pub(crate) fn compose_by_id<E: From<Refusal>>(
         .map(|&id| if id == survivor_id { Err(Refusal::CannotComposeWithSelf(id).into()) } else { usable(id) })
         .collect::<Result<Vec<Token>, E>>()?;
 
-    let donors = donors(&survivor, &inputs);
+    let donors = donors(&survivor.shape, &inputs);
     let denomination =
         Denomination::from_units(donors.iter().map(|donor| u64::from(donor.denomination.units())).sum())?;
     let result = Shape {
@@ -85,7 +91,7 @@ pub(crate) fn compose_by_id<E: From<Refusal>>(
         origin_count: donors.iter().fold(0, |sum, donor| sum.saturating_add(donor.origin_count)),
         gene: walk_gene(&donors, denomination, entropy(b"ink:compose", &donors, denomination)),
         modules: Some(sample_modules(&donors, denomination)),
-        ..survivor
+        ..survivor.shape
     };
     Ok(Composition { survivor, inputs, result })
 }
@@ -101,8 +107,8 @@ fn walk_gene(donors: &[&Shape], denomination: Denomination, entropy: B256) -> Ge
     let survivor = donors[0];
     let gene_of = |donor: &Shape| u32::from(donor.gene.index());
     let start = gene_of(survivor);
-    let (lowest, highest) =
-        donors.iter().fold((start, start), |(low, high), donor| (low.min(gene_of(donor)), high.max(gene_of(donor))));
+    let lowest = donors.iter().map(|donor| gene_of(donor)).fold(start, u32::min);
+    let highest = donors.iter().map(|donor| gene_of(donor)).fold(start, u32::max);
     let weighted: u32 = donors.iter().map(|donor| gene_of(donor) * donor.denomination.units()).sum();
     let mean = (2 * weighted + denomination.units()) / (2 * denomination.units());
 

@@ -4,6 +4,7 @@ mod black;
 pub(crate) mod compose;
 pub(crate) mod genetics;
 pub(crate) mod hash;
+pub mod operations;
 mod refusal;
 mod sources;
 pub(crate) mod split;

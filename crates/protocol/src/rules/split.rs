@@ -8,7 +8,7 @@ use crate::{ComposeRecord, Denomination, Module, Modules, Refusal, Shape, Token,
 use alloc::vec::Vec;
 use alloy_primitives::{B256, U256};
 
-/// Where a split child came from. It keeps this for ever.
+/// Where a split child came from. A child keeps its origin for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SplitOrigin {
     /// The parent as it was split.
@@ -35,18 +35,22 @@ pub fn split(
     newest_record: Option<&ComposeRecord>,
     outputs: &[Denomination],
 ) -> Result<Vec<Shape>, Refusal> {
-    let indices: Vec<u8> = outputs.iter().map(|output| output.index()).collect();
-    let checked = CheckedSplit::new(parent.id, &indices, |_| Ok::<_, Refusal>(parent.shape))?;
-    Ok(checked.children(newest_record))
+    Ok(CheckedSplit::of_token(parent, outputs)?.children(newest_record))
 }
 
 /// A split that has passed its checks.
+#[derive(Debug)]
 pub(crate) struct CheckedSplit {
     pub(crate) parent: Token,
     outputs: Vec<Denomination>,
 }
 
 impl CheckedSplit {
+    pub(super) fn of_token(parent: &Token, outputs: &[Denomination]) -> Result<Self, Refusal> {
+        let indices: Vec<u8> = outputs.iter().map(|output| output.index()).collect();
+        Self::new(parent.id, &indices, |_| Ok(parent.shape))
+    }
+
     /// Runs the checks in the contract's order. `find` adds those that need state: live, and held by the caller.
     pub(crate) fn new<E: From<Refusal>>(
         id: TokenId,
@@ -66,7 +70,7 @@ impl CheckedSplit {
         Ok(Self { parent, outputs })
     }
 
-    pub(crate) fn children(&self, newest_record: Option<&ComposeRecord>) -> Vec<Shape> {
+    pub(super) fn children(&self, newest_record: Option<&ComposeRecord>) -> Vec<Shape> {
         let parent = &self.parent.shape;
         let donated: Option<Vec<Module>> = newest_record
             .map(|record| record.donors().into_iter().flat_map(|donor| donor.effective_modules().to_vec()).collect());

@@ -9,10 +9,8 @@ use crate::{
         gas,
     },
     events,
-    rules::{
-        compose::{Composition, compose_by_id},
-        not_black,
-    },
+    operations::{Compose, ComposeOutcome, Decompose, DecomposeOutcome},
+    rules::compose::compose_by_id,
 };
 use alloc::vec::Vec;
 use alloy_primitives::{Address, U256};
@@ -23,21 +21,13 @@ fn token_ids(ids: &[U256]) -> Vec<TokenId> {
 
 impl Frame<'_> {
     pub(super) fn compose(&mut self, survivor_id: U256, input_ids: &[U256]) -> Result<U256> {
-        let id = TokenId(survivor_id);
-        let Composition { survivor, inputs, result } =
-            compose_by_id(id, &token_ids(input_ids), |id| self.held(id).map(|token| token.shape))?;
-        self.host.charge(gas::COMPOSE + gas::each(inputs.len(), gas::COMPOSE_INPUT))?;
+        let composition =
+            compose_by_id(survivor_id.into(), &token_ids(input_ids), |id| self.held(id).map(|token| token.shape))?;
+        self.host.charge(gas::COMPOSE + gas::each(input_ids.len(), gas::COMPOSE_INPUT))?;
 
-        let record = ComposeRecord::new(survivor, inputs, self.owner_token()?);
-        if record.owner_token_from.is_some() {
-            self.set_owner_token(Some(id))?;
-        }
-        record.inputs.iter().try_for_each(|input| self.destroy(input.id))?;
+        let ComposeOutcome { survivor, record } = Compose(composition).apply(self)?;
         TOTAL_SUPPLY.subtract(self.host, U256::from(record.inputs.len()))?;
-        self.push_record(id, &record)?;
-        let composed = Token { id, shape: result };
-        self.store_token(&composed)?;
-        self.emit_all(events::compose(self.message.caller, &composed, &record))?;
+        self.emit_all(events::compose(self.message.caller, &survivor, &record))?;
         Ok(survivor_id)
     }
 
@@ -49,19 +39,17 @@ impl Frame<'_> {
 
     /// Gives the restored ids.
     pub(super) fn decompose(&mut self, survivor_id: U256, to: Address) -> Result<Vec<U256>> {
-        let id = not_black(self.held(survivor_id.into())?)?.id;
-        let record =
-            self.newest_record(id)?.ok_or_else(|| Abort::with(I::NoComposeRecord { survivorId: survivor_id }))?;
+        let decompose = Decompose::check(&self.held(survivor_id.into())?)?;
+        let DecomposeOutcome { survivor, record, owner_token_return } =
+            decompose.apply(self)?.ok_or_else(|| Abort::with(I::NoComposeRecord { survivorId: survivor_id }))?;
         self.host.charge(gas::each(record.inputs.len(), gas::DECOMPOSE_INPUT))?;
 
-        self.drop_newest_record(id)?;
-        self.store_token(&Token { id, shape: record.survivor })?;
         TOTAL_SUPPLY.add(self.host, U256::from(record.inputs.len()))?;
-        self.emit_all(events::decompose(id, &record))?;
+        self.emit_all(events::decompose(survivor.id, &record))?;
         self.deliver(to, &record.inputs)?;
-        if let Some(event) = events::owner_token_returned(id, &record) {
-            self.set_owner_token(record.owner_token_from)?;
-            self.emit_all([event])?;
+        if let Some(owner_token_return) = owner_token_return {
+            owner_token_return.apply(self)?;
+            self.emit_all(events::owner_token_returned(survivor.id, &record))?;
         }
         Ok(record.inputs.iter().map(|input| input.id.0).collect())
     }

@@ -6,6 +6,7 @@ mod compose;
 mod dispatch;
 mod erc721;
 mod mint;
+mod operations;
 mod presentation;
 mod redeem;
 mod split;

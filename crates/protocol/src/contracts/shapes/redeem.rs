@@ -7,6 +7,7 @@ use crate::{
     burn_backing,
     contracts::failure::{Result, require},
     events,
+    operations::{self, RetireOutcome},
     rules::not_black,
 };
 use alloy_primitives::{Address, U256, address};
@@ -27,7 +28,8 @@ impl Frame<'_> {
     }
 
     pub(super) fn burn(&mut self, id: TokenId) -> Result<()> {
-        let (token, holder) = (self.held(id)?, self.message.caller);
+        let token = self.held(id)?;
+        let holder = self.message.caller;
         let amount = self.retire(&token, holder)?;
         if token.shape.is_black { Ok(BLACK_COUNT.subtract(self.host, U256::ONE)?) } else { self.pay(holder, amount) }
     }
@@ -55,16 +57,12 @@ impl Frame<'_> {
 
     /// Ends a token for good, and gives the wei that it released.
     fn retire(&mut self, token: &Token, payee: Address) -> Result<U256> {
-        let is_owner_token = self.owner_token()? == Some(token.id);
-        if is_owner_token {
-            self.set_owner_token(None)?;
-        }
-        self.destroy(token.id)?;
+        let RetireOutcome { was_owner_token } = operations::retire(self, token.id)?;
         self.erase_token(token.id)?;
         let amount = self.ladder.units_to_wei(token.shape.backing_units().into());
         TOTAL_SUPPLY.subtract(self.host, U256::ONE)?;
         REDEEMABLE_BACKING.subtract(self.host, amount)?;
-        self.emit_all(events::redeem(self.ladder, self.message.caller, payee, token, is_owner_token))?;
+        self.emit_all(events::redeem(self.ladder, self.message.caller, payee, token, was_owner_token))?;
         Ok(amount)
     }
 }

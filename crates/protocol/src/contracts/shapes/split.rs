@@ -1,15 +1,15 @@
-use super::{
-    Frame,
-    state::{TOTAL_MINTED, TOTAL_SUPPLY},
-};
+//! Split, and where a child came from.
+
+use super::{Frame, state::TOTAL_SUPPLY};
 use crate::{
-    Shape, SplitOrigin, Token, TokenId,
+    Shape, SplitOrigin,
     abi::IShapes as I,
     contracts::{
         failure::{Abort, Result},
         gas,
     },
     events,
+    operations::{Split, SplitOutcome},
     rules::split::CheckedSplit,
 };
 use alloc::vec::Vec;
@@ -21,23 +21,9 @@ impl Frame<'_> {
         let checked = CheckedSplit::new(parent_id.into(), outputs, |id| self.held(id).map(|token| token.shape))?;
         self.host.charge(gas::SPLIT + gas::each(outputs.len(), gas::SPLIT_CHILD))?;
         let parent = checked.parent;
-        let shapes = checked.children(self.newest_record(parent.id)?.as_ref());
-        let first = TokenId(TOTAL_MINTED.get(self.host)?);
-        let children: Vec<Token> = first.onwards().zip(shapes).map(|(id, shape)| Token { id, shape }).collect();
-
-        self.destroy(parent.id)?;
-        TOTAL_MINTED.add(self.host, U256::from(children.len()))?;
+        let SplitOutcome { children, was_owner_token } = Split(checked).apply(self)?;
         TOTAL_SUPPLY.add(self.host, U256::from(children.len() - 1))?;
-        let is_owner_token = self.owner_token()? == Some(parent.id);
-        if is_owner_token {
-            self.set_owner_token(Some(first))?;
-        }
-        let inherited = self.split_origin(parent.id)?.map(|origin| origin.origin_denomination);
-        for (index, child) in (0..).zip(&children) {
-            self.store_token(child)?;
-            self.store_split_origin(child.id, &SplitOrigin::new(parent, inherited, index))?;
-        }
-        self.emit_all(events::split(self.message.caller, &parent, is_owner_token, &children))?;
+        self.emit_all(events::split(self.message.caller, &parent, was_owner_token, &children))?;
         self.deliver(to, &children)?;
         Ok(children.iter().map(|child| child.id.0).collect())
     }
@@ -45,7 +31,7 @@ impl Frame<'_> {
     pub(super) fn preview_split(&mut self, parent_id: U256, outputs: &[u8]) -> Result<Vec<I::ShapeChildPreview>> {
         let checked = CheckedSplit::new(parent_id.into(), outputs, |id| self.live(id))?;
         self.host.charge(gas::each(outputs.len(), gas::PREVIEW_TOKEN))?;
-        let children = checked.children(self.newest_record(parent_id.into())?.as_ref());
+        let children = Split(checked).preview(self)?;
         let preview = |child: &Shape| I::ShapeChildPreview {
             seed: child.seed,
             denominationIndex: child.denomination.index(),
