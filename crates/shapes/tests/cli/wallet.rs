@@ -5,7 +5,7 @@ use alloy_primitives::{Address, U256};
 use serde_json::{Value as Json, json};
 use shapes_chain::{ACCOUNTS, MNEMONIC};
 use shapes_protocol::abi::IShapes as I;
-use shapes_testkit::Operation;
+use shapes_testkit::{Operation, Target};
 use std::{
     fs,
     process::Command,
@@ -263,7 +263,7 @@ fn export_writes_calls_that_another_signer_can_send() {
     for call in file["transactions"].as_array().unwrap() {
         let (value, data) =
             (call["value"].as_str().unwrap().parse().unwrap(), call["data"].as_str().unwrap().parse().unwrap());
-        assert_eq!(wallet.chain.send(&Operation { from: ME, value, data })["status"], "0x1");
+        assert_eq!(wallet.chain.send(&Operation { from: ME, to: Target::Shapes, value, data })["status"], "0x1");
     }
     assert_eq!(wallet.paid(), 105);
 }

@@ -1,0 +1,84 @@
+use crate::{Http, Operation, Traffic, spares};
+use alloy_primitives::{Address, Bytes, Log, U64};
+use alloy_sol_types::SolCall;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use shapes_protocol::{Ladder, abi::IShapes};
+
+/// A dev chain's JSON-RPC. It panics on any failure that it does not return.
+#[derive(Clone)]
+pub struct Rpc {
+    http: Http,
+    /// The node's URL.
+    pub url: String,
+    /// The address of the node's Shapes contract.
+    pub shapes: Address,
+}
+
+impl Rpc {
+    /// Asks the node where its contract is.
+    pub fn new(url: &str) -> Self {
+        let mut rpc = Self { http: Http::default(), url: url.into(), shapes: Address::ZERO };
+        rpc.shapes = rpc.deployed("shapes");
+        rpc
+    }
+
+    fn deployed(&self, contract: &str) -> Address {
+        Address::deserialize(&self.call("shapes_deployment", json!([]))[contract]).expect("an address")
+    }
+
+    /// Makes a request, and gives the whole reply, which may be an error.
+    pub fn ask(&self, method: &str, params: Json) -> Json {
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        self.http.send(&self.url, &[], Some(request.to_string())).expect("the node answers").json()
+    }
+
+    /// Makes a request that must succeed, and gives its result.
+    pub fn call(&self, method: &str, params: Json) -> Json {
+        let mut reply = self.ask(method, params);
+        assert!(reply.get("result").is_some(), "{method}: {reply}");
+        reply["result"].take()
+    }
+
+    /// The newest block's number.
+    pub fn head(&self) -> u64 {
+        U64::deserialize(self.call("eth_blockNumber", json!([]))).expect("a number").to()
+    }
+
+    /// A read of the Shapes contract.
+    pub fn view<C: SolCall>(&self, call: C) -> C::Return {
+        let output = self.call("eth_call", json!([{ "to": self.shapes, "data": Bytes::from(call.abi_encode()) }]));
+        C::abi_decode_returns(&Bytes::deserialize(output).expect("hex")).expect("the result decodes")
+    }
+
+    /// Sends from an unlocked account, and gives the receipt, or null while it waits for a block.
+    pub fn send(&self, Operation { from, to, value, data }: &Operation) -> Json {
+        let to = to.address(self.shapes);
+        let transaction = json!({ "from": from, "to": to, "value": value, "data": data, "gas": "0x1000000" });
+        let hash = self.call("eth_sendTransaction", json!([transaction]));
+        self.call("eth_getTransactionReceipt", json!([hash]))
+    }
+
+    /// Sends the traffic's next operation, and gives the number of logs.
+    pub fn step(&self, traffic: &mut Traffic) -> usize {
+        let receipt = self.send(&traffic.operation());
+        let logs = Vec::<Log>::deserialize(&receipt["logs"]).expect("a receipt");
+        traffic.observe(&logs);
+        logs.len()
+    }
+
+    /// Traffic that starts from the chain as it is now, so a reorg calls for new traffic. This also puts the code of
+    /// the spare collections, renderer and pointer targets in place, which mines no block.
+    pub fn traffic(&self, seed: u64) -> Traffic {
+        let renderer = self.deployed("renderer");
+        let collection = self.deployed("collection");
+        for (address, code) in spares::contracts(renderer, collection) {
+            self.call("anvil_setCode", json!([address, code]));
+        }
+        let ladder = Ladder::new(self.view(IShapes::unitCall)).expect("a unit");
+        let mut traffic = Traffic::new(seed, ladder, renderer, collection);
+        let logs = self.call("eth_getLogs", json!([{ "fromBlock": "0x0", "address": self.shapes }]));
+        traffic.observe(&Vec::<Log>::deserialize(logs).expect("logs"));
+        traffic
+    }
+}
