@@ -75,6 +75,6 @@ pub(crate) fn summary(node: &Node, url: &str) -> String {
     for (index, account) in ACCOUNTS.iter().enumerate() {
         text += &format!("  {index}  {}  {}\n", account.address, account.key);
     }
-    let (shapes, unit) = (node.contracts().shapes, shapes_wallet::amount::ether(node.ladder().unit()));
+    let (shapes, unit) = (node.contracts().shapes, shapes_plan::amount::ether(node.ladder().unit()));
     text + &format!("\nShapes    {shapes}, in units of {unit} ETH\nJSON-RPC  {url} (chain {CHAIN_ID}, WebSocket too)")
 }

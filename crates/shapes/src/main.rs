@@ -37,7 +37,7 @@ fn main() -> ExitCode {
         // The reader has what it wanted, as with `| head`.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            cli.logging.report(&error);
+            cli.logging.report(&wallet::with_advice(error));
             ExitCode::FAILURE
         }
     }

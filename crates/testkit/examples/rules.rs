@@ -1,12 +1,12 @@
 //! Micro-benchmarks of the rules, the art and the planner, each beside one Keccak-256 of 64 bytes.
 
 use alloy_primitives::{Address, keccak256};
+use shapes_plan::{Policy, Wallet, breed, fewest, pay, reshape};
 use shapes_protocol::{
     ComposeRecord, Denomination, Gene, Ladder, Shape, Token,
     art::{self, Metadata, MetadataText},
     compose, split,
 };
-use shapes_wallet::plan::{self, Policy, Wallet};
 use std::{
     hint::black_box,
     time::{Duration, Instant},
@@ -45,9 +45,9 @@ fn main() {
     };
     let shapes = (0..10_000)
         .zip([0, 0, 0, 0, 1, 1, 2, 3].into_iter().cycle())
-        .map(|(id, rung)| (id, minted(id, rung).shape))
+        .map(|(id, rung)| (id.into(), minted(id, rung).shape))
         .collect();
-    let (wallet, policy) = (Wallet { shapes, ..Wallet::new(Ladder::MAINNET, None, 10_000) }, Policy::default());
+    let (wallet, policy) = (Wallet { shapes, ..Wallet::new(Ladder::MAINNET, None, 10_000.into()) }, Policy::default());
     let targets = [&[Denomination::MIN; 6_000][..], &[Denomination::MAX; 5]].concat();
 
     let hash = time(|| (0..100).map(|byte| black_box(keccak256(black_box([byte; 64]))).0[0]).max()) / 100.0;
@@ -65,13 +65,13 @@ fn main() {
         ("Metadata", time(|| black_box(metadata).json())),
         (
             "`pay` from 10,000 holdings",
-            time(|| plan::pay(&wallet, 43_217, Address::repeat_byte(1), &policy).expect("it holds enough")),
+            time(|| pay(&wallet, 43_217, Address::repeat_byte(1), &policy).expect("it holds enough")),
         ),
-        ("`reshape --into`, likewise", time(|| plan::reshape(&wallet, &targets, &policy).expect("it holds enough"))),
-        ("`reshape --fewest`, likewise", time(|| plan::fewest(&wallet, &policy).expect("it always has a plan"))),
+        ("`reshape --into`, likewise", time(|| reshape(&wallet, &targets, &policy).expect("it holds enough"))),
+        ("`reshape --fewest`, likewise", time(|| fewest(&wallet, &policy).expect("it always has a plan"))),
         (
             "`breed`, likewise",
-            time(|| plan::breed(&wallet, Denomination::ALL[4], Gene::Solid, &policy).expect("a search ends")),
+            time(|| breed(&wallet, Denomination::ALL[4], Gene::Solid, &policy).expect("a search ends")),
         ),
     ] {
         println!(

@@ -1,23 +1,23 @@
-//! A holder's side of the protocol: [`plan`] works out steps without any I/O, and [`Client`] reads a chain and sends them.
+//! A holder's side of a chain: a [`Client`] reads what an account holds, and a [`Sender`] sends a plan.
+//!
+//! An [`Error`] states only its cause: what to do about it depends on the caller, which adds that.
 //!
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
 
-pub mod amount;
 mod client;
 mod error;
 mod holdings;
-pub mod ids;
+mod index;
 mod payment;
-pub mod plan;
-mod revert;
 mod sender;
 mod signer;
-pub mod words;
+mod state;
 
-pub use client::{Client, DEV_CHAIN_ID, Details};
-pub use error::{Error, Result};
-pub use payment::{Payment, Progress};
-pub use revert::explain_revert;
-pub use sender::{Sender, Sent};
-pub use signer::Signer;
+pub use client::Client;
+pub use error::{Error, Impossibility, Result};
+pub use index::IndexFailure;
+pub use payment::{Payment, PaymentProgress};
+pub use sender::{Sender, SentTransaction};
+pub use signer::{KeyError, Signer};
+pub use state::ShapeDetails;

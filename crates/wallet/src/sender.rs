@@ -1,13 +1,6 @@
 //! Sending a plan, one transaction after another.
 
-use crate::{
-    Client, Error, Progress, Result, Signer,
-    amount::ether,
-    client::revert_data,
-    error::refused,
-    explain_revert,
-    plan::{Effect, Plan, Step, Wallet, calldata, number},
-};
+use crate::{Client, Error, PaymentProgress, Result, Signer};
 use alloy_consensus::{SignableTransaction, TxEip1559, TxEnvelope};
 use alloy_eips::Encodable2718;
 use alloy_primitives::{Address, B256, Bytes, Log, U64, U128, U256, map::HashMap};
@@ -15,9 +8,11 @@ use alloy_signer::SignerSync;
 use alloy_sol_types::SolEvent;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use shapes_index::source::{Cause, Fault};
-use shapes_protocol::{Shape, Token, abi::IShapes as I};
+use shapes_plan::{Effect, Plan, Step, Wallet, calldata};
+use shapes_protocol::{Shape, Token, TokenId, abi::IShapes as I};
+use shapes_rpc::{Cause, Fault};
 use std::{
+    collections::HashSet,
     thread::sleep,
     time::{Duration, Instant},
 };
@@ -31,19 +26,19 @@ pub struct Sender<'c> {
     nonce: u64,
     mint_fee: U256,
     gas_cap: u64,
-    patience: Duration,
+    timeout: Duration,
 }
 
 /// A transaction that succeeded.
 #[derive(Debug)]
-pub struct Sent {
-    /// Its hash.
+pub struct SentTransaction {
+    /// The transaction's hash.
     pub hash: B256,
-    /// Its block.
+    /// The block that holds the transaction.
     pub block: u64,
-    /// The gas that it used.
+    /// The gas that the transaction used.
     pub gas_used: u64,
-    /// What it did, under the ids that the chain issued.
+    /// What the transaction did, under the ids that the chain issued.
     pub effects: Vec<Effect>,
 }
 
@@ -62,27 +57,30 @@ impl Client {
     }
 
     /// Waits until the account has nothing in flight, as it may after a kill, and reads from that block on.
-    pub fn settle(&mut self, account: Address, patience: Duration) -> Result<()> {
-        let (pending, mut has_said) = (self.nonce(account, json!("pending"))?, false);
-        let settled = poll(patience, || {
+    pub fn wait_for_pending(&mut self, account: Address, timeout: Duration) -> Result<()> {
+        let pending = self.nonce(account, json!("pending"))?;
+        let mut has_logged = false;
+        let mined = poll(timeout, || {
             self.move_to_head()?;
-            let is_settled = self.nonce(account, json!(self.at()))? >= pending;
-            if !is_settled && !std::mem::replace(&mut has_said, true) {
-                tracing::info!("waiting for an earlier transaction from {account} to be mined");
+            if self.nonce(account, json!(self.block()))? >= pending {
+                return Ok(Some(()));
             }
-            Ok(is_settled.then_some(()))
+            if !has_logged {
+                tracing::info!("waiting for an earlier transaction from {account} to be mined");
+                has_logged = true;
+            }
+            Ok(None)
         })?;
-        settled.ok_or_else(|| {
-            refused!("an earlier transaction from {account} is still pending; run this again once it is mined")
-        })
+        mined.ok_or(Error::EarlierPending { account })
     }
 }
 
-fn poll<T>(patience: Duration, mut look: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
+/// Looks again and again, ever less often, until something is found or the time is up.
+fn poll<T>(timeout: Duration, mut look: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
     let started = Instant::now();
     loop {
         match look()? {
-            None if started.elapsed() < patience => {
+            None if started.elapsed() < timeout => {
                 sleep((started.elapsed() / 4).clamp(Duration::from_millis(10), Duration::from_secs(2)))
             }
             found => return Ok(found),
@@ -90,14 +88,19 @@ fn poll<T>(patience: Duration, mut look: impl FnMut() -> Result<Option<T>>) -> R
     }
 }
 
+fn result_ids(effects: &[Effect]) -> impl Iterator<Item = TokenId> {
+    effects.iter().flat_map(|effect| &effect.results).map(|token| token.id)
+}
+
 impl<'c> Sender<'c> {
-    /// `patience` is how long each transaction may take to be mined.
-    pub fn new(client: &'c Client, from: Address, gas_cap: u64, patience: Duration) -> Result<Self> {
-        let (nonce, mint_fee) = (client.nonce(from, json!(client.at()))?, client.view(I::mintFeeCall)?);
-        Ok(Self { client, from, nonce, mint_fee, gas_cap, patience })
+    /// `timeout` is how long each transaction may take to be mined.
+    pub fn new(client: &'c Client, from: Address, gas_cap: u64, timeout: Duration) -> Result<Self> {
+        let nonce = client.nonce(from, json!(client.block()))?;
+        let mint_fee = client.view(I::mintFeeCall)?;
+        Ok(Self { client, from, nonce, mint_fee, gas_cap, timeout })
     }
 
-    /// The nonce of its next transaction.
+    /// The nonce of the next transaction.
     pub fn nonce(&self) -> u64 {
         self.nonce
     }
@@ -117,33 +120,39 @@ impl<'c> Sender<'c> {
     /// The node's gas estimate for each transaction that can run before the others, as far as `most` of them.
     pub fn simulate(&self, plan: &Plan, most: usize) -> Result<Vec<Option<u64>>> {
         let value = self.value(plan.effects());
-        let balance: U256 = self.client.request("eth_getBalance", json!([self.from, self.client.at()]))?;
+        let balance: U256 = self.client.request("eth_getBalance", json!([self.from, self.client.block()]))?;
         if value > balance {
-            return Err(refused!(
-                "that costs {} ETH and gas, and {} has {} ETH",
-                ether(value),
-                self.from,
-                ether(balance)
-            ));
+            return Err(Error::TooLittleEther { account: self.from, value, balance });
         }
-        self.try_recipient(plan)?;
-        let (mut changed, mut estimates) = (std::collections::HashSet::new(), Vec::new());
+        self.check_recipient(plan)?;
+        let mut changed = HashSet::new();
+        let mut estimates = Vec::new();
         for effects in &plan.transactions {
-            let ids = || effects.iter().flat_map(|effect| effect.step.ids());
-            let can_run = estimates.len() < most && !ids().any(|id| changed.contains(&id));
-            let call = can_run.then(|| self.call(effects));
-            estimates.push(call.map(|(value, data)| self.estimate(value, &data)).transpose()?);
-            changed.extend(ids().chain(effects.iter().flat_map(|effect| &effect.results).map(number)));
+            let ids: Vec<TokenId> = effects.iter().flat_map(|effect| effect.step.ids()).collect();
+            if estimates.len() < most && !ids.iter().any(|id| changed.contains(id)) {
+                let (value, data) = self.call(effects);
+                let gas = self.estimate(value, &data)?;
+                estimates.push(Some(gas));
+            } else {
+                estimates.push(None);
+            }
+            changed.extend(ids);
+            changed.extend(result_ids(effects));
         }
         Ok(estimates)
     }
 
     /// A recipient who refuses Shapes must come to light before any is split for them, so one that we hold is offered.
-    fn try_recipient(&self, plan: &Plan) -> Result<()> {
-        let mut steps = plan.effects().map(|effect| &effect.step);
-        let held = steps.next().filter(|first| first.recipient().is_none()).and_then(|first| first.ids().pop());
-        let (Some(id), Some(to)) = (held, steps.find_map(Step::recipient)) else { return Ok(()) };
-        self.estimate(U256::ZERO, &calldata(&[Step::Transfer { id, to }], self.from, self.client.ladder)).map(drop)
+    fn check_recipient(&self, plan: &Plan) -> Result<()> {
+        let steps: Vec<&Step> = plan.effects().map(|effect| &effect.step).collect();
+        let Some((first, later)) = steps.split_first() else { return Ok(()) };
+        if first.recipient().is_none()
+            && let Some(&id) = first.ids().last()
+            && let Some(to) = later.iter().find_map(|step| step.recipient())
+        {
+            self.estimate(U256::ZERO, &calldata(&[Step::Transfer { id, to }], self.from, self.client.ladder))?;
+        }
+        Ok(())
     }
 
     /// The price per gas that a transaction would pay now.
@@ -154,36 +163,29 @@ impl<'c> Sender<'c> {
     fn estimate(&self, value: U256, data: &Bytes) -> Result<u64> {
         let call = json!({ "from": self.from, "to": self.client.address, "value": value, "data": data });
         match self.client.request::<U64>("eth_estimateGas", json!([call])) {
-            Ok(gas) if gas.to::<u64>() > self.gas_cap => Err(self.too_large()),
+            Ok(gas) if gas.to::<u64>() > self.gas_cap => Err(self.over_gas_cap()),
             Ok(gas) => Ok(gas.to()),
-            Err(Error::Node(fault)) => Err(self.explain(fault)),
+            Err(Error::Node(fault)) => Err(self.classify(fault)),
             Err(error) => Err(error),
         }
     }
 
-    fn too_large(&self) -> Error {
-        refused!(
-            "a transaction needs more gas than it may use; give a --gas-cap below {}, for smaller stages",
-            self.gas_cap
-        )
+    fn over_gas_cap(&self) -> Error {
+        Error::OverGasCap { gas_cap: self.gas_cap }
     }
 
-    fn explain(&self, fault: Fault) -> Error {
-        let Cause::Refused(_, error) = &fault.cause else { return fault.into() };
+    /// Why a node turned a transaction down. Nodes share no codes for this, so their words decide.
+    fn classify(&self, fault: Fault) -> Error {
+        let Cause::Refused(_, error) = &fault.cause else { return Error::Node(fault) };
         let says = |words: &str| error.message.to_lowercase().contains(words);
-        match revert_data(&fault) {
-            Some(data) => refused!("{}", explain_revert(&data, self.client.ladder)),
-            None if says("insufficient funds") => {
-                refused!("{} has too little ETH for the gas; fund it, and run this again", self.from)
-            }
-            None if says("exceeds allowance") || says("out of gas") => self.too_large(),
-            None if says("nonce too low") || says("underpriced") => {
-                refused!("another transaction was sent from {} meanwhile; run this again to plan anew", self.from)
-            }
-            None if says("no signer") || says("unknown account") => {
-                refused!("the node cannot sign for {}; use --private-key, --keystore or --mnemonic", self.from)
-            }
-            None => refused!("{fault}"),
+        let account = self.from;
+        match self.client.revert_in(&fault) {
+            Some(revert) => Error::Reverted(revert),
+            None if says("insufficient funds") => Error::TooLittleForGas { account },
+            None if says("exceeds allowance") || says("out of gas") => self.over_gas_cap(),
+            None if says("nonce too low") || says("underpriced") => Error::NonceTaken { account },
+            None if says("no signer") || says("unknown account") => Error::NodeCannotSign { account },
+            None => Error::Rejected(fault),
         }
     }
 
@@ -192,40 +194,44 @@ impl<'c> Sender<'c> {
         &mut self,
         signer: &Signer,
         plan: &Plan,
-        mut payment: Option<Progress>,
-        mut report: impl FnMut(Sent),
+        mut payment: Option<PaymentProgress>,
+        mut report: impl FnMut(SentTransaction),
     ) -> Result<()> {
-        let (mut wallet, mut real_ids) = (plan.before.clone(), HashMap::<u64, u64>::default());
+        let mut wallet = plan.before.clone();
+        let mut issued_ids = HashMap::<TokenId, TokenId>::default();
         for planned in &plan.transactions {
-            let steps: Vec<Step> = planned
-                .iter()
-                .map(|effect| effect.step.clone().rename(|id| *real_ids.get(&id).unwrap_or(&id)))
-                .collect();
-            let (value, mut data) = (self.value(planned), calldata(&steps, self.from, wallet.ladder).to_vec());
-            if let (Some(payment), Step::Transfer { .. }) = (&mut payment, &steps[0]) {
-                data.extend(payment.mark(planned[0].units_gone));
+            let as_issued = |id| issued_ids.get(&id).copied().unwrap_or(id);
+            let steps: Vec<Step> = planned.iter().map(|effect| effect.step.map_ids(as_issued)).collect();
+            let mut data = calldata(&steps, self.from, wallet.ladder).to_vec();
+            if let (Some(progress), Step::Transfer { .. }) = (&mut payment, &steps[0]) {
+                *progress = progress.after_transfer(planned[0].units_gone);
+                data.extend(progress.mark());
             }
-            let (hash, receipt) = self.transact(signer, value, data.into())?;
-            let effects =
-                steps.into_iter().map(|step| self.follow(&mut wallet, step, &receipt)).collect::<Result<Vec<_>>>()?;
-            for (planned, actual) in planned.iter().zip(&effects) {
-                real_ids.extend(planned.results.iter().map(number).zip(actual.results.iter().map(number)));
+            let (hash, receipt) = self.transact(signer, self.value(planned), data.into())?;
+            let mut effects = Vec::new();
+            for step in steps {
+                let effect = self.apply_mined(&mut wallet, step, &receipt)?;
+                effects.push(effect);
             }
-            report(Sent { hash, block: receipt.block_number.to(), gas_used: receipt.gas_used.to(), effects });
+            issued_ids.extend(result_ids(planned).zip(result_ids(&effects)));
+            report(SentTransaction {
+                hash,
+                block: receipt.block_number.to(),
+                gas_used: receipt.gas_used.to(),
+                effects,
+            });
         }
         Ok(())
     }
 
     /// Applies a step that has landed. New ids and seeds come from the receipt, since others mint too.
-    fn follow(&self, wallet: &mut Wallet, step: Step, receipt: &Receipt) -> Result<Effect> {
+    fn apply_mined(&self, wallet: &mut Wallet, step: Step, receipt: &Receipt) -> Result<Effect> {
         let logs = || receipt.logs.iter().filter(|log| log.address == self.client.address).map(|log| &log.data);
         if let Step::Split { id, .. } = step {
-            let split = logs()
-                .filter_map(|log| I::Split::decode_log_data(log).ok())
-                .find(|split| split.tokenId == U256::from(id));
-            let first = split.and_then(|split| u32::try_from(*split.newIds.first()?).ok());
-            wallet.next_id =
-                first.ok_or_else(|| refused!("the receipt does not show the split; check `shapes list`"))?.into();
+            let split =
+                logs().filter_map(|log| I::Split::decode_log_data(log).ok()).find(|split| split.tokenId == id.0);
+            let first = split.and_then(|split| split.newIds.first().copied()).filter(|id| *id <= U256::from(u32::MAX));
+            wallet.next_id = TokenId(first.ok_or(Error::SplitNotInReceipt { parent: id })?);
         }
         let mut effect = wallet.apply(step)?;
         if let Step::Mint { denomination, .. } = effect.step {
@@ -236,12 +242,13 @@ impl<'c> Sender<'c> {
         Ok(effect)
     }
 
+    /// Sends one transaction, and waits for it to be mined.
     fn transact(&mut self, signer: &Signer, value: U256, input: Bytes) -> Result<(B256, Receipt)> {
         let client = self.client;
         let estimate = self.estimate(value, &input)?;
         let head: Json = client.request("eth_getBlockByNumber", json!(["latest", false]))?;
         let base_fee = U128::deserialize(&head["baseFeePerGas"]).unwrap_or_default().to::<u128>();
-        let tip = match client.maybe::<U128>("eth_maxPriorityFeePerGas", json!([])) {
+        let tip = match client.request_optional::<U128>("eth_maxPriorityFeePerGas", json!([])) {
             Ok(Some(tip)) => tip.to(),
             _ => self.gas_price()?.saturating_to::<u128>().saturating_sub(base_fee),
         };
@@ -259,18 +266,13 @@ impl<'c> Sender<'c> {
         let hash = self.broadcast(signer, transaction)?;
         self.nonce = self.nonce.saturating_add(1);
         // A node that fails for a moment is no reason to lose track of a transaction.
-        let receipt = poll(self.patience, || {
-            Ok(client.maybe::<Receipt>("eth_getTransactionReceipt", json!([hash])).ok().flatten())
+        let receipt = poll(self.timeout, || {
+            Ok(client.request_optional::<Receipt>("eth_getTransactionReceipt", json!([hash])).ok().flatten())
         })?;
         match receipt {
             Some(receipt) if receipt.status == U64::ONE => Ok((hash, receipt)),
-            Some(_) => Err(refused!(
-                "transaction {hash} reverted, as the chain changed after it was simulated; run this again"
-            )),
-            None => Err(refused!(
-                "transaction {hash} is not mined after {} s; it may be yet, so look before you repeat it",
-                self.patience.as_secs()
-            )),
+            Some(_) => Err(Error::RevertedWhenMined { hash }),
+            None => Err(Error::NotMined { hash, timeout: self.timeout }),
         }
     }
 
@@ -286,9 +288,7 @@ impl<'c> Sender<'c> {
                 self.client.request("eth_sendTransaction", json!([request]))
             }
             Signer::Key(key) => {
-                let signature = key
-                    .sign_hash_sync(&transaction.signature_hash())
-                    .map_err(|error| refused!("cannot sign: {error}"))?;
+                let signature = key.sign_hash_sync(&transaction.signature_hash()).map_err(Error::Signing)?;
                 let signed = TxEnvelope::from(transaction.into_signed(signature));
                 let hash = *signed.tx_hash();
                 let outcome =
@@ -298,6 +298,6 @@ impl<'c> Sender<'c> {
                 if outcome.is_ok() || is_known() { Ok(hash) } else { outcome }
             }
         };
-        outcome.map_err(|error| if let Error::Node(fault) = error { self.explain(fault) } else { error })
+        outcome.map_err(|error| if let Error::Node(fault) = error { self.classify(fault) } else { error })
     }
 }

@@ -1,3 +1,4 @@
+use crate::wording;
 use axum::{
     Json,
     http::{HeaderValue, StatusCode, header},
@@ -5,6 +6,7 @@ use axum::{
 };
 use serde_json::json;
 use shapes_index::Error;
+use shapes_plan::{PlanError, amount::AmountError, ids::IdError};
 
 /// A request that gets no answer. It is sent in GraphQL's form, whatever the route.
 #[derive(Clone, Debug)]
@@ -41,8 +43,20 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<shapes_wallet::Error> for Failure {
-    fn from(error: shapes_wallet::Error) -> Self {
+impl From<PlanError> for Failure {
+    fn from(error: PlanError) -> Self {
+        Self::bad_request(wording::plan_error(&error))
+    }
+}
+
+impl From<AmountError> for Failure {
+    fn from(error: AmountError) -> Self {
+        Self::bad_request(error.to_string())
+    }
+}
+
+impl From<IdError> for Failure {
+    fn from(error: IdError) -> Self {
         Self::bad_request(error.to_string())
     }
 }

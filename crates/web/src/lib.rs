@@ -11,6 +11,7 @@ mod failure;
 mod graphql;
 mod operations;
 mod tokens;
+mod wording;
 
 pub use app::Options;
 

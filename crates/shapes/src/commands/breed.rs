@@ -1,8 +1,8 @@
 use crate::wallet::{PolicyFlags, SendFlags};
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
+use shapes_plan::{amount, breed, words::counted};
 use shapes_protocol::{Denomination, Gene};
-use shapes_wallet::{amount, plan, words::counted};
 
 /// Search the wallet for a compose that gives a wanted ink
 #[derive(Debug, clap::Args)]
@@ -33,11 +33,12 @@ fn gene(text: &str) -> Result<Gene, String> {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let mut session = self.send.open()?;
-        let (ladder, policy) = (session.client.ladder, self.policy.policy(session.gas_cap())?);
+        let mut runner = self.send.connect()?;
+        let ladder = runner.client.ladder;
+        let policy = self.policy.policy(runner.gas_cap())?;
         let into = amount::denomination(&self.into, ladder)?;
         ensure!(into > Denomination::MIN, "nothing composes into the smallest Shape; choose a larger --into");
-        let search = plan::breed(&session.holdings()?, into, self.ink, &policy)?;
+        let search = breed(&runner.holdings()?, into, self.ink, &policy)?;
         let extent = if search.is_exhaustive { "exhaustive" } else { "not exhaustive" };
         let report = format!("The search was {extent}, and tried {}", counted(search.tried, "compose"));
         let Some(plan) = search.plan else {
@@ -48,8 +49,8 @@ impl Arguments {
                 self.ink.name()
             );
         };
-        session.say(&format!("{report}."));
-        session.extras.insert("search".into(), json!({ "exhaustive": search.is_exhaustive, "tried": search.tried }));
-        session.carry_out(&plan, None)
+        runner.say(&format!("{report}."));
+        runner.add_json_field("search", json!({ "exhaustive": search.is_exhaustive, "tried": search.tried }));
+        runner.run(&plan, None)
     }
 }

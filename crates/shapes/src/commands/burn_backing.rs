@@ -1,6 +1,6 @@
 use crate::wallet::SendFlags;
 use anyhow::Result;
-use shapes_wallet::{ids, plan::Step};
+use shapes_plan::{Step, ids};
 
 /// Burn the ETH in a Complete Shape of the highest denomination, which turns it Black
 #[derive(Debug, clap::Args)]
@@ -15,6 +15,7 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let id = ids::one(&self.id)?;
-        self.send.open()?.operate(&[id], |draft| draft.push(Step::BurnBacking { id }).map(drop))
+        let runner = self.send.connect()?;
+        runner.draft_and_run(&[id], |draft| draft.extend([Step::BurnBacking { id }]))
     }
 }

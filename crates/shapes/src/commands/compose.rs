@@ -1,6 +1,6 @@
 use crate::wallet::SendFlags;
 use anyhow::Result;
-use shapes_wallet::ids;
+use shapes_plan::ids;
 
 /// Compose Shapes into one
 #[derive(Debug, clap::Args)]
@@ -16,6 +16,7 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let ids = ids::distinct(&self.ids.join(" "))?;
-        self.send.open()?.operate(&ids, |draft| draft.compose(&ids))
+        let runner = self.send.connect()?;
+        runner.draft_and_run(&ids, |draft| draft.compose(&ids))
     }
 }

@@ -1,7 +1,7 @@
 use crate::{flags, wallet::SendFlags};
 use alloy_primitives::Address;
 use anyhow::Result;
-use shapes_wallet::{ids, plan::Depth};
+use shapes_plan::{Depth, ids};
 
 /// Undo a Shape's newest compose
 #[derive(Debug, clap::Args)]
@@ -28,12 +28,14 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let (ids, session) = (ids::distinct(&self.ids.join(" "))?, self.send.open()?);
+        let ids = ids::distinct(&self.ids.join(" "))?;
+        let runner = self.send.connect()?;
         let depth = match (self.tree, self.all) {
             (true, _) => Depth::Tree,
             (_, true) => Depth::Stack,
             _ => Depth::Record,
         };
-        session.operate(&ids, |draft| ids.iter().try_for_each(|id| draft.decompose(*id, depth, session.other(self.to))))
+        let to = runner.unless_sender(self.to);
+        runner.draft_and_run(&ids, |draft| ids.iter().try_for_each(|id| draft.decompose(*id, depth, to)))
     }
 }

@@ -1,7 +1,7 @@
 use crate::{flags, wallet::SendFlags};
 use alloy_primitives::Address;
 use anyhow::{Result, ensure};
-use shapes_wallet::amount::{self, MOST_SHAPES};
+use shapes_plan::amount::{self, MOST_SHAPES};
 
 /// Mint Shapes with ETH
 #[derive(Debug, clap::Args)]
@@ -24,13 +24,13 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let session = self.send.open()?;
-        let listed = amount::denominations(&self.amounts.join(" "), session.client.ladder)?;
+        let runner = self.send.connect()?;
+        let listed = amount::denominations(&self.amounts.join(" "), runner.client.ladder)?;
         ensure!(
             (1..=MOST_SHAPES).contains(&listed.len().saturating_mul(self.count)),
             "mint from 1 to {MOST_SHAPES} Shapes at a time"
         );
         let all: Vec<_> = listed.into_iter().flat_map(|rung| std::iter::repeat_n(rung, self.count)).collect();
-        session.operate(&[], |draft| draft.mint(&all, session.other(self.to)))
+        runner.draft_and_run(&[], |draft| draft.mint(&all, runner.unless_sender(self.to)))
     }
 }

@@ -4,7 +4,8 @@ use crate::{
 };
 use alloy_primitives::Address;
 use anyhow::{Context, Result};
-use shapes_wallet::{Payment, Progress, amount, plan};
+use shapes_plan::{amount, pay};
+use shapes_wallet::{Payment, PaymentProgress};
 use std::{env, path::PathBuf};
 
 /// Make exact change, and transfer it
@@ -31,25 +32,28 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let mut session = self.send.open()?;
-        let (ladder, policy) = (session.client.ladder, self.policy.policy(session.gas_cap())?);
+        let mut runner = self.send.connect()?;
+        let ladder = runner.client.ladder;
+        let policy = self.policy.policy(runner.gas_cap())?;
         let total = amount::units(&self.amount.join(" "), ladder)?;
-        let to =
-            session.other(Some(self.to)).context("--to is the paying account; use `shapes reshape` to make change")?;
-        let payment = Payment::new(&session.client, session.from, to, total, notes_directory().as_deref());
-        let earlier = if self.new { None } else { payment.interrupted(&session.client)? };
-        let progress = earlier.unwrap_or(Progress { total, owed: total });
+        let to = runner
+            .unless_sender(Some(self.to))
+            .context("--to is the paying account; use `shapes reshape` to make change")?;
+        let payment = Payment::new(&runner.client, runner.from, to, total, notes_directory().as_deref());
+        let earlier = if self.new { None } else { payment.interrupted(&runner.client)? };
+        let progress = earlier.unwrap_or(PaymentProgress { total, owed: total });
         let paid = ladder.units_to_wei(total - progress.owed);
         if earlier.is_some() {
-            let [paid, total] = [paid, ladder.units_to_wei(total)].map(amount::ether);
-            session.say(&format!(
+            let paid = amount::ether(paid);
+            let total = amount::units_as_ether(total, ladder);
+            runner.say(&format!(
                 "An interrupted run has paid {paid} of these {total} ETH. Add --new to pay in full again."
             ));
         }
-        session.extras.insert("paidEarlierWei".into(), paid.to_string().into());
-        let plan = plan::pay(&session.holdings()?, progress.owed, to, &policy)?;
-        session.carry_out(&plan, Some((&payment, progress)))?;
-        if session.sends() {
+        runner.add_json_field("paidEarlierWei", paid.to_string().into());
+        let plan = pay(&runner.holdings()?, progress.owed, to, &policy)?;
+        runner.run(&plan, Some((&payment, progress)))?;
+        if runner.sends() {
             payment.end();
         }
         Ok(())

@@ -1,7 +1,7 @@
 use crate::{flags, wallet::SendFlags};
 use alloy_primitives::Address;
 use anyhow::Result;
-use shapes_wallet::{ids, plan::Step};
+use shapes_plan::{Step, ids};
 
 /// Destroy Shapes, and take out their ETH
 #[derive(Debug, clap::Args)]
@@ -20,8 +20,9 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let (ids, session) = (ids::distinct(&self.ids.join(" "))?, self.send.open()?);
-        let to = session.other(self.to);
-        session.operate(&ids, |draft| ids.iter().try_for_each(|&id| draft.push(Step::Redeem { id, to }).map(drop)))
+        let ids = ids::distinct(&self.ids.join(" "))?;
+        let runner = self.send.connect()?;
+        let to = runner.unless_sender(self.to);
+        runner.draft_and_run(&ids, |draft| draft.extend(ids.iter().map(|&id| Step::Redeem { id, to })))
     }
 }

@@ -1,10 +1,9 @@
 use crate::{files, wallet::NodeFlags};
-use alloy_primitives::U256;
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use resvg::{tiny_skia, usvg};
+use shapes_plan::ids;
 use shapes_protocol::abi::IShapes;
-use shapes_wallet::ids;
 use std::{
     io::{self, IsTerminal, Write},
     path::PathBuf,
@@ -43,7 +42,8 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let (id, output) = (U256::from(ids::one(&self.id)?), self.output.filter(|path| path.as_os_str() != "-"));
+        let id = ids::one(&self.id)?;
+        let output = self.output.filter(|path| path.as_os_str() != "-");
         let format = match (self.format, &output) {
             (Some(format), _) => format,
             (None, None) => Format::Svg,
@@ -54,9 +54,9 @@ impl Arguments {
         };
         let client = self.node.connect()?;
         let bytes = match format {
-            Format::Json => client.view(IShapes::metadataJSONCall { tokenId: id })?.into_bytes(),
-            Format::Svg => client.view(IShapes::svgCall { tokenId: id })?.into_bytes(),
-            Format::Png => png(&client.view(IShapes::svgCall { tokenId: id })?, self.width)?,
+            Format::Json => client.view(IShapes::metadataJSONCall { tokenId: id.0 })?.into_bytes(),
+            Format::Svg => client.view(IShapes::svgCall { tokenId: id.0 })?.into_bytes(),
+            Format::Png => png(&client.view(IShapes::svgCall { tokenId: id.0 })?, self.width)?,
         };
         match output {
             Some(path) => files::replace(&path, |file| Ok(file.write_all(&bytes)?))
@@ -78,8 +78,8 @@ fn png(svg: &str, width: u16) -> Result<Vec<u8>> {
         usvg::Tree::from_str(svg, &options).context("the contract's picture is not SVG; save it as .svg to look")?;
     let size = tree.size().to_int_size().scale_to_width(width.into()).filter(|size| size.height() <= 4 * size.width());
     let pixels = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
-    let (mut pixels, scale) =
-        (pixels.context("the contract's picture has no usable size")?, f32::from(width) / tree.size().width());
+    let mut pixels = pixels.context("the contract's picture has no usable size")?;
+    let scale = f32::from(width) / tree.size().width();
     resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
     Ok(pixels.encode_png()?)
 }

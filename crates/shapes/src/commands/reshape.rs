@@ -1,6 +1,6 @@
 use crate::wallet::{PolicyFlags, SendFlags};
 use anyhow::Result;
-use shapes_wallet::{amount, plan};
+use shapes_plan::{amount, fewest, reshape};
 
 /// Reach some denominations from what the wallet holds
 #[derive(Debug, clap::Args)]
@@ -23,14 +23,14 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let session = self.send.open()?;
-        let policy = self.policy.policy(session.gas_cap())?;
+        let runner = self.send.connect()?;
+        let policy = self.policy.policy(runner.gas_cap())?;
         let plan = if self.fewest {
-            plan::fewest(&session.holdings()?, &policy)?
+            fewest(&runner.holdings()?, &policy)?
         } else {
-            let targets = amount::denominations(&self.into.join(","), session.client.ladder)?;
-            plan::reshape(&session.holdings()?, &targets, &policy)?
+            let targets = amount::denominations(&self.into.join(","), runner.client.ladder)?;
+            reshape(&runner.holdings()?, &targets, &policy)?
         };
-        session.carry_out(&plan, None)
+        runner.run(&plan, None)
     }
 }

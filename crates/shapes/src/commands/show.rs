@@ -1,16 +1,16 @@
 use crate::wallet::{NodeFlags, cards};
 use anyhow::Result;
 use serde_json::{Value as Json, json};
-use shapes_protocol::{ComposeRecord, Denomination, Token, abi::IShapes::splitOriginOfReturn, art};
-use shapes_wallet::{
-    Details, ids,
-    plan::{Wallet, number},
-};
+use shapes_plan::{Wallet, ids};
+use shapes_protocol::{ComposeRecord, Denomination, Token, TokenId, abi::IShapes::splitOriginOfReturn, art};
+use shapes_wallet::ShapeDetails;
 use std::io::{self, Write};
 
 /// A longer list of inputs, or a longer tree, is cut short.
 const INPUTS_SHOWN: usize = 10;
 const LINES_SHOWN: usize = 200;
+/// JSON readers limit nesting, and a line of splits can be any length.
+const ANCESTORS_IN_JSON: usize = 32;
 
 /// Show a Shape: its card, its state, and where it came from
 #[derive(Debug, clap::Args)]
@@ -30,14 +30,14 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let id = ids::one(&self.id)?;
         let details = self.node.connect()?.details(id)?;
-        let token = Token::new(id, details.wallet.shapes[&id]);
+        let token = details.wallet.token(id)?;
         let text = if self.json { to_json(&token, &details).to_string() } else { to_text(&token, &details)? };
         Ok(writeln!(io::stdout(), "{text}")?)
     }
 }
 
-fn to_text(token: &Token, Details { holder, wallet, ancestry }: &Details) -> Result<String> {
-    let role = if wallet.owner_token == Some(number(token)) { ", the owner token" } else { "" };
+fn to_text(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails) -> Result<String> {
+    let role = if wallet.is_owner_token(token.id) { ", the owner token" } else { "" };
     let mut lines = vec![format!("Shape #{}{role}\n", token.id)];
     lines.extend(art::unicode_card(&token.shape.effective_modules()).lines().map(|row| format!("  {row}")));
     lines.push(format!(
@@ -46,21 +46,27 @@ fn to_text(token: &Token, Details { holder, wallet, ancestry }: &Details) -> Res
         token.shape.seed
     ));
     let mut stack = Vec::new();
-    write_stack(&mut stack, wallet, number(token), "");
+    write_stack(&mut stack, wallet, token.id, "");
     if !stack.is_empty() {
         let is_cut = stack.len() > LINES_SHOWN;
         lines.push("\nCompose stack, newest first".into());
-        lines.extend(stack.into_iter().take(LINES_SHOWN).chain(is_cut.then(|| "…; --json has it all".into())));
+        lines.extend(stack.into_iter().take(LINES_SHOWN));
+        if is_cut {
+            lines.push("…; --json has it all".into());
+        }
+    }
+    if !ancestry.is_empty() {
+        lines.push("\nSplit origin".into());
     }
     for (depth, origin) in ancestry.iter().enumerate() {
         let parent = wallet.ladder.label(Denomination::from_index(origin.parentDenomIndex)?);
-        let (heading, indent) = (if depth == 0 { "\nSplit origin\n" } else { "" }, "   ".repeat(depth));
-        lines.push(format!("{heading}{indent}└─ child {} of #{}, {parent}", origin.childIndex, origin.parentId));
+        let indent = "   ".repeat(depth);
+        lines.push(format!("{indent}└─ child {} of #{}, {parent}", origin.childIndex, origin.parentId));
     }
     Ok(lines.join("\n"))
 }
 
-fn write_stack(lines: &mut Vec<String>, wallet: &Wallet, id: u64, indent: &str) {
+fn write_stack(lines: &mut Vec<String>, wallet: &Wallet, id: TokenId, indent: &str) {
     let branch = |is_last| if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
     for (depth, record) in wallet.stack(id).iter().enumerate().rev() {
         let (twig, trunk) = branch(depth == 0);
@@ -68,7 +74,7 @@ fn write_stack(lines: &mut Vec<String>, wallet: &Wallet, id: u64, indent: &str) 
         for (place, input) in record.inputs.iter().enumerate().take(INPUTS_SHOWN) {
             let (twig, below) = branch(place + 1 == record.inputs.len());
             lines.push(format!("{indent}{trunk}{twig}#{} {}", input.id, cards::traits(&input.shape, wallet.ladder)));
-            write_stack(lines, wallet, number(input), &format!("{indent}{trunk}{below}"));
+            write_stack(lines, wallet, input.id, &format!("{indent}{trunk}{below}"));
         }
         if record.inputs.len() > INPUTS_SHOWN {
             lines.push(format!("{indent}{trunk}└─ and {} more", record.inputs.len() - INPUTS_SHOWN));
@@ -85,12 +91,12 @@ fn with_records(token: &Token, wallet: &Wallet) -> Json {
         })
     };
     let mut json = cards::to_json(token, wallet.ladder);
-    json["composeDepth"] = wallet.stack(number(token)).len().into();
-    json["composeRecords"] = wallet.stack(number(token)).iter().map(record).collect();
+    json["composeDepth"] = wallet.stack(token.id).len().into();
+    json["composeRecords"] = wallet.stack(token.id).iter().map(record).collect();
     json
 }
 
-fn to_json(token: &Token, Details { holder, wallet, ancestry }: &Details) -> Json {
+fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails) -> Json {
     let origin = |above: Json, origin: &splitOriginOfReturn| {
         json!({
             "parentId": origin.parentId.to_string(), "parentSeed": origin.parentSeed, "parentDenomIndex": origin.parentDenomIndex,
@@ -100,8 +106,7 @@ fn to_json(token: &Token, Details { holder, wallet, ancestry }: &Details) -> Jso
     };
     let mut json = with_records(token, wallet);
     json["owner"] = json!(holder);
-    json["isOwnerToken"] = (wallet.owner_token == Some(number(token))).into();
-    // JSON readers limit nesting, and a line of splits can be any length.
-    json["splitOrigin"] = ancestry.iter().take(32).rev().fold(Json::Null, origin);
+    json["isOwnerToken"] = wallet.is_owner_token(token.id).into();
+    json["splitOrigin"] = ancestry.iter().take(ANCESTORS_IN_JSON).rev().fold(Json::Null, origin);
     json
 }

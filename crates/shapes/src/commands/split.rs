@@ -1,7 +1,7 @@
 use crate::{flags, wallet::SendFlags};
 use alloy_primitives::Address;
 use anyhow::Result;
-use shapes_wallet::{amount, ids};
+use shapes_plan::{amount, ids};
 
 /// Split a Shape into smaller ones, for good
 #[derive(Debug, clap::Args)]
@@ -23,8 +23,9 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let (id, session) = (ids::one(&self.id)?, self.send.open()?);
-        let outputs = amount::denominations(&self.into.join(","), session.client.ladder)?;
-        session.operate(&[id], |draft| draft.split(id, &outputs, session.other(self.to)).map(drop))
+        let id = ids::one(&self.id)?;
+        let runner = self.send.connect()?;
+        let outputs = amount::denominations(&self.into.join(","), runner.client.ladder)?;
+        runner.draft_and_run(&[id], |draft| draft.split(id, &outputs, runner.unless_sender(self.to)))
     }
 }

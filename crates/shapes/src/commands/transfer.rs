@@ -1,7 +1,7 @@
 use crate::{flags, wallet::SendFlags};
 use alloy_primitives::Address;
 use anyhow::{Context, Result};
-use shapes_wallet::{ids, plan::Step};
+use shapes_plan::{Step, ids};
 
 /// Give Shapes to another account
 #[derive(Debug, clap::Args)]
@@ -20,8 +20,9 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let (ids, session) = (ids::distinct(&self.ids.join(" "))?, self.send.open()?);
-        let to = session.other(Some(self.to)).context("--to is the sending account; name another")?;
-        session.operate(&ids, |draft| ids.iter().try_for_each(|&id| draft.push(Step::Transfer { id, to }).map(drop)))
+        let ids = ids::distinct(&self.ids.join(" "))?;
+        let runner = self.send.connect()?;
+        let to = runner.unless_sender(Some(self.to)).context("--to is the sending account; name another")?;
+        runner.draft_and_run(&ids, |draft| draft.extend(ids.iter().map(|&id| Step::Transfer { id, to })))
     }
 }

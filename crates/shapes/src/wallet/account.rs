@@ -3,7 +3,7 @@
 use crate::flags::{self, Secret};
 use alloy_primitives::Address;
 use anyhow::{Context, Result, bail, ensure};
-use shapes_wallet::{Client, Error, Signer};
+use shapes_wallet::{Client, Signer};
 use std::{
     fs,
     io::{self, IsTerminal},
@@ -58,7 +58,7 @@ pub(crate) struct AccountFlags {
     mnemonic_passphrase: Option<Password>,
 }
 
-/// Unlike a [`Secret`], it keeps its spaces.
+/// Text that is never shown. Unlike a [`Secret`], a password keeps its spaces.
 #[derive(Clone)]
 struct Password(String);
 
@@ -74,18 +74,25 @@ impl std::fmt::Debug for Password {
     }
 }
 
+/// The account that the flags name.
+pub(crate) struct Account {
+    pub(crate) address: Address,
+    /// `None` if the flags give only the address.
+    pub(crate) signer: Option<Signer>,
+}
+
 impl AccountFlags {
-    /// The account, and its signer if the flags give one.
-    pub(crate) fn resolve(&self, client: &Client) -> Result<(Address, Option<Signer>)> {
+    pub(crate) fn resolve(&self, client: &Client) -> Result<Account> {
         let Some(signer) = self.signer(client)? else {
             let advice = "give --from, --private-key, --keystore or --mnemonic, or --unlocked on a dev chain";
-            return Ok((self.from.with_context(|| format!("no account is named; {advice}"))?, None));
+            let address = self.from.with_context(|| format!("no account is named; {advice}"))?;
+            return Ok(Account { address, signer: None });
         };
         let address = signer.address();
         if let Some(from) = self.from.filter(|from| *from != address) {
             bail!("--from is {from}, but the key is that of {address}; leave one of them out");
         }
-        Ok((address, Some(signer)))
+        Ok(Account { address, signer: Some(signer) })
     }
 
     fn signer(&self, client: &Client) -> Result<Option<Signer>> {
@@ -96,11 +103,11 @@ impl AccountFlags {
             };
             return Ok(Some(Signer::Unlocked(address)));
         }
-        let named = self
+        let foundry_keystore = self
             .account
             .as_ref()
             .map(|name| std::env::home_dir().unwrap_or_default().join(".foundry/keystores").join(name));
-        let keystore = self.keystore.clone().or(named);
+        let keystore = self.keystore.clone().or(foundry_keystore);
         let given = [self.private_key.is_some(), keystore.is_some(), self.mnemonic.is_some()];
         ensure!(
             given.into_iter().filter(|is_given| *is_given).count() <= 1,
@@ -108,9 +115,7 @@ impl AccountFlags {
         );
         Ok(Some(match (&self.private_key, keystore, &self.mnemonic) {
             (Some(key), ..) => Signer::from_private_key(&key.0)?,
-            (_, Some(path), _) => {
-                Signer::from_keystore(&path, || self.password().map_err(|error| Error::Refused(format!("{error:#}"))))?
-            }
+            (_, Some(path), _) => Signer::from_keystore(&path, || self.password())?,
             (.., Some(Secret(given))) => {
                 let phrase = if Path::new(given).is_file() { read_text(given, "--mnemonic")? } else { given.clone() };
                 let path =
@@ -134,7 +139,7 @@ impl AccountFlags {
     }
 }
 
-/// The error leaves the path out, since a secret may have been given in its place.
+/// Reads the file that a flag names. The error leaves the path out, since a secret may have been given in its place.
 fn read_text(path: &str, flag: &str) -> Result<String> {
     let text = fs::read_to_string(path).with_context(|| format!("cannot read the file of {flag} as UTF-8 text"))?;
     Ok(text.trim_start_matches('\u{feff}').into())

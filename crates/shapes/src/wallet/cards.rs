@@ -1,16 +1,18 @@
 //! Shapes on a terminal, and in JSON.
 
 use serde_json::{Value as Json, json};
+use shapes_plan::{amount, words::counted};
 use shapes_protocol::{Ladder, Shape, Token, art};
-use shapes_wallet::words::counted;
 
 const CARDS_PER_ROW: usize = 5;
 const CARD_WIDTH: usize = 15;
-/// More than this are summed up.
+/// Cards beyond this many are summed up in one line.
 const CARDS_SHOWN: usize = 20;
 
+/// A Shape in one line.
 pub(crate) fn traits(shape: &Shape, ladder: Ladder) -> String {
-    let (label, origins) = (ladder.label(shape.denomination), counted(shape.origin_count, "origin"));
+    let label = ladder.label(shape.denomination);
+    let origins = counted(shape.origin_count, "origin");
     format!("{label}, {}, {origins}, {} ink", shape.formation().name(), shape.gene.name())
 }
 
@@ -23,13 +25,12 @@ pub(crate) fn gallery(tokens: &[Token], ladder: Ladder) -> String {
         let column = |(Token { id, shape }, card): (&Token, &String)| {
             let mut lines: Vec<String> = card.lines().map(String::from).collect();
             lines.resize(height, String::new());
-            let (label, ink) = (ladder.label(shape.denomination), format!("{} ink", shape.gene.name()));
             lines.extend([
                 format!("#{id}"),
-                label,
+                ladder.label(shape.denomination),
                 shape.formation().name().into(),
                 counted(shape.origin_count, "origin"),
-                ink,
+                format!("{} ink", shape.gene.name()),
             ]);
             lines
         };
@@ -43,16 +44,12 @@ pub(crate) fn gallery(tokens: &[Token], ladder: Ladder) -> String {
     if let Some(rest) = tokens.get(CARDS_SHOWN..).filter(|rest| !rest.is_empty()) {
         let mut rungs: Vec<_> = rest.iter().map(|token| token.shape.denomination).collect();
         rungs.sort_unstable_by(|a, b| b.cmp(a));
-        text += &format!(
-            "  and {} more ({}); --json lists them all\n\n",
-            rest.len(),
-            shapes_wallet::amount::list(&rungs, ladder)
-        );
+        text += &format!("  and {} more ({}); --json lists them all\n\n", rest.len(), amount::list(&rungs, ladder));
     }
     text
 }
 
-/// With the names and forms that GraphQL uses.
+/// A Shape as JSON, with the names and forms that GraphQL uses.
 pub(crate) fn to_json(Token { id, shape }: &Token, ladder: Ladder) -> Json {
     let hex = alloy_primitives::hex::encode_prefixed::<Vec<u8>>;
     json!({

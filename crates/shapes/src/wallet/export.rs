@@ -5,10 +5,8 @@ use crate::files;
 use alloy_primitives::Address;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use shapes_wallet::{
-    Client, Sender,
-    plan::{Plan, Step},
-};
+use shapes_plan::{Plan, Step};
+use shapes_wallet::{Client, Sender};
 use std::{io::Write, path::Path, time::SystemTime};
 
 pub(super) fn write(path: &Path, plan: &Plan, client: &Client, sender: &Sender<'_>, from: Address) -> Result<()> {

@@ -4,15 +4,18 @@ mod account;
 pub(crate) mod cards;
 mod export;
 mod preview;
-mod session;
+mod runner;
+mod wording;
 
 pub(crate) use account::AccountFlags;
-pub(crate) use session::SendFlags;
+pub(crate) use runner::SendFlags;
+pub(crate) use wording::with_advice;
 
 use crate::flags::{self, Secret};
 use alloy_primitives::Address;
 use anyhow::Result;
-use shapes_wallet::{Client, ids, plan::Policy};
+use shapes_plan::{Permissions, Policy, Wallet, ids};
+use shapes_wallet::Client;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Chain")]
@@ -42,8 +45,10 @@ impl NodeFlags {
         Ok(Client::connect(&self.rpc_url.0, self.address)?)
     }
 
-    pub(crate) fn index_url(&self) -> Option<&str> {
-        self.index_url.as_ref().map(|url| url.0.as_str()).filter(|url| !url.is_empty())
+    /// All that an account holds, by the index if there is one.
+    pub(crate) fn holdings(&self, client: &Client, account: Address) -> Result<Wallet> {
+        let index_url = self.index_url.as_ref().map(|url| url.0.as_str()).filter(|url| !url.is_empty());
+        Ok(client.holdings(account, index_url, |failure| tracing::warn!("{}", wording::index_failure(&failure)))?)
     }
 }
 
@@ -65,6 +70,7 @@ pub(crate) struct PolicyFlags {
 impl PolicyFlags {
     pub(crate) fn policy(&self, gas_cap: u64) -> Result<Policy> {
         let keep = ids::many(&self.keep.join(","))?.into_iter().collect();
-        Ok(Policy { keep, may_use_owner_token: self.use_owner_token, may_break_complete: self.break_complete, gas_cap })
+        let permissions = Permissions { use_owner_token: self.use_owner_token, break_complete: self.break_complete };
+        Ok(Policy { keep, permissions, gas_cap })
     }
 }

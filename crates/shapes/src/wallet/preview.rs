@@ -4,34 +4,38 @@ use super::cards;
 use alloy_primitives::{Address, U256};
 use indicatif::HumanCount;
 use serde_json::{Value as Json, json};
-use shapes_protocol::Ladder;
-use shapes_wallet::{
-    Sent,
-    amount::ether,
-    plan::{Effect, Plan, Step, Warning, results},
+use shapes_plan::{
+    Effect, Plan, Step, Warning,
+    amount::{ether, units_as_ether},
+    results,
     words::counted,
 };
+use shapes_protocol::{Ladder, TokenId};
+use shapes_wallet::SentTransaction;
 
 const LINES_SHOWN: usize = 25;
+const STEPS_SHOWN: usize = 3;
 
 pub(super) struct Preview<'a> {
     pub(super) plan: &'a Plan,
     pub(super) from: Address,
     pub(super) chain_id: u64,
-    /// By transaction, where the node could simulate it.
+    /// The node's gas estimate for each transaction that it could simulate.
     pub(super) estimates: Vec<Option<u64>>,
     pub(super) value: U256,
     pub(super) gas_price: U256,
 }
 
+/// One transaction's first steps, in a line.
 pub(super) fn describe(effects: &[Effect], ladder: Ladder) -> String {
-    let shown: Vec<String> = effects.iter().take(3).map(|effect| effect.step.describe(ladder)).collect();
+    let shown: Vec<String> = effects.iter().take(STEPS_SHOWN).map(|effect| effect.step.describe(ladder)).collect();
     let more =
         if effects.len() > shown.len() { format!("; and {} more", effects.len() - shown.len()) } else { String::new() };
     shown.join("; ") + &more
 }
 
-fn bounded(lines: impl ExactSizeIterator<Item = String>) -> String {
+/// One indented line for each item, up to [`LINES_SHOWN`].
+fn indented_list(lines: impl ExactSizeIterator<Item = String>) -> String {
     let hidden = lines.len().saturating_sub(LINES_SHOWN);
     let text: String = lines.take(LINES_SHOWN).map(|line| format!("  {line}\n")).collect();
     if hidden == 0 { text } else { format!("{text}  and {hidden} more; --json lists them all\n") }
@@ -47,7 +51,14 @@ impl Preview<'_> {
         (0..self.estimates.len()).map(|transaction| self.gas(transaction)).sum()
     }
 
-    /// The gravest first, so that a long list never hides them.
+    /// What the gas costs in wei, rounded up to a millionth of an ETH.
+    fn gas_cost(&self) -> U256 {
+        let micro_ether = U256::from(10u64.pow(12));
+        let exact = self.gas_price.saturating_mul(U256::from(self.total_gas()));
+        exact.div_ceil(micro_ether).saturating_mul(micro_ether)
+    }
+
+    /// The warnings, the gravest first, so that a long list never hides them.
     fn warnings(&self) -> Vec<String> {
         let mut warnings: Vec<Warning> = self.plan.effects().flat_map(|effect| effect.warnings.clone()).collect();
         warnings.sort_by_key(|warning| match warning {
@@ -65,14 +76,15 @@ impl Preview<'_> {
     }
 
     pub(super) fn text(&self) -> String {
-        let (plan, ladder) = (self.plan, self.plan.before.ladder);
+        let plan = self.plan;
+        let ladder = plan.before.ladder;
         let mut text = format!(
             "{} from {} on chain {}\n",
             counted(plan.transactions.len(), "transaction"),
             self.from,
             self.chain_id
         );
-        text += &bounded(plan.transactions.iter().enumerate().map(|(at, effects)| {
+        text += &indented_list(plan.transactions.iter().enumerate().map(|(at, effects)| {
             let about = if self.estimates[at].is_some() { "" } else { "about " };
             format!("{}. {} ({about}{} gas)", at + 1, describe(effects, ladder), HumanCount(self.gas(at)))
         }));
@@ -93,29 +105,24 @@ impl Preview<'_> {
         }
         let is_payout = |effect: &&Effect| effect.units_gone > 0 && !matches!(effect.step, Step::BurnBacking { .. });
         if let Some(last) = plan.effects().rfind(is_payout) {
-            let amount = ether(ladder.units_to_wei(plan.effects().map(|effect| effect.units_gone).sum()));
+            let amount = units_as_ether(plan.units_gone(), ladder);
             let form = if matches!(last.step, Step::Redeem { .. }) { "" } else { " in Shapes" };
             text += &format!("{} gets {amount} ETH{form}.\n", last.step.recipient().unwrap_or(self.from));
         }
-        let micro_ether = U256::from(10u64.pow(12));
-        let cost = self
-            .gas_price
-            .saturating_mul(U256::from(self.total_gas()))
-            .div_ceil(micro_ether)
-            .saturating_mul(micro_ether);
+        let cost = self.gas_cost();
         text += &format!("Gas: about {}, or {} ETH at the present price.\n", HumanCount(self.total_gas()), ether(cost));
         match self.warnings() {
             warnings if warnings.is_empty() => text,
-            warnings => format!("{text}\nBefore you go on\n{}", bounded(warnings.into_iter())),
+            warnings => format!("{text}\nBefore you go on\n{}", indented_list(warnings.into_iter())),
         }
     }
 
-    /// `sent` is empty unless the plan has been carried out.
-    pub(super) fn json(&self, sent: &[Sent]) -> Json {
+    /// The plan as JSON. `sent` is empty unless the plan has been carried out.
+    pub(super) fn json(&self, sent: &[SentTransaction]) -> Json {
         let ladder = self.plan.before.ladder;
         let effects = |at: usize| sent.get(at).map_or(&self.plan.transactions[at], |sent| &sent.effects);
         let step = |Effect { step, .. }: &Effect| {
-            let ids: Vec<String> = step.ids().iter().map(u64::to_string).collect();
+            let ids: Vec<String> = step.ids().iter().map(TokenId::to_string).collect();
             json!({ "kind": step.name(), "ids": ids, "to": step.recipient(), "description": step.describe(ladder) })
         };
         let transaction = |at: usize| {

@@ -86,7 +86,7 @@ fn entry(row: &Row) -> Markup {
 pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> Rendered {
     let mut filter = query.get("account").map(read_address).transpose()?.map_or(json!({}), involving);
     if let Some(id) = query.get("token") {
-        filter["tokenIds_has"] = shapes_wallet::ids::one(id)?.into();
+        filter["tokenIds_has"] = shapes_plan::ids::one(id)?.0.saturating_to::<u64>().into();
     }
     if let Some(kind) = query.get("kind") {
         filter["kind"] =

@@ -5,15 +5,15 @@ use crate::failure::Failure;
 use alloy_primitives::{Address, U256, hex};
 use maud::{Markup, html};
 use shapes_index::store::{Page, Row, Snapshot};
+pub(super) use shapes_plan::words::{count, counted};
 use shapes_protocol::{Ladder, Shape, Token};
-pub(super) use shapes_wallet::words::{count, counted};
 use std::time::{Duration, SystemTime};
 
 /// The last second that a four-digit year can show.
 const END_OF_TIME: u64 = 253_402_300_799;
 
 pub(super) fn ether(wei: U256) -> String {
-    let plain = shapes_wallet::amount::ether(wei);
+    let plain = shapes_plan::amount::ether(wei);
     let (whole, fraction) = plain.split_at(plain.find('.').unwrap_or(plain.len()));
     format!("{}{fraction} ETH", whole.parse().map_or(whole.into(), count))
 }

@@ -7,17 +7,14 @@ use super::{
     workbench::picked,
 };
 use crate::{app::App, failure::Failure};
-use alloy_primitives::{Address, Bytes, U256};
+use alloy_primitives::{Address, Bytes};
 use alloy_sol_types::{SolCall, SolValue};
 use axum::{extract::State, http::Uri};
 use maud::{Markup, html};
 use serde_json::{Value as Json, json};
 use shapes_index::store::Snapshot;
-use shapes_protocol::{Token, abi::IShapes as I};
-use shapes_wallet::{
-    amount, explain_revert, ids,
-    plan::{Depth, Draft, Plan, Step, Wallet, calldata, gas, number, results},
-};
+use shapes_plan::{Depth, Draft, Plan, Revert, Step, Wallet, amount, calldata, gas, ids, results};
+use shapes_protocol::{Token, TokenId, abi::IShapes as I};
 use std::sync::Arc;
 
 /// More than any one transaction can take.
@@ -39,12 +36,13 @@ pub(super) fn section(
     Ok(html! { section #preview { h2 { "Preview" } (body) } })
 }
 
-fn load(snapshot: &mut Snapshot, holder: Address, ids: &[u64]) -> Result<Wallet, Failure> {
+fn load(snapshot: &mut Snapshot, holder: Address, ids: &[TokenId]) -> Result<Wallet, Failure> {
     let totals = snapshot.collection(None)?.totals;
-    let (mut wallet, mut unread) =
-        (Wallet::new(snapshot.deployment().ladder, totals.owner_token, totals.minted), Vec::new());
+    let mut wallet =
+        Wallet::new(snapshot.deployment().ladder, totals.owner_token.map(TokenId::from), totals.minted.into());
+    let mut unread = Vec::new();
     for &id in ids {
-        let token = snapshot.token(id, None)?.filter(|token| token.live && token.holder == holder);
+        let token = snapshot.token(id.0.saturating_to(), None)?.filter(|token| token.live && token.holder == holder);
         let token = token.ok_or_else(|| Failure::bad_request(format!("this account does not hold Shape #{id}")))?;
         wallet.shapes.insert(id, token.shape);
         unread.push(token);
@@ -54,9 +52,9 @@ fn load(snapshot: &mut Snapshot, holder: Address, ids: &[u64]) -> Result<Wallet,
         for input in
             records.iter().flat_map(|record| &record.inputs).filter(|input| input.shape.denomination.index() > 0)
         {
-            unread.extend(snapshot.token(number(input), None)?);
+            unread.extend(snapshot.token(input.id.0.saturating_to(), None)?);
         }
-        wallet.stacks.insert(token.id, records);
+        wallet.stacks.insert(token.id.into(), records);
         if wallet.stacks.len() > MOST_RECORDS {
             return Err(too_large());
         }
@@ -87,7 +85,7 @@ fn plan(snapshot: &mut Snapshot, query: &Query, holder: Address, action: &str) -
             draft.mint(&few(&format!("{}x{}", field("amount"), query.get("count").unwrap_or("1")))?, None)?
         }
         (_, []) => return Err(Failure::bad_request("pick a Shape first")),
-        ("split", [id]) => drop(draft.split(*id, &few(field("into"))?, None)?),
+        ("split", [id]) => draft.split(*id, &few(field("into"))?, None)?,
         ("split", _) => return Err(Failure::bad_request("a split takes one Shape; pick only that one")),
         ("compose", _) => {
             let survivor = query.get("survivor").map(ids::one).transpose()?;
@@ -98,7 +96,7 @@ fn plan(snapshot: &mut Snapshot, query: &Query, holder: Address, action: &str) -
             draft.compose(&picked)?;
         }
         ("decompose", _) => picked.iter().try_for_each(|id| draft.decompose(*id, Depth::Record, None))?,
-        ("redeem", _) => picked.iter().try_for_each(|&id| draft.push(Step::Redeem { id, to: None }).map(drop))?,
+        ("redeem", _) => draft.extend(picked.iter().map(|&id| Step::Redeem { id, to: None }))?,
         _ => return Err(Failure::bad_request("there is no such operation")),
     }
     Some(draft.finish()?).filter(|plan| plan.transactions.len() == 1).ok_or_else(too_large)
@@ -106,8 +104,9 @@ fn plan(snapshot: &mut Snapshot, query: &Query, holder: Address, action: &str) -
 
 /// Calls and their answers, by which the browser checks that the chain still is as the preview assumed.
 fn assumptions(wallet: &Wallet) -> Vec<[Bytes; 2]> {
-    let of = |(id, shape): (&u64, &shapes_protocol::Shape)| {
-        let (word, depth) = (U256::from(*id), wallet.stack(*id).len() as u64);
+    let of = |(id, shape): (&TokenId, &shapes_protocol::Shape)| {
+        let word = id.0;
+        let depth = wallet.stack(*id).len() as u64;
         [
             [
                 I::effectiveModulesOfCall { tokenId: word }.abi_encode(),
@@ -131,10 +130,9 @@ fn show(snapshot: &mut Snapshot, plan: &Plan, holder: Address) -> Result<Markup,
         "transaction": { "from": holder, "to": snapshot.deployment().address, "value": value, "data": calldata(&steps, holder, ladder) },
         "assumptions": assumptions(&plan.before),
     });
-    let (tokens, paid_out) = (results(plan.effects()), plan.effects().map(|effect| effect.units_gone).sum::<u64>());
+    let (tokens, paid_out) = (results(plan.effects()), plan.units_gone());
     let warnings: Vec<_> = plan.effects().flat_map(|effect| &effect.warnings).collect();
-    let name =
-        |token: &Token| if number(token) < plan.before.next_id { format!("#{}", token.id) } else { "New".into() };
+    let name = |token: &Token| if token.id < plan.before.next_id { format!("#{}", token.id) } else { "New".into() };
     Ok(html! {
         p.lead {
             @for step in &steps { (sentence(&step.describe(ladder))) " " }
@@ -158,5 +156,5 @@ fn show(snapshot: &mut Snapshot, plan: &Plan, holder: Address) -> Result<Markup,
 /// A revert's data in plain words.
 pub(super) async fn explain(State(app): State<Arc<App>>, uri: Uri) -> Result<String, Failure> {
     let data: Bytes = Query::of(&uri).get("data").and_then(|data| data.parse().ok()).unwrap_or_default();
-    app.read(move |snapshot| Ok(sentence(&explain_revert(&data, snapshot.deployment().ladder)))).await
+    app.read(move |snapshot| Ok(sentence(&Revert::decode(&data, snapshot.deployment().ladder).to_string()))).await
 }

@@ -10,7 +10,7 @@ pub(super) fn page(_: &mut Snapshot, Request { query, .. }: &Request) -> Rendere
         format!("/holders/{address:#x}")
     } else if let Ok(hash) = text.parse::<B256>() {
         format!("/tx/{hash}")
-    } else if let Ok(id) = shapes_wallet::ids::one(&text.trim_start_matches("shape").replace(',', "")) {
+    } else if let Ok(id) = shapes_plan::ids::one(&text.trim_start_matches("shape").replace(',', "")) {
         format!("/tokens/{id}")
     } else {
         let typed: String = typed.chars().take(80).collect();

@@ -12,8 +12,11 @@ use alloy_primitives::Address;
 use maud::{Markup, html};
 use serde_json::json;
 use shapes_index::store::Snapshot;
-use shapes_protocol::Denomination;
-use shapes_wallet::{DEV_CHAIN_ID, amount, ids, plan::number};
+use shapes_plan::{
+    DEV_CHAIN_ID, amount,
+    ids::{self, IdError},
+};
+use shapes_protocol::{Denomination, TokenId};
 
 pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Rendered {
     let (holder, chain_id) = (query.get("holder").map(read_address).transpose(), snapshot.deployment().chain_id);
@@ -45,7 +48,7 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request
     )
 }
 
-pub(super) fn picked(query: &Query) -> shapes_wallet::Result<Vec<u64>> {
+pub(super) fn picked(query: &Query) -> Result<Vec<TokenId>, IdError> {
     let mut picked = ids::many(&query.all("more").chain(query.all("ids")).collect::<Vec<_>>().join(","))?;
     let mut seen = std::collections::HashSet::new();
     picked.retain(|id| seen.insert(*id));
@@ -55,8 +58,8 @@ pub(super) fn picked(query: &Query) -> shapes_wallet::Result<Vec<u64>> {
 fn picker(snapshot: &mut Snapshot, query: &Query, holder: Address) -> Result<Markup, Failure> {
     let (tokens, page) = gallery::fetch(snapshot, query, json!({ "owner": holder, "live": true }))?;
     let (ladder, picked) = (snapshot.deployment().ladder, picked(query).unwrap_or_default());
-    let off_page: Vec<u64> =
-        picked.iter().copied().filter(|id| tokens.iter().all(|token| number(token) != *id)).collect();
+    let off_page: Vec<TokenId> =
+        picked.iter().copied().filter(|id| tokens.iter().all(|token| token.id != *id)).collect();
     Ok(html! {
         section #pick {
             h2 { "Pick Shapes" }
@@ -67,7 +70,7 @@ fn picker(snapshot: &mut Snapshot, query: &Query, holder: Address) -> Result<Mar
                         @for token in &tokens {
                             li {
                                 label {
-                                    input type="checkbox" name="ids" value=(token.id) checked[picked.contains(&number(token))];
+                                    input type="checkbox" name="ids" value=(token.id) checked[picked.contains(&token.id)];
                                     (picture(&token.shape))
                                     (caption(&format!("#{}", token.id), &token.shape, ladder))
                                 }

@@ -1,21 +1,21 @@
 //! From a plan to the chain: simulate, show, ask, send.
 
 use super::{
-    AccountFlags, NodeFlags, cards, export,
+    AccountFlags, NodeFlags,
+    account::Account,
+    cards, export,
     preview::{Preview, describe},
 };
 use alloy_primitives::Address;
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanCount;
 use serde_json::Value as Json;
-use shapes_wallet::{
-    Client, Payment, Progress, Sender, Sent, Signer,
-    plan::{Draft, Plan, Wallet, gas, results},
-    words::counted,
-};
+use shapes_plan::{Draft, Plan, Wallet, gas, results, words::counted};
+use shapes_protocol::TokenId;
+use shapes_wallet::{Client, Payment, PaymentProgress, Sender, SentTransaction, Signer};
 use std::{
     io::{self, IsTerminal, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -55,27 +55,29 @@ pub(crate) struct SendFlags {
     account: AccountFlags,
 }
 
-pub(crate) struct Session {
+/// Runs a command's plan, on the chain and from the account that its flags name.
+pub(crate) struct PlanRunner {
     pub(crate) client: Client,
     pub(crate) from: Address,
     signer: Option<Signer>,
     flags: SendFlags,
-    /// More fields for the JSON output.
-    pub(crate) extras: serde_json::Map<String, Json>,
+    /// The command's own fields in the JSON output.
+    json_fields: serde_json::Map<String, Json>,
 }
 
 impl SendFlags {
-    pub(crate) fn open(self) -> Result<Session> {
+    /// Reaches the node and loads the account. A command that will send first waits for the account's pending transactions.
+    pub(crate) fn connect(self) -> Result<PlanRunner> {
         let mut client = self.node.connect()?;
-        let (from, signer) = self.account.resolve(&client)?;
+        let Account { address: from, signer } = self.account.resolve(&client)?;
         if self.sends() {
             ensure!(
                 signer.is_some(),
                 "--from alone cannot sign; add --unlocked, --private-key, --keystore or --mnemonic, or use --dry-run"
             );
-            client.settle(from, Duration::from_secs(self.timeout))?;
+            client.wait_for_pending(from, Duration::from_secs(self.timeout))?;
         }
-        Ok(Session { client, from, signer, flags: self, extras: serde_json::Map::new() })
+        Ok(PlanRunner { client, from, signer, flags: self, json_fields: serde_json::Map::new() })
     }
 
     fn sends(&self) -> bool {
@@ -83,7 +85,7 @@ impl SendFlags {
     }
 }
 
-impl Session {
+impl PlanRunner {
     pub(crate) fn gas_cap(&self) -> u64 {
         self.flags.gas_cap
     }
@@ -93,37 +95,40 @@ impl Session {
     }
 
     pub(crate) fn holdings(&self) -> Result<Wallet> {
-        Ok(self.client.holdings(self.from, self.flags.node.index_url())?)
+        self.flags.node.holdings(&self.client, self.from)
     }
 
-    /// Naming oneself is the same as naming nobody.
-    pub(crate) fn other(&self, to: Option<Address>) -> Option<Address> {
+    /// A recipient as a step takes it: naming the sender is the same as naming nobody.
+    pub(crate) fn unless_sender(&self, to: Option<Address>) -> Option<Address> {
         to.filter(|to| *to != self.from)
     }
 
-    /// Words for a person. A closed output must not stop a plan halfway, so failures are ignored.
+    pub(crate) fn add_json_field(&mut self, name: &str, value: Json) {
+        self.json_fields.insert(name.into(), value);
+    }
+
+    /// Writes words for a person, to standard error if standard output is for JSON.
     pub(crate) fn say(&self, text: &str) {
         let line = format!("{}\n", text.trim_end_matches('\n'));
-        drop(if self.flags.json {
-            io::stderr().write_all(line.as_bytes())
-        } else {
-            io::stdout().write_all(line.as_bytes())
-        });
+        let output: &mut dyn Write = if self.flags.json { &mut io::stderr() } else { &mut io::stdout() };
+        // A closed output must not stop a plan halfway.
+        drop(output.write_all(line.as_bytes()));
     }
 
-    /// Carries out steps on these Shapes, which the account must hold.
-    pub(crate) fn operate(
+    /// Drafts steps on these Shapes, which the account must hold, and runs the plan.
+    pub(crate) fn draft_and_run(
         &self,
-        ids: &[u64],
-        steps: impl FnOnce(&mut Draft<'_>) -> shapes_wallet::Result<()>,
+        ids: &[TokenId],
+        add_steps: impl FnOnce(&mut Draft<'_>) -> shapes_plan::Result<()>,
     ) -> Result<()> {
-        let wallet = self.client.holding(self.from, ids)?;
+        let wallet = self.client.selected_holdings(self.from, ids)?;
         let mut draft = Draft::new(&wallet, self.gas_cap());
-        steps(&mut draft)?;
-        self.carry_out(&draft.finish()?, None)
+        add_steps(&mut draft)?;
+        self.run(&draft.finish()?, None)
     }
 
-    pub(crate) fn carry_out(&self, plan: &Plan, payment: Option<(&Payment, Progress)>) -> Result<()> {
+    /// Simulates and shows a plan, and then sends it, exports it or leaves it, as the flags say.
+    pub(crate) fn run(&self, plan: &Plan, payment: Option<(&Payment, PaymentProgress)>) -> Result<()> {
         let mut sender = Sender::new(&self.client, self.from, self.gas_cap(), Duration::from_secs(self.flags.timeout))?;
         let preview = Preview {
             plan,
@@ -141,33 +146,35 @@ impl Session {
         }
         let mut sent = Vec::new();
         match (&self.flags.export, &self.signer) {
-            (Some(path), _) if !self.flags.dry_run => {
-                export::write(path, plan, &self.client, &sender, self.from)?;
-                self.say(&format!(
-                    "Wrote {} to {}. Nothing was sent.",
-                    counted(plan.transactions.len(), "call"),
-                    path.display()
-                ));
-                if plan.gas() > self.gas_cap() {
-                    self.say(
-                        "Together they need more gas than one transaction may use, so send them one by one, in order.",
-                    );
-                }
-            }
+            (Some(path), _) if !self.flags.dry_run => self.export(path, plan, &sender)?,
             _ if plan.transactions.is_empty() => {}
             (_, Some(signer)) if self.sends() => {
                 if will_ask {
-                    ask()?;
+                    confirm()?;
                 }
-                payment.inspect(|(payment, _)| payment.begin(sender.nonce()));
+                if let Some((payment, _)) = payment {
+                    payment.begin(sender.nonce());
+                }
                 sent = self.send(&mut sender, signer, plan, payment.map(|(_, progress)| progress))?;
             }
             _ => self.say("A dry run: nothing was sent."),
         }
         if self.flags.json {
             let mut json = preview.json(&sent);
-            self.extras.iter().for_each(|(name, value)| json[name] = value.clone());
+            for (name, value) in &self.json_fields {
+                json[name] = value.clone();
+            }
             writeln!(io::stdout(), "{json}")?;
+        }
+        Ok(())
+    }
+
+    fn export(&self, path: &Path, plan: &Plan, sender: &Sender<'_>) -> Result<()> {
+        export::write(path, plan, &self.client, sender, self.from)?;
+        let calls = counted(plan.transactions.len(), "call");
+        self.say(&format!("Wrote {calls} to {}. Nothing was sent.", path.display()));
+        if plan.gas() > self.gas_cap() {
+            self.say("Together they need more gas than one transaction may use, so send them one by one, in order.");
         }
         Ok(())
     }
@@ -177,29 +184,33 @@ impl Session {
         sender: &mut Sender<'_>,
         signer: &Signer,
         plan: &Plan,
-        payment: Option<Progress>,
-    ) -> Result<Vec<Sent>> {
-        let (mut all, total, ladder) = (Vec::new(), plan.transactions.len(), self.client.ladder);
-        let outcome = sender.send(signer, plan, payment, |sent| {
-            let (what, gas) = (describe(&sent.effects, ladder), HumanCount(sent.gas_used));
+        payment: Option<PaymentProgress>,
+    ) -> Result<Vec<SentTransaction>> {
+        let total = plan.transactions.len();
+        let ladder = self.client.ladder;
+        let mut sent = Vec::new();
+        let outcome = sender.send(signer, plan, payment, |transaction| {
             self.say(&format!(
-                "Sent {} of {total}: {what}\n  {} in block {}, {gas} gas",
-                all.len() + 1,
-                sent.hash,
-                sent.block
+                "Sent {} of {total}: {}\n  {} in block {}, {} gas",
+                sent.len() + 1,
+                describe(&transaction.effects, ladder),
+                transaction.hash,
+                transaction.block,
+                HumanCount(transaction.gas_used),
             ));
-            all.push(sent);
+            sent.push(transaction);
         });
-        outcome.with_context(|| format!("stopped after {} of {}", all.len(), counted(total, "transaction")))?;
-        let tokens = results(all.iter().flat_map(|sent| &sent.effects));
+        outcome.with_context(|| format!("stopped after {} of {}", sent.len(), counted(total, "transaction")))?;
+        let tokens = results(sent.iter().flat_map(|transaction| &transaction.effects));
         if !self.flags.json && tokens != results(plan.effects()) {
             self.say(&format!("\nOn the chain\n{}", cards::gallery(&tokens, ladder)));
         }
-        Ok(all)
+        Ok(sent)
     }
 }
 
-fn ask() -> Result<()> {
+/// Asks whether to send, and fails unless the answer is yes.
+fn confirm() -> Result<()> {
     ensure!(
         io::stdin().is_terminal(),
         "there is no terminal to ask on, so nothing was sent; add --yes to send, or --dry-run to look"

@@ -1,22 +1,61 @@
-//! Reverts in plain words.
+//! A contract's revert, decoded and in plain words.
 
 use crate::amount::ether;
-use alloy_sol_types::{Revert, SolError, SolInterface};
-use shapes_protocol::{Ladder, abi::IShapes::IShapesErrors as E};
+use alloy_sol_types::{SolError, SolInterface};
+use shapes_protocol::{Denomination, Ladder, abi::IShapes::IShapesErrors as E};
+use std::fmt;
 
-/// What went wrong, and what to do about it.
-pub fn explain_revert(data: &[u8], ladder: Ladder) -> String {
-    let Ok(error) = E::abi_decode(data) else {
-        return match Revert::abi_decode(data) {
-            Ok(revert) => {
-                let reason: String = revert.reason.chars().take(200).collect();
-                format!("a contract refused, saying {reason:?}; if it is the recipient, choose another")
-            }
-            Err(_) => {
-                "a contract refused without a known reason; if the recipient is a contract, choose another".into()
-            }
+/// The most characters of another contract's message that are kept.
+const LONGEST_MESSAGE: usize = 200;
+
+/// A call that reverted. Its message says what went wrong and what to do, in words that suit any caller.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revert {
+    /// What the revert data holds.
+    pub reason: RevertReason,
+    ladder: Ladder,
+}
+
+/// What a revert's data holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RevertReason {
+    /// One of the Shapes contract's errors.
+    Shapes(Box<E>),
+    /// Another contract's `Error(string)`.
+    Message(String),
+    /// Anything else, or no data.
+    Unknown,
+}
+
+impl Revert {
+    /// Reads revert data, from a contract with this ladder.
+    pub fn decode(data: &[u8], ladder: Ladder) -> Self {
+        let reason = if let Ok(error) = E::abi_decode(data) {
+            RevertReason::Shapes(Box::new(error))
+        } else if let Ok(revert) = alloy_sol_types::Revert::abi_decode(data) {
+            RevertReason::Message(revert.reason.chars().take(LONGEST_MESSAGE).collect())
+        } else {
+            RevertReason::Unknown
         };
-    };
+        Self { reason, ladder }
+    }
+}
+
+impl fmt::Display for Revert {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.reason {
+            RevertReason::Shapes(error) => f.write_str(&explain(error, self.ladder)),
+            RevertReason::Message(message) => {
+                write!(f, "a contract refused, saying {message:?}; if it is the recipient, choose another")
+            }
+            RevertReason::Unknown => {
+                f.write_str("a contract refused without a known reason; if the recipient is a contract, choose another")
+            }
+        }
+    }
+}
+
+fn explain(error: &E, ladder: Ladder) -> String {
     match error {
         E::ERC721NonexistentToken(e) => format!(
             "Shape #{} is not live: it was never issued, or was absorbed, split or redeemed; check the id",
@@ -53,7 +92,7 @@ pub fn explain_revert(data: &[u8], ladder: Ladder) -> String {
             format!(
                 "Shape #{} is not a Complete Shape of {} ETH, so its backing cannot be burned",
                 e.tokenId,
-                ether(ladder.units_to_wei(10_000))
+                ether(ladder.wei(Denomination::MAX))
             )
         }
         E::UnsupportedDenomination(e) => {

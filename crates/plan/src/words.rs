@@ -1,4 +1,4 @@
-//! Numbers in sentences.
+//! Numbers and typed text in sentences.
 
 /// `1,234`.
 pub fn count(number: u64) -> String {
@@ -11,4 +11,9 @@ pub fn count(number: u64) -> String {
 pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// The start of what someone typed, short enough to quote in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    text.trim().chars().take(60).collect()
 }

@@ -1,34 +1,60 @@
-use super::Step;
-use shapes_protocol::Token;
-use std::fmt;
+//! What a step does, and what a holder should know before agreeing to it.
+
+use crate::Step;
+use shapes_protocol::{Token, TokenId};
+use std::{collections::BTreeSet, fmt};
 
 /// What one step does.
 #[derive(Clone, Debug)]
 pub struct Effect {
     /// The step.
     pub step: Step,
-    /// The Shapes that it makes, changes or moves, as they come out. A mint's cannot be known beforehand.
+    /// The Shapes that the step makes, changes or moves, as they come out. A mint's cannot be known beforehand.
     pub results: Vec<Token>,
     /// What a holder should know first.
     pub warnings: Vec<Warning>,
-    /// About how much gas it needs.
+    /// About how much gas the step needs.
     pub gas: u64,
     /// The backing that leaves the wallet.
     pub units_gone: u64,
 }
 
-/// Something that is lost, or cannot be taken back.
+/// The Shapes that these effects make or change and that no later one uses up, in their final state, by ascending id.
+pub fn results<'a>(effects: impl DoubleEndedIterator<Item = &'a Effect>) -> Vec<Token> {
+    let mut seen_later = BTreeSet::new();
+    let mut results = Vec::new();
+    for effect in effects.rev() {
+        for token in &effect.results {
+            if seen_later.insert(token.id) {
+                results.push(*token);
+            }
+        }
+        seen_later.extend(effect.step.ids());
+    }
+    results.sort_unstable_by_key(|token| token.id);
+    results
+}
+
+/// Something that is lost, or cannot be taken back. Its text holds no advice, and so suits any caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each variant's text says what it means")]
 pub enum Warning {
-    Split(u64),
-    Strands { id: u64, records: usize, inputs: usize },
-    BreaksComplete(u64),
-    MovesOwnerToken { from: u64, to: Option<u64> },
+    Split(TokenId),
+    Strands {
+        id: TokenId,
+        records: usize,
+        inputs: usize,
+    },
+    BreaksComplete(TokenId),
+    /// A `to` of `None` is a split's first child, whose id is not known until it is mined.
+    MovesOwnerToken {
+        from: TokenId,
+        to: Option<TokenId>,
+    },
     GivesOwnerToken,
-    EndsOwnerToken(u64),
-    Redeems(u64),
-    BurnsBacking(u64),
+    EndsOwnerToken(TokenId),
+    Redeems(TokenId),
+    BurnsBacking(TokenId),
     Gives,
 }
 

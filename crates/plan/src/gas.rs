@@ -1,0 +1,38 @@
+//! About what each step costs: the designer's measurements on Ethereum, rounded up.
+
+/// The most that one transaction may use on Ethereum (EIP-7825).
+pub const CAP: u64 = 16_777_216;
+
+/// A cost with a fixed part, and a part for each Shape made or used up.
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    fixed: u64,
+    each: u64,
+}
+
+pub(crate) const MINT: Cost = Cost { fixed: 190_000, each: 74_000 };
+pub(crate) const COMPOSE: Cost = Cost { fixed: 580_000, each: 115_000 };
+pub(crate) const DECOMPOSE: Cost = Cost { fixed: 100_000, each: 64_000 };
+pub(crate) const SPLIT: Cost = Cost { fixed: 200_000, each: 142_000 };
+pub(crate) const TRANSFER: u64 = 90_000;
+pub(crate) const REDEEM: u64 = 100_000;
+pub(crate) const BURN_BACKING: u64 = 150_000;
+/// A split reads every donor of its parent's newest record.
+pub(crate) const DONOR: u64 = 10_000;
+
+impl Cost {
+    pub(crate) const fn of(self, shapes: usize) -> u64 {
+        self.fixed + self.each * shapes as u64
+    }
+
+    /// How many Shapes fit in this much gas, but never under five, with which any job can be staged. A step that is then
+    /// too large is refused when the plan is finished.
+    pub(crate) fn most_within(self, gas: u64) -> usize {
+        usize::try_from(gas.saturating_sub(self.fixed) / self.each).unwrap_or(usize::MAX).max(5)
+    }
+}
+
+/// What a plan may fill. The rest is for the figures' error, and for what a call must hold in reserve.
+pub(crate) const fn budget(cap: u64) -> u64 {
+    cap - cap / 25
+}
