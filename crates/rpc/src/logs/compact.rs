@@ -245,9 +245,9 @@ mod tests {
         let word = |byte: &str| format!("0x{}", byte.repeat(32));
         let log = |topics: usize, data: &str| {
             json!({
-                "address": &word("aB")[..42], "topics": vec![word("01"); topics], "data": data, "blockNumber": "0x18b2ee1",
-                "blockHash": word("02"), "transactionHash": word("03"), "logIndex": "0x0", "transactionIndex": "0x1",
-                "blockTimestamp": "0x6b49d200", "removed": false,
+                "address": &word("aB")[..42], "topics": vec![word("01"); topics], "data": data,
+                "blockNumber": "0x18b2ee1", "blockHash": word("02"), "transactionHash": word("03"), "logIndex": "0x0",
+                "transactionIndex": "0x1", "blockTimestamp": "0x6b49d200", "removed": false,
             })
         };
         reply(&[log(4, "0x"), log(0, &word("04")), log(1, "0x")])
@@ -306,7 +306,10 @@ mod tests {
         #![proptest_config(crate::property_config(256))]
 
         #[test]
-        fn any_logs_are_read_as_the_general_parser_reads_them(logs in vec(any_log(), 0..6), chunk_size in 1..2_000usize) {
+        fn any_logs_are_read_as_the_general_parser_reads_them(
+            logs in vec(any_log(), 0..6),
+            chunk_size in 1..2_000usize,
+        ) {
             let text = reply(&logs);
             prop_assert_eq!(compact(&text, chunk_size), general(&text));
         }

@@ -16,7 +16,7 @@ pub(super) struct RangeWidth {
     most_blocks: u64,
     most_logs: u64,
     longest_reply: u64,
-    /// Logs per `WIDEST` blocks, in the busiest of the recent replies. Activity comes in bursts, so one lull says little.
+    /// Logs per `WIDEST` blocks, in the busiest of the recent replies. Logs come in bursts, so one lull says little.
     density: u64,
     /// Replies to go until the limits are raised, to see whether they still hold.
     replies_until_raise: u32,

@@ -10,7 +10,7 @@ use serde::{
 use std::fmt;
 
 const MAX_TIMESTAMP: u64 = u64::MAX >> 2;
-/// A list of logs that grows past this length gets room for a whole reply at once, which spares moving it again and again.
+/// A list of logs that grows past this length gets room for a whole reply, so that it moves only once more.
 const SHORT_LIST: usize = 128;
 /// A little more than the number of logs that a scan aims to get in one reply.
 const LONG_LIST: usize = 5_000;

@@ -61,7 +61,7 @@ pub enum Cause {
 }
 
 impl Fault {
-    /// Whether asking for less might help. Providers word and number their limits in every way, so any refusal may be one.
+    /// Whether asking for less might help. Providers word their limits in every way, so any refusal may be one.
     pub(crate) fn may_be_a_limit(&self) -> bool {
         matches!(self.cause, Cause::TooLarge | Cause::TimedOut | Cause::Refused(..)) && !self.is_unsupported()
     }
@@ -76,7 +76,7 @@ impl Fault {
         matches!(&self.cause, Cause::Refused(_, error) if error.code == METHOD_NOT_FOUND)
     }
 
-    /// The data of a revert, if a revert is what the node reports. Some nodes wrap the data in an object, or leave it out.
+    /// The data of a revert, if the node reports one. Some nodes wrap the data in an object, or leave it out.
     pub fn revert_data(&self) -> Option<Bytes> {
         let Cause::Refused(_, error) = &self.cause else { return None };
         let data: Json = error.data.as_ref().and_then(|data| serde_json::from_str(data.get()).ok()).unwrap_or_default();
