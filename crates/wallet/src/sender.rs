@@ -203,7 +203,9 @@ impl<'c> Sender<'c> {
             let as_issued = |id| issued_ids.get(&id).copied().unwrap_or(id);
             let steps: Vec<Step> = planned.iter().map(|effect| effect.step.map_ids(as_issued)).collect();
             let mut data = calldata(&steps, self.from, wallet.ladder).to_vec();
-            if let (Some(progress), Step::Transfer { .. }) = (&mut payment, &steps[0]) {
+            if let Some(progress) = &mut payment
+                && matches!(steps[0], Step::Transfer { .. })
+            {
                 *progress = progress.after_transfer(planned[0].units_gone);
                 data.extend(progress.mark());
             }

@@ -3,7 +3,9 @@ use alloy_primitives::{B256, Keccak256, U256};
 /// Keccak-256 of the parts packed end to end.
 pub(crate) fn hash(parts: &[&[u8]]) -> B256 {
     let mut hasher = Keccak256::new();
-    parts.iter().for_each(|part| hasher.update(part));
+    for part in parts {
+        hasher.update(part);
+    }
     hasher.finalize()
 }
 

@@ -15,15 +15,17 @@ pub struct CellSource {
 }
 
 impl ComposeRecord {
-    /// For each cell of the Shape that this compose made. It is empty if no compose could have left this record.
+    /// The source of each cell of the Shape that this compose made. There are none if no compose could have left this
+    /// record.
     pub fn cell_sources(&self, survivor: TokenId) -> Vec<CellSource> {
-        let (donors, shapes) = (self.donor_tokens(survivor), self.donors());
+        let shapes = self.donors();
         let units = shapes.iter().map(|donor| u64::from(donor.denomination.units())).sum();
-        let cells = Denomination::from_units(units)
-            .ok()
-            .filter(|_| !self.inputs.is_empty())
-            .map(|made| sampled_cells(&shapes, made));
-        cells.into_iter().flatten().map(|(donor, cell)| CellSource { donor: donors[donor], cell }).collect()
+        let Ok(made) = Denomination::from_units(units) else { return Vec::new() };
+        if self.inputs.is_empty() {
+            return Vec::new();
+        }
+        let donors = self.donor_tokens(survivor);
+        sampled_cells(&shapes, made).map(|(donor, cell)| CellSource { donor: donors[donor], cell }).collect()
     }
 
     fn donor_tokens(&self, survivor: TokenId) -> Vec<Token> {
@@ -34,7 +36,7 @@ impl ComposeRecord {
 }
 
 impl SplitOrigin {
-    /// For each cell of the child, which was born with this denomination. `newest_record` is the parent's.
+    /// The source of each cell of the child, which was born with this denomination. `newest_record` is the parent's.
     ///
     /// Without a record the one donor is the parent's seed and gene, drawn on the child's grid.
     pub fn cell_sources(&self, denomination: Denomination, newest_record: Option<&ComposeRecord>) -> Vec<CellSource> {
@@ -45,7 +47,7 @@ impl SplitOrigin {
             .flat_map(|donor| (0..donor.shape.denomination.cells()).map(move |cell| (donor, cell)))
             .collect();
         let places = sampled_places(self.parent.shape.seed, denomination, self.child_index.into(), pool.len());
-        places.map(|place| CellSource { donor: *pool[place].0, cell: pool[place].1 }).collect()
+        places.map(|place| pool[place]).map(|(donor, cell)| CellSource { donor: *donor, cell }).collect()
     }
 }
 
@@ -63,7 +65,8 @@ mod tests {
         let minted = |id: u8, rung: usize| {
             Token::new(u64::from(id), Shape::minted(B256::repeat_byte(id), Denomination::ALL[rung]))
         };
-        let (survivor, inputs) = (minted(4, 0), [minted(9, 0), minted(2, 1), minted(7, 0), minted(1, 0), minted(5, 0)]);
+        let survivor = minted(4, 0);
+        let inputs = [minted(9, 0), minted(2, 1), minted(7, 0), minted(1, 0), minted(5, 0)];
         let parent = Token::new(survivor.id, compose(&survivor, &inputs).unwrap());
         let record = ComposeRecord::new(survivor.shape, inputs.into(), None);
         assert_eq!(copied(&record.cell_sources(survivor.id)), *parent.shape.effective_modules());
