@@ -1,15 +1,19 @@
 //! Where each mark sits on the 250 × 350 card, and how large it is.
 
 use super::length::Length;
-use crate::{Denomination, Kind, Module};
+use crate::{Denomination, Module};
 
 pub(crate) struct Layout {
     denomination: Denomination,
+    /// The side of a cell.
     pub(crate) cell: Length,
+    /// Half the side of the square that a mark fills.
     pub(crate) target: Length,
+    /// The width of a stroke.
     pub(crate) weight: Length,
 }
 
+/// A module in its place: `x` and `y` are its centre.
 pub(crate) struct Mark {
     pub(crate) module: Module,
     pub(crate) x: Length,
@@ -27,12 +31,13 @@ impl Layout {
     }
 
     pub(crate) fn mark(&self, index: usize, module: Module) -> Mark {
-        let (columns, rows) = (u128::from(self.denomination.columns()), u128::from(self.denomination.rows()));
+        let columns = u128::from(self.denomination.columns());
+        let rows = u128::from(self.denomination.rows());
         let centre = |middle, count, position| {
             Length::whole(middle) - self.cell.times(count) / 2 + self.cell.times(position) + self.cell / 2
         };
         // A stroke straddles its outline, so a stroked mark shrinks to stay inside the target.
-        let stroked = !module.is_solid() && matches!(module.kind(), Kind::Circle | Kind::Square | Kind::HalfSquare);
+        let stroked = !module.is_solid() && module.kind().is_outlined_by_stroke();
         let full = self.target.times(2);
         Mark {
             module,

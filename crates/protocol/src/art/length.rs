@@ -28,6 +28,7 @@ impl Length {
         U256::from(self.0)
     }
 
+    /// The quotient of two lengths, on the same scale.
     pub(crate) fn over(self, divisor: Self) -> Self {
         Self((self.wide() * U256::from(SCALE) / divisor.wide()).to())
     }
@@ -79,7 +80,7 @@ impl Div<u128> for Length {
     }
 }
 
-/// Rounded half up to six decimals.
+/// A length is written rounded half up to six decimals.
 impl fmt::Display for Length {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const STEP: u128 = SCALE / 1_000_000;
@@ -94,7 +95,7 @@ pub(crate) fn decimal(scaled: U256, places: u8) -> String {
     format!("{}", fmt::from_fn(|f| write_decimal(f, whole, fraction.to(), places.into())))
 }
 
-/// Without trailing zeros or a bare point.
+/// Writes a decimal number without trailing zeros or a bare point.
 fn write_decimal(
     f: &mut fmt::Formatter<'_>,
     whole: impl fmt::Display,

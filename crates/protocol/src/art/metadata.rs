@@ -59,9 +59,9 @@ pub struct Metadata<'a> {
     pub text: &'a MetadataText,
     /// The token.
     pub token: Token,
-    /// Records on its stack.
+    /// The number of compose records on the token's stack.
     pub compose_depth: u64,
-    /// Whether it is the owner token.
+    /// Whether the token is the owner token.
     pub is_owner_token: bool,
     /// For a split child: its parent's denomination, and its origin denomination.
     pub split_from: Option<(Denomination, Denomination)>,

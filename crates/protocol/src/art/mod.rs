@@ -22,10 +22,12 @@ mod tests {
     /// The hash was taken from a build that matched every recording of the contract, and guards clones without those.
     #[test]
     fn the_art_does_not_drift() {
-        let (text, mut hasher) = (MetadataText::default(), alloy_primitives::Keccak256::new());
+        let text = MetadataText::default();
+        let ladder = Ladder::MAINNET;
+        let mut hasher = alloy_primitives::Keccak256::new();
         for (seed, denomination) in (0..90).zip(Denomination::ALL.into_iter().cycle()) {
             let token = Token::new(u64::from(seed), Shape::minted(B256::repeat_byte(seed), denomination));
-            let (ladder, is_owner_token) = (Ladder::MAINNET, seed == 0);
+            let is_owner_token = seed == 0;
             hasher.update(
                 Metadata { ladder, text: &text, token, compose_depth: 0, is_owner_token, split_from: None }.json(),
             );

@@ -37,16 +37,13 @@ fn write_mark(out: &mut String, mark: &Mark, ink: &str) -> fmt::Result {
     let (left, right, top, bottom) = (x - r, x + r, y - r, y + r);
     // How much a triangle with this inradius shrinks to leave a border of one stroke.
     let shrink = |inradius: Length| (inradius - w).over(inradius);
-    let mut stroked = false;
+
+    let stroked = !solid && module.kind().is_outlined_by_stroke();
 
     use Step::{Arc, To};
     match module.kind() {
-        Kind::Circle => {
-            stroked = !solid;
-            write!(out, r#"<circle cx="{x}" cy="{y}" r="{r}""#)?;
-        }
+        Kind::Circle => write!(out, r#"<circle cx="{x}" cy="{y}" r="{r}""#)?,
         kind @ (Kind::Square | Kind::HalfSquare) => {
-            stroked = !solid;
             let height = if kind == Kind::Square { size } else { r };
             write!(out, r#"<rect x="{left}" y="{top}" width="{size}" height="{height}""#)?;
         }
@@ -55,7 +52,8 @@ fn write_mark(out: &mut String, mark: &Mark, ink: &str) -> fmt::Result {
             let base = y + h / 2;
             figure(out, solid, &[To(x, y - h / 2), To(right, base), To(left, base)], || {
                 let inradius = h / 3;
-                let (k, centre) = (shrink(inradius), base - inradius);
+                let k = shrink(inradius);
+                let centre = base - inradius;
                 let inner_base = centre + k * inradius;
                 [To(x, centre - k * (h - inradius)), To(x + k * r, inner_base), To(x - k * r, inner_base)]
             })?;
@@ -76,8 +74,10 @@ fn write_mark(out: &mut String, mark: &Mark, ink: &str) -> fmt::Result {
         }
         Kind::RightTriangle => figure(out, solid, &[To(left, top), To(right, top), To(left, bottom)], || {
             let inradius = r * TWO_LESS_ROOT_TWO;
-            let (k, cx, cy) = (shrink(inradius), left + inradius, top + inradius);
-            let (near, far) = (k * inradius, k * (r.times(2) - inradius));
+            let k = shrink(inradius);
+            let (cx, cy) = (left + inradius, top + inradius);
+            let near = k * inradius;
+            let far = k * (r.times(2) - inradius);
             [To(cx - near, cy - near), To(cx + far, cy - near), To(cx - near, cy + far)]
         })?,
         Kind::Arc => {
@@ -109,7 +109,7 @@ enum Step {
     Arc(Length, u8, Length, Length),
 }
 
-/// A filled figure, or its outlined form: the same with an inner outline cut away.
+/// A filled figure, or its outlined form, which has the `inner` outline cut away.
 fn figure<const N: usize>(
     out: &mut String,
     solid: bool,

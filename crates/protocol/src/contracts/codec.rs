@@ -49,7 +49,8 @@ where
     T::abi_decode_params_with_config(data, config(data)).map_err(undecodable)
 }
 
-/// Offsets may overlap, so a little data can describe a vast value. Copying it would exhaust any gas limit.
+/// Limits the decoder's memory. Offsets may overlap, so a little data can describe a vast value, and copying that
+/// would exhaust any gas limit.
 fn config(data: &[u8]) -> AbiDecoderConfig {
     AbiDecoderConfig::new().validate(true).memory_limit(data.len().saturating_mul(16).saturating_add(1 << 16))
 }
@@ -71,6 +72,7 @@ pub(super) fn answer_text(text: impl AsRef<[u8]>) -> Result<Vec<u8>> {
     Ok(text.as_ref().abi_encode())
 }
 
+/// A static call that may fail.
 pub(super) fn try_view(host: &mut dyn Host, to: Address, data: Vec<u8>) -> Result<Reply> {
     Ok(host.call(Call { to, data: data.into(), is_static: true, ..Call::default() })?)
 }
@@ -90,5 +92,7 @@ pub(super) fn decode_result<C: SolCall>(data: &[u8]) -> Result<C::Return> {
 }
 
 pub(super) fn view_text(host: &mut dyn Host, to: Address, data: Vec<u8>) -> Result<Bytes> {
-    Ok(decode::<(alloy_sol_types::sol_data::Bytes,)>(&view_data(host, to, data)?)?.0)
+    let output = view_data(host, to, data)?;
+    let (text,) = decode::<(alloy_sol_types::sol_data::Bytes,)>(&output)?;
+    Ok(text)
 }

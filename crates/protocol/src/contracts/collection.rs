@@ -46,15 +46,18 @@ impl Collection {
     /// The constructor: stores the first text, without an event.
     pub fn deploy(&self, host: &mut dyn Host, text: &MetadataText) -> core::result::Result<(), Failure> {
         let fields = [&text.name_prefix, &text.description, &text.owner_token_description].map(String::as_bytes);
-        store_text(host, fields).map(drop).map_err(|abort| abort.into_failure(self.ladder))
+        store_text(host, fields).map_err(|abort| abort.into_failure(self.ladder))?;
+        Ok(())
     }
 
     fn dispatch(&self, host: &mut dyn Host, data: &[u8]) -> Result<Vec<u8>> {
         let (selector, arguments) = codec::function_of::<Calls>(data).ok_or(Abort::EMPTY)?;
         codec::refuse_value(host)?;
+        // A Solidity string may hold any bytes, which the generated decoder would refuse with another error.
         if selector == I::setMetadataCopyCall::SELECTOR {
             let (prefix, description, owner_description) = codec::decode::<sol!((bytes, bytes, bytes))>(arguments)?;
-            return self.set_text(host, [&prefix, &description, &owner_description]).map(|()| Vec::new());
+            self.set_text(host, [&prefix, &description, &owner_description])?;
+            return Ok(Vec::new());
         }
         match codec::decode_call(selector, arguments)? {
             Calls::card(c) => {

@@ -10,9 +10,9 @@ use alloy_sol_types::{Panic, PanicKind, SolError};
 /// Why a call did not succeed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
-    /// It reverted with this data.
+    /// The call reverted with this data.
     Revert(Vec<u8>),
-    /// It cannot go on, and forfeits its gas.
+    /// The call cannot go on, and forfeits its gas.
     Halt,
 }
 
@@ -31,6 +31,7 @@ pub(super) enum Abort {
 pub(super) type Result<T> = core::result::Result<T, Abort>;
 
 impl Abort {
+    /// A revert without data.
     pub(super) const EMPTY: Self = Self::Failed(Failure::Revert(Vec::new()));
 
     pub(super) fn with(error: impl SolError) -> Self {

@@ -7,7 +7,7 @@ pub trait Host {
     /// The call being run.
     fn message(&self) -> Message;
 
-    /// The block that it runs in.
+    /// The block that the call runs in.
     fn block(&mut self) -> Result<Block, Halt>;
 
     /// Reads a word of the contract's storage.
@@ -77,8 +77,8 @@ pub struct Call {
 /// How a call out ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reply {
-    /// Whether it succeeded.
+    /// Whether the call succeeded.
     pub success: bool,
-    /// Its return or revert data.
+    /// The return or revert data.
     pub data: Bytes,
 }

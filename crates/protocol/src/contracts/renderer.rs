@@ -23,7 +23,7 @@ pub(super) const ERC165_ID: u32 = 0x01ff_c9a7;
 
 /// The arguments of `metadataJSON` and `tokenURI`, with their strings as bytes.
 pub(super) type SeededMetadata = sol!((bytes32, uint256, uint256, uint256, bool, uint8, uint256, bytes, bytes, bool));
-/// The same for their `Sampled` forms.
+/// The arguments of `metadataJSONSampled` and `tokenURISampled`, with their strings as bytes.
 pub(super) type SampledMetadata =
     sol!((bytes, uint256, uint256, uint256, bool, uint8, uint256, bytes, bytes, (bool, uint8, uint8), bool));
 
@@ -52,6 +52,13 @@ enum Source<'a> {
     Stored(&'a [u8]),
 }
 
+/// A picture, with the gene that it was asked for.
+struct Card {
+    modules: Modules,
+    gene: Gene,
+}
+
+/// One call to the renderer in progress.
 struct Drawing<'a> {
     host: &'a mut dyn Host,
     ladder: Ladder,
@@ -71,27 +78,29 @@ impl Drawing<'_> {
         }
         match codec::decode_call(selector, arguments)? {
             Calls::renderSVG(c) => {
-                answer_text(art::svg(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.0, c.inverted))
+                answer_text(art::svg(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.modules, c.inverted))
             }
             Calls::renderSVGSampled(c) => {
-                answer_text(art::svg(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.0, c.inverted))
+                answer_text(art::svg(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.modules, c.inverted))
             }
             Calls::renderUnicode(c) => {
-                answer_text(art::unicode_card(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.0))
+                answer_text(art::unicode_card(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.modules))
             }
             Calls::renderUnicodeSampled(c) => {
-                answer_text(art::unicode_card(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.0))
+                answer_text(art::unicode_card(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.modules))
             }
             Calls::moduleSequence(c) => {
-                answer_text(art::module_sequence(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.0))
+                answer_text(art::module_sequence(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.modules))
             }
             Calls::moduleSequenceSampled(c) => {
-                answer_text(art::module_sequence(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.0))
+                answer_text(art::module_sequence(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.modules))
             }
             Calls::cardGeometry(c) => geometry(self.card(Seed(c.seed), c.amountWei, c.inkGene)?),
             Calls::cardGeometrySampled(c) => geometry(self.card(Stored(&c.modules), c.amountWei, c.inkGene)?),
-            Calls::moduleAt(c) => module_at(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.0, c.index),
-            Calls::moduleAtSampled(c) => module_at(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.0, c.index),
+            Calls::moduleAt(c) => module_at(&self.card(Seed(c.seed), c.amountWei, c.inkGene)?.modules, c.index),
+            Calls::moduleAtSampled(c) => {
+                module_at(&self.card(Stored(&c.modules), c.amountWei, c.inkGene)?.modules, c.index)
+            }
             Calls::grammarVersion(c) => answer(&c, 2u32),
             Calls::grammarHash(c) => answer(&c, keccak256("Shapes/canonical-geometry/v2")),
             Calls::supportsInterface(c) => {
@@ -105,7 +114,7 @@ impl Drawing<'_> {
     }
 
     /// Checks the amount, the number of modules, the gene and each byte, in that order.
-    fn card(&mut self, source: Source<'_>, amount: U256, gene: u8) -> Result<(Modules, Gene)> {
+    fn card(&mut self, source: Source<'_>, amount: U256, gene: u8) -> Result<Card> {
         let denomination = self
             .ladder
             .denomination(amount)
@@ -119,35 +128,13 @@ impl Drawing<'_> {
             Source::Seed(seed) => modules_from_seed(seed, denomination, gene),
             Source::Stored(bytes) => Modules::from_bytes(denomination, bytes)?,
         };
-        Ok((modules, gene))
+        Ok(Card { modules, gene })
     }
 
     fn seeded_metadata(&mut self, arguments: &[u8]) -> Result<Vec<u8>> {
-        let (seed, amount, id, origins, is_black, gene, depth, prefix, description, is_owner_token) =
+        let (seed, amount, id, origins, is_black, gene, compose_depth, prefix, description, is_owner_token) =
             codec::decode::<SeededMetadata>(arguments)?;
-        let card = self.card(Source::Seed(seed), amount, gene)?;
-        self.metadata(card, [id, origins, depth], [is_black, is_owner_token], [&prefix, &description], None)
-    }
-
-    fn sampled_metadata(&mut self, arguments: &[u8]) -> Result<Vec<u8>> {
-        let (modules, amount, id, origins, is_black, gene, depth, prefix, description, split, is_owner_token) =
-            codec::decode::<SampledMetadata>(arguments)?;
-        let card = self.card(Source::Stored(&modules), amount, gene)?;
-        let split_from = match split {
-            (true, parent, origin) => Some((Denomination::from_index(parent)?, Denomination::from_index(origin)?)),
-            (false, ..) => None,
-        };
-        self.metadata(card, [id, origins, depth], [is_black, is_owner_token], [&prefix, &description], split_from)
-    }
-
-    fn metadata(
-        &self,
-        (modules, gene): (Modules, Gene),
-        [id, origins, compose_depth]: [U256; 3],
-        [is_black, is_owner_token]: [bool; 2],
-        [name_prefix, description]: [&[u8]; 2],
-        split_from: Option<(Denomination, Denomination)>,
-    ) -> Result<Vec<u8>> {
+        let Card { modules, gene } = self.card(Source::Seed(seed), amount, gene)?;
         let document = Document {
             ladder: self.ladder,
             modules,
@@ -156,8 +143,32 @@ impl Drawing<'_> {
             origins,
             is_black,
             compose_depth,
-            name_prefix,
-            description,
+            name_prefix: &prefix,
+            description: &description,
+            is_owner_token,
+            split_from: None,
+        };
+        document.json().ok_or_else(Abort::overflow)
+    }
+
+    fn sampled_metadata(&mut self, arguments: &[u8]) -> Result<Vec<u8>> {
+        let (stored, amount, id, origins, is_black, gene, compose_depth, prefix, description, split, is_owner_token) =
+            codec::decode::<SampledMetadata>(arguments)?;
+        let Card { modules, gene } = self.card(Source::Stored(&stored), amount, gene)?;
+        let split_from = match split {
+            (true, parent, origin) => Some((Denomination::from_index(parent)?, Denomination::from_index(origin)?)),
+            (false, ..) => None,
+        };
+        let document = Document {
+            ladder: self.ladder,
+            modules,
+            gene,
+            id,
+            origins,
+            is_black,
+            compose_depth,
+            name_prefix: &prefix,
+            description: &description,
             is_owner_token,
             split_from,
         };
@@ -165,7 +176,7 @@ impl Drawing<'_> {
     }
 }
 
-fn geometry((modules, gene): (Modules, Gene)) -> Result<Vec<u8>> {
+fn geometry(Card { modules, gene }: Card) -> Result<Vec<u8>> {
     let denomination = modules.denomination();
     let layout = Layout::new(denomination);
     Ok(I::cardGeometryCall::abi_encode_returns(&I::cardGeometryReturn {

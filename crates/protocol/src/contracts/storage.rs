@@ -79,7 +79,8 @@ impl Slot<U256> {
 impl Slot<Vec<u8>> {
     pub(super) fn read(&self, host: &mut dyn Host) -> Result<Vec<u8>, Halt> {
         let length: usize = host.load(self.0)?.saturating_to();
-        let (words, mut bytes) = (self.entry(0u64), Vec::new());
+        let words = self.entry(0u64);
+        let mut bytes = Vec::new();
         for offset in 0..length.div_ceil(32) as u64 {
             bytes.extend(words.field::<B256>(offset).get(host)?);
         }
@@ -90,8 +91,9 @@ impl Slot<Vec<u8>> {
     pub(super) fn write(&self, host: &mut dyn Host, bytes: &[u8]) -> Result<(), Halt> {
         host.store(self.0, U256::from(bytes.len()))?;
         let words = self.entry(0u64);
-        (0..)
-            .zip(bytes.chunks(32))
-            .try_for_each(|(offset, chunk)| words.field(offset).set(host, B256::right_padding_from(chunk)))
+        for (offset, chunk) in (0..).zip(bytes.chunks(32)) {
+            words.field(offset).set(host, B256::right_padding_from(chunk))?;
+        }
+        Ok(())
     }
 }

@@ -35,27 +35,27 @@ impl Denomination {
         Self::ALL.into_iter().find(|rung| u64::from(rung.units()) == units).ok_or(Refusal::OffLadder { units })
     }
 
-    /// Its ladder index, 0 to 8.
+    /// The denomination's ladder index, 0 to 8.
     pub const fn index(self) -> u8 {
         self.0
     }
 
-    /// Its worth in units.
+    /// The denomination's worth in units.
     pub const fn units(self) -> u32 {
         RUNGS[self.0 as usize].0
     }
 
-    /// Columns of its card.
+    /// Columns of the denomination's card.
     pub const fn columns(self) -> u8 {
         RUNGS[self.0 as usize].1
     }
 
-    /// Rows of its card.
+    /// Rows of the denomination's card.
     pub const fn rows(self) -> u8 {
         RUNGS[self.0 as usize].2
     }
 
-    /// Cells of its card.
+    /// Cells of the denomination's card.
     pub const fn cells(self) -> usize {
         self.columns() as usize * self.rows() as usize
     }

@@ -23,12 +23,12 @@ impl Gene {
         Self::ALL.get(usize::from(index)).copied().ok_or(Refusal::InvalidGene(index))
     }
 
-    /// Its number, 0 to 6.
+    /// The gene's number, 0 to 6.
     pub const fn index(self) -> u8 {
         self as u8
     }
 
-    /// Its name in metadata.
+    /// The gene's name in metadata.
     pub const fn name(self) -> &'static str {
         ["Void", "Faint", "Sparse", "Murk", "Dense", "Rich", "Solid"][self as usize]
     }
@@ -38,7 +38,7 @@ impl Gene {
         [0, 15, 35, 50, 65, 85, 100][self as usize]
     }
 
-    /// Its rarity in metadata.
+    /// The gene's rarity in metadata.
     pub const fn tier(self) -> &'static str {
         match self {
             Self::Void | Self::Solid => "Mythic",

@@ -29,7 +29,7 @@ impl Kind {
         Self::Line,
     ];
 
-    /// Its name in metadata.
+    /// The kind's name in metadata.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Circle => "Circle",
@@ -52,6 +52,11 @@ impl Kind {
             Self::Line => 2,
             _ => 4,
         }
+    }
+
+    /// Whether the outlined form is drawn with a stroke. The others are filled paths with a hole.
+    pub(crate) const fn is_outlined_by_stroke(self) -> bool {
+        matches!(self, Self::Circle | Self::Square | Self::HalfSquare)
     }
 }
 
@@ -80,7 +85,7 @@ impl Module {
         self.0
     }
 
-    /// Its kind.
+    /// The mark's kind.
     pub const fn kind(self) -> Kind {
         Kind::ALL[(self.0 & KIND_BITS) as usize]
     }

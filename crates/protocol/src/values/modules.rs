@@ -22,7 +22,7 @@ impl Modules {
         Ok(Self { denomination, cells })
     }
 
-    /// The denomination whose grid it fills.
+    /// The denomination whose grid the card fills.
     pub const fn denomination(&self) -> Denomination {
         self.denomination
     }
@@ -40,7 +40,9 @@ impl Modules {
     /// Fills the grid cell by cell.
     pub(crate) fn draw(denomination: Denomination, modules: impl Iterator<Item = Module>) -> Self {
         let mut cells = [Module::default(); MOST_CELLS];
-        cells[..denomination.cells()].iter_mut().zip(modules).for_each(|(cell, module)| *cell = module);
+        for (cell, module) in cells[..denomination.cells()].iter_mut().zip(modules) {
+            *cell = module;
+        }
         Self { denomination, cells }
     }
 }

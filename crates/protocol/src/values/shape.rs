@@ -5,17 +5,17 @@ use alloy_primitives::{B256, U256};
 /// The state of one Shape, apart from its id and its holder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// Fixed for life.
+    /// The seed, which is fixed for the Shape's life.
     pub seed: B256,
-    /// Its rung of the ladder.
+    /// The Shape's rung of the ladder.
     pub denomination: Denomination,
-    /// How many paid mints it is credited with.
+    /// How many paid mints the Shape is credited with.
     pub origin_count: u32,
-    /// Its ink.
+    /// The ink gene.
     pub gene: Gene,
     /// The stored picture, or `None` when it is drawn from the seed.
     pub modules: Option<Modules>,
-    /// Whether its backing has been burned.
+    /// Whether the Shape's backing has been burned.
     pub is_black: bool,
 }
 
@@ -39,7 +39,7 @@ impl Shape {
         Ok(Self { seed, denomination, origin_count, gene: Gene::from_index(gene)?, modules, is_black: false })
     }
 
-    /// The picture that it shows.
+    /// The picture that the Shape shows.
     pub fn effective_modules(&self) -> Modules {
         self.modules.unwrap_or_else(|| genetics::modules_from_seed(self.seed, self.denomination, self.gene))
     }
@@ -49,12 +49,12 @@ impl Shape {
         self.modules.map(|modules| modules.to_bytes()).unwrap_or_default()
     }
 
-    /// The units that redeeming it pays.
+    /// The units that redeeming the Shape pays.
     pub const fn backing_units(&self) -> u32 {
         if self.is_black { 0 } else { self.denomination.units() }
     }
 
-    /// How it came to be.
+    /// How the Shape came to be.
     pub fn formation(&self) -> Formation {
         Formation::of(self.denomination, U256::from(self.origin_count), self.is_black)
     }
@@ -71,15 +71,17 @@ pub enum Formation {
     Composed,
     /// One origin for each of its units, and more than one unit.
     Complete,
-    /// Its backing is burned.
+    /// The backing is burned.
     Black,
 }
 
 impl Formation {
     /// The renderer takes any 256-bit origin count, so this does too.
     pub(crate) fn of(denomination: Denomination, origins: U256, is_black: bool) -> Self {
+        if is_black {
+            return Self::Black;
+        }
         match origins.saturating_to::<u32>() {
-            _ if is_black => Self::Black,
             0 => Self::Fragment,
             1 => Self::Direct,
             origins if origins == denomination.units() => Self::Complete,
@@ -87,12 +89,12 @@ impl Formation {
         }
     }
 
-    /// Its number in the ABI.
+    /// The formation's number in the ABI.
     pub const fn index(self) -> u8 {
         self as u8
     }
 
-    /// Its name in metadata.
+    /// The formation's name in metadata.
     pub const fn name(self) -> &'static str {
         ["Fragment", "Direct", "Composed", "Complete", "Black"][self as usize]
     }

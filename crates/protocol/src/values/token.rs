@@ -44,9 +44,9 @@ impl fmt::Display for TokenId {
 /// A Shape with its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token {
-    /// Its id.
+    /// The Shape's id.
     pub id: TokenId,
-    /// Its state.
+    /// The Shape's state.
     pub shape: Shape,
 }
 

@@ -115,10 +115,12 @@ impl Frame<'_> {
         }
     }
 
-    /// Its target, and whether it is locked.
+    /// A pointer's target, and whether the pointer is locked.
     pub(super) fn pointer(&mut self, pointer: Pointer) -> Result<(Address, bool)> {
         let key = pointer as u64;
-        Ok((POINTER_TARGET.entry(key).get(self.host)?, POINTER_LOCKED.entry(key).get(self.host)?))
+        let target = POINTER_TARGET.entry(key).get(self.host)?;
+        let is_locked = POINTER_LOCKED.entry(key).get(self.host)?;
+        Ok((target, is_locked))
     }
 
     fn unlocked_pointer(&mut self, number: u8) -> Result<Pointer> {
@@ -127,7 +129,8 @@ impl Frame<'_> {
             1 => Pointer::Market,
             _ => return Err(Abort::with(I::InvalidPointer)),
         };
-        require(!self.pointer(pointer)?.1, I::PointerIsLocked)?;
+        let (_, is_locked) = self.pointer(pointer)?;
+        require(!is_locked, I::PointerIsLocked)?;
         Ok(pointer)
     }
 
@@ -139,6 +142,7 @@ impl Frame<'_> {
         Ok(TOTAL_MINTED.get(self.host)?.saturating_to())
     }
 
+    /// Asks a contract, by ERC-165, whether it has an interface.
     fn supports(&mut self, target: Address, interface: u32) -> Result<bool> {
         if !self.host.has_code(target)? {
             return Ok(false);

@@ -28,7 +28,8 @@ impl Frame<'_> {
     pub(super) fn attest(&mut self, release_hash: B256, signature: Bytes) -> Result<()> {
         require(RELEASE_HASH.get(self.host)?.is_zero(), I::ArtistAlreadyAttested)?;
         require(!release_hash.is_zero(), I::InvalidArtistReleaseHash)?;
-        let (artist, digest) = (ARTIST.get(self.host)?, self.attestation_digest(release_hash)?);
+        let artist = ARTIST.get(self.host)?;
+        let digest = self.attestation_digest(release_hash)?;
         let valid = self.key_signed(artist, digest, &signature)? || self.wallet_signed(artist, digest, &signature)?;
         require(valid, I::InvalidArtistSignature)?;
         RELEASE_HASH.set(self.host, release_hash)?;
@@ -58,7 +59,7 @@ impl Frame<'_> {
         Ok(reply.success && reply.data[..] == signer.into_word()[..])
     }
 
-    /// ERC-1271.
+    /// Asks a contract wallet, by ERC-1271, whether the signature is its own.
     fn wallet_signed(&mut self, wallet: Address, digest: B256, signature: &Bytes) -> Result<bool> {
         let question = isValidSignatureCall { hash: digest, signature: signature.clone() };
         let reply = codec::try_view(self.host, wallet, question.abi_encode())?;

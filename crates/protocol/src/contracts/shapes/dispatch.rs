@@ -30,9 +30,10 @@ const INTERFACE_IDS: [u32; 12] = [
     0xec6e_0ab9,
     0x32b5_6359,
     0xa43a_fc62, // the whole interface as published, inherited functions included
-    0xa1c8_92cd, // the same as Solidity computes it
+    0xa1c8_92cd, // the whole interface as Solidity computes its id
 ];
 
+/// The return data of a function that returns nothing.
 fn done<T>(result: Result<T>) -> Result<Vec<u8>> {
     result.map(|_| Vec::new())
 }
@@ -44,7 +45,8 @@ impl Frame<'_> {
         if !PAYABLE.contains(&selector) {
             codec::refuse_value(self.host)?;
         }
-        let (caller, ladder) = (self.message.caller, self.ladder);
+        let caller = self.message.caller;
+        let ladder = self.ladder;
         match codec::decode_call(selector, arguments)? {
             // Operations, under the lock.
             Calls::mint(c) => answer(&c, self.locked(|f| f.mint(c.amountWei, U256::ONE, caller))?),
@@ -109,7 +111,10 @@ impl Frame<'_> {
 
             // One token.
             Calls::exists(c) => answer(&c, !HOLDER.entry(c.tokenId).get(self.host)?.is_zero()),
-            Calls::shapeState(c) => self.live(c.tokenId).and_then(|shape| answer(&c, self.shape_state(&shape))),
+            Calls::shapeState(c) => {
+                let shape = self.live(c.tokenId)?;
+                answer(&c, self.shape_state(&shape))
+            }
             Calls::backingOf(c) => answer(&c, ladder.units_to_wei(self.live(c.tokenId)?.backing_units().into())),
             Calls::valueOf(c) => answer(&c, ladder.units_to_wei(self.live(c.tokenId)?.backing_units().into())),
             Calls::denomIndexOf(c) => answer(&c, self.live(c.tokenId)?.denomination.index()),

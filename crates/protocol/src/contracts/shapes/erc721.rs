@@ -28,6 +28,7 @@ impl Frame<'_> {
         Ok(holder)
     }
 
+    /// The state of a token that must be live.
     pub(super) fn live(&mut self, id: impl Into<TokenId>) -> Result<Shape> {
         let id = id.into();
         self.holder(id)?;
@@ -59,7 +60,8 @@ impl Frame<'_> {
 
     pub(super) fn transfer(&mut self, from: Address, to: Address, id: TokenId) -> Result<()> {
         self.check_recipient(to, id)?;
-        let (holder, operator) = (self.holder(id)?, self.message.caller);
+        let holder = self.holder(id)?;
+        let operator = self.message.caller;
         let allowed =
             !operator.is_zero() && (self.acts_for(holder)? || APPROVED.entry(id.0).get(self.host)? == operator);
         require(allowed, I::ERC721InsufficientApproval { operator, tokenId: id.0 })?;
@@ -98,6 +100,7 @@ impl Frame<'_> {
         Ok(HOLDER.entry(id.0).set(self.host, to)?)
     }
 
+    /// Whether the caller is this holder, or one of its operators.
     fn acts_for(&mut self, holder: Address) -> Result<bool> {
         let caller = self.message.caller;
         Ok(caller == holder || OPERATOR.entry(holder).entry(caller).get(self.host)?)

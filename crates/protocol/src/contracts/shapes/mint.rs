@@ -15,7 +15,9 @@ use alloy_primitives::{Address, U256};
 
 impl Frame<'_> {
     pub(super) fn deploy(&mut self, config: &ShapesConfig) -> Result<()> {
-        let (deployer, provided, expected) = (self.message.caller, self.message.value, self.ladder.unit());
+        let deployer = self.message.caller;
+        let provided = self.message.value;
+        let expected = self.ladder.unit();
         self.store_mint_fee(config.mint_fee)?;
         self.store_fee_recipient(config.fee_recipient)?;
         require(provided == expected, I::IncorrectPayment { expected, provided })?;

@@ -84,7 +84,10 @@ impl<'a> Frame<'a> {
     }
 
     fn emit_all(&mut self, events: impl IntoIterator<Item = Event>) -> Result<()> {
-        Ok(events.into_iter().try_for_each(|event| self.host.log(event.into_log_data()))?)
+        for event in events {
+            self.host.log(event.into_log_data())?;
+        }
+        Ok(())
     }
 
     fn pay(&mut self, to: Address, amount: U256) -> Result<()> {
@@ -97,6 +100,10 @@ impl<'a> Frame<'a> {
         if items.is_empty() {
             return Err(Abort::with(IShapes::ZeroQuantity));
         }
-        items.iter().map(|item| operation(self, item)).collect()
+        let mut results = Vec::new();
+        for item in items {
+            results.push(operation(self, item)?);
+        }
+        Ok(results)
     }
 }

@@ -19,11 +19,13 @@ use alloy_sol_types::{SolCall, SolType};
 
 const POSITION_GAS: u64 = 50_000;
 
-/// Asks the renderer about a live token: the `Sampled` function if modules are stored, else the seed one.
-macro_rules! ask_renderer {
+/// The renderer's address, and the calldata that asks it about a live token: for the `Sampled` function if modules
+/// are stored, and else for the one that takes a seed.
+macro_rules! renderer_call {
     ($frame:ident, $id:expr, $seeded:ident | $sampled:ident, |$shape:ident| { $($field:ident: $value:expr),* }) => {{
         let $shape = $frame.live($id)?;
-        let (amount, gene) = ($frame.ladder.wei($shape.denomination), $shape.gene.index());
+        let amount = $frame.ladder.wei($shape.denomination);
+        let gene = $shape.gene.index();
         let data = match $shape.modules {
             None => R::$seeded { seed: $shape.seed, amountWei: amount, inkGene: gene, $($field: $value),* }.abi_encode(),
             Some(modules) => {
@@ -31,30 +33,31 @@ macro_rules! ask_renderer {
                     .abi_encode()
             }
         };
-        (RENDERER.get($frame.host)?, data)
+        let renderer = RENDERER.get($frame.host)?;
+        (renderer, data)
     }};
 }
 
 impl Frame<'_> {
     pub(super) fn svg(&mut self, id: U256) -> Result<Bytes> {
         let (renderer, data) =
-            ask_renderer!(self, id, renderSVGCall | renderSVGSampledCall, |shape| { inverted: shape.is_black });
+            renderer_call!(self, id, renderSVGCall | renderSVGSampledCall, |shape| { inverted: shape.is_black });
         codec::view_text(self.host, renderer, data)
     }
 
     pub(super) fn unicode_card(&mut self, id: U256) -> Result<Bytes> {
-        let (renderer, data) = ask_renderer!(self, id, renderUnicodeCall | renderUnicodeSampledCall, |shape| {});
+        let (renderer, data) = renderer_call!(self, id, renderUnicodeCall | renderUnicodeSampledCall, |shape| {});
         codec::view_text(self.host, renderer, data)
     }
 
     pub(super) fn geometry(&mut self, id: U256) -> Result<(U256, U256, U256)> {
-        let (renderer, data) = ask_renderer!(self, id, cardGeometryCall | cardGeometrySampledCall, |shape| {});
+        let (renderer, data) = renderer_call!(self, id, cardGeometryCall | cardGeometrySampledCall, |shape| {});
         let card = codec::decode_result::<R::cardGeometryCall>(&codec::view_data(self.host, renderer, data)?)?;
         Ok((card.cols, card.rows, card.moduleCount))
     }
 
     pub(super) fn module_at(&mut self, id: U256, index: U256) -> Result<I::moduleAtReturn> {
-        let (renderer, data) = ask_renderer!(self, id, moduleAtCall | moduleAtSampledCall, |shape| { index: index });
+        let (renderer, data) = renderer_call!(self, id, moduleAtCall | moduleAtSampledCall, |shape| { index: index });
         codec::decode_result::<I::moduleAtCall>(&codec::view_data(self.host, renderer, data)?)
     }
 
@@ -71,7 +74,7 @@ impl Frame<'_> {
         codec::view_text(self.host, collection, C::contractURICall.abi_encode())
     }
 
-    /// Never fails on account of the pointer: anything but one clean address is zero.
+    /// Asks the positions pointer, and never fails on its account: any answer but one clean address counts as zero.
     pub(super) fn position_of(&mut self, id: U256) -> Result<Address> {
         let (to, _) = self.pointer(Pointer::Positions)?;
         if to.is_zero() {
@@ -96,11 +99,14 @@ impl Frame<'_> {
         let collection = self.collection()?;
         let is_owner_token = self.owner_token()? == Some(id);
         let prefix = codec::view_text(self.host, collection, C::tokenNamePrefixCall.abi_encode())?;
-        let which = if is_owner_token { C::ownerTokenDescriptionCall::SELECTOR } else { C::descriptionCall::SELECTOR };
-        let description = codec::view_text(self.host, collection, which.to_vec())?;
+        let getter = if is_owner_token { C::ownerTokenDescriptionCall::SELECTOR } else { C::descriptionCall::SELECTOR };
+        let description = codec::view_text(self.host, collection, getter.to_vec())?;
 
-        let (amount, origins) = (self.ladder.wei(shape.denomination), U256::from(shape.origin_count));
-        let (black, gene, depth) = (shape.is_black, shape.gene.index(), U256::from(self.stack_depth(id)?));
+        let amount = self.ladder.wei(shape.denomination);
+        let origins = U256::from(shape.origin_count);
+        let black = shape.is_black;
+        let gene = shape.gene.index();
+        let depth = U256::from(self.stack_depth(id)?);
         let data = match shape.modules {
             None => {
                 let arguments =

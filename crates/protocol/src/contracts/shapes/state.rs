@@ -8,7 +8,7 @@ use crate::{
 use alloc::vec::Vec;
 use alloy_primitives::{Address, B256, U256};
 
-/// Never zero, since changing a word costs far less than creating one.
+/// The re-entry lock. It is never zero, since changing a word costs far less than creating one.
 pub(super) const LOCK: Slot<u64> = Slot::at(0);
 pub(super) const NOT_ENTERED: u64 = 1;
 pub(super) const ENTERED: u64 = 2;
@@ -48,33 +48,51 @@ const RECORD: Slot<B256> = Slot::at(27);
 /// The parent's id, the child's index, the origin denomination and a 1, as the four limbs of a word.
 const SPLIT_ORIGIN: Slot<U256> = Slot::at(28);
 
+// The bytes of a Shape's packed traits.
+const DENOMINATION_AT: usize = 0;
+const ORIGINS_AT: usize = 1;
+const GENE_AT: usize = 5;
+const FLAGS_AT: usize = 6;
 const MODULES_AT: usize = 7;
 
-/// Denomination, origins (4 bytes), gene, flags, then up to 25 modules.
+const HAS_MODULES: u8 = 1;
+const IS_BLACK: u8 = 2;
+/// This flag keeps the word from being zero, so that every Shape costs the same to store.
+const ALWAYS_SET: u8 = 4;
+
 fn pack_traits(shape: &Shape) -> B256 {
     let mut word = B256::ZERO;
-    word[0] = shape.denomination.index();
-    word[1..5].copy_from_slice(&shape.origin_count.to_be_bytes());
-    word[5] = shape.gene.index();
-    // The top flag keeps the word from being zero, so that every Shape costs the same to store.
-    word[6] = 4 | u8::from(shape.is_black) << 1 | u8::from(shape.modules.is_some());
+    word[DENOMINATION_AT] = shape.denomination.index();
+    word[ORIGINS_AT..GENE_AT].copy_from_slice(&shape.origin_count.to_be_bytes());
+    word[GENE_AT] = shape.gene.index();
+    word[FLAGS_AT] = ALWAYS_SET;
+    if shape.is_black {
+        word[FLAGS_AT] |= IS_BLACK;
+    }
+    if shape.modules.is_some() {
+        word[FLAGS_AT] |= HAS_MODULES;
+    }
     let modules = shape.stored_bytes();
     word[MODULES_AT..][..modules.len()].copy_from_slice(&modules);
     word
 }
 
 fn unpack_traits(seed: B256, word: B256) -> Result<Shape> {
-    let cells = if word[6] & 1 == 0 { 0 } else { Denomination::from_index(word[0])?.cells() };
-    let origins = u32::from_be_bytes([word[1], word[2], word[3], word[4]]);
-    let shape = Shape::from_abi(seed, word[0], origins, word[5], &word[MODULES_AT..][..cells])?;
-    Ok(Shape { is_black: word[6] & 2 != 0, ..shape })
+    let denomination = word[DENOMINATION_AT];
+    let flags = word[FLAGS_AT];
+    let cells = if flags & HAS_MODULES == 0 { 0 } else { Denomination::from_index(denomination)?.cells() };
+    let origins = u32::from_be_bytes(core::array::from_fn(|byte| word[ORIGINS_AT + byte]));
+    let shape = Shape::from_abi(seed, denomination, origins, word[GENE_AT], &word[MODULES_AT..][..cells])?;
+    Ok(Shape { is_black: flags & IS_BLACK != 0, ..shape })
 }
 
 impl Frame<'_> {
     /// The last state of an issued id, live or not.
     pub(super) fn load_token(&mut self, id: TokenId) -> Result<Token> {
         let slot = SHAPE.entry(id.0);
-        Ok(Token { id, shape: unpack_traits(slot.get(self.host)?, slot.field(1).get(self.host)?)? })
+        let seed = slot.get(self.host)?;
+        let traits = slot.field(1).get(self.host)?;
+        Ok(Token { id, shape: unpack_traits(seed, traits)? })
     }
 
     pub(super) fn store_token(&mut self, token: &Token) -> Result<()> {
@@ -91,7 +109,7 @@ impl Frame<'_> {
     }
 
     pub(super) fn owner_token(&mut self) -> Result<Option<TokenId>> {
-        // Stored plus one, so that "no token" wraps to an empty word.
+        // The id is stored plus one, so that "no token" wraps to an empty word.
         Ok(TokenId::from_word(OWNER_TOKEN.get(self.host)?.wrapping_sub(U256::ONE)))
     }
 
@@ -110,7 +128,10 @@ impl Frame<'_> {
         slot.set(self.host, pack_traits(&record.survivor))?;
         slot.field(1).set(self.host, TokenId::to_word(record.owner_token_from))?;
         slot.field(2).set(self.host, record.inputs.len() as u64)?;
-        Ok((3..).zip(&record.inputs).try_for_each(|(offset, input)| slot.field(offset).set(self.host, input.id.0))?)
+        for (offset, input) in (3..).zip(&record.inputs) {
+            slot.field(offset).set(self.host, input.id.0)?;
+        }
+        Ok(())
     }
 
     pub(super) fn load_record(&mut self, id: TokenId, depth: u64) -> Result<ComposeRecord> {
@@ -127,7 +148,8 @@ impl Frame<'_> {
     }
 
     pub(super) fn newest_record(&mut self, id: TokenId) -> Result<Option<ComposeRecord>> {
-        self.stack_depth(id)?.checked_sub(1).map(|depth| self.load_record(id, depth)).transpose()
+        let Some(newest) = self.stack_depth(id)?.checked_sub(1) else { return Ok(None) };
+        Ok(Some(self.load_record(id, newest)?))
     }
 
     pub(super) fn drop_newest_record(&mut self, id: TokenId) -> Result<()> {
