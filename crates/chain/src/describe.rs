@@ -14,9 +14,14 @@ pub(crate) fn log(log: &LogData) -> String {
     let known = ABIS.iter().flat_map(JsonAbi::events).find(|event| log.topics().first() == Some(&event.selector()));
     let decoded = known.and_then(|event| {
         let decoded = event.decode_log(log).ok()?;
-        let (mut indexed, mut body) = (decoded.indexed.iter(), decoded.body.iter());
-        let values = event.inputs.iter().filter_map(|input| if input.indexed { indexed.next() } else { body.next() });
-        Some(call(&event.name, event.inputs.iter().map(|input| &input.name).zip(values)))
+        let mut indexed = decoded.indexed.iter();
+        let mut body = decoded.body.iter();
+        let mut fields = Vec::new();
+        for input in &event.inputs {
+            let values = if input.indexed { &mut indexed } else { &mut body };
+            fields.push((&input.name, values.next()?));
+        }
+        Some(call(&event.name, fields.into_iter()))
     });
     decoded.unwrap_or_else(|| raw_log(log))
 }
@@ -46,6 +51,7 @@ pub(crate) fn result(calldata: &[u8], output: &[u8]) -> Option<String> {
     Some(call("", function.outputs.iter().map(|output| &output.name).zip(&values)))
 }
 
+/// `name(field: value, …)`, with the bare value for a field that has no name.
 fn call<'a>(name: &str, fields: impl Iterator<Item = (&'a String, &'a DynSolValue)>) -> String {
     let field =
         |(name, field): (&String, _)| if name.is_empty() { value(field) } else { format!("{name}: {}", value(field)) };

@@ -1,5 +1,8 @@
 //! The Shapes contracts as native code inside revm: a dev chain with JSON-RPC, and the replay of recorded calls.
 //!
+//! Each module uses only those before it: `engine` runs transactions, `node` makes blocks of them, and `rpc` serves
+//! the node. `replay` uses the engine alone.
+//!
 //! This crate is a part of the `shapes` binary. Its items are not a stable interface.
 #![forbid(unsafe_code)]
 
@@ -9,5 +12,6 @@ mod node;
 pub mod replay;
 mod rpc;
 
-pub use node::{ACCOUNTS, CHAIN_ID, Config, Contracts, MNEMONIC, Node, StateError, TestAccount};
-pub use rpc::RpcError;
+pub use engine::Rejection;
+pub use node::{ACCOUNTS, CHAIN_ID, Config, Contracts, MNEMONIC, Node, StateError, StateFault, TestAccount};
+pub use rpc::{RpcError, RpcServer};

@@ -1,13 +1,13 @@
 //! What `node` and `dev` share.
 
 use crate::server::{self, Host, Service};
-use anyhow::Result;
-use shapes_chain::{ACCOUNTS, CHAIN_ID, Config, MNEMONIC, Node};
+use anyhow::{Result, anyhow};
+use shapes_chain::{ACCOUNTS, CHAIN_ID, Config, MNEMONIC, Node, RpcServer, StateError, StateFault};
 use shapes_protocol::Ladder;
 use std::{net::TcpListener, path::PathBuf, time::Duration};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Scale {
+enum LadderName {
     /// 0.01 to 100 ETH, as on Ethereum
     #[value(alias = "main")]
     Mainnet,
@@ -23,7 +23,7 @@ pub(crate) struct ChainFlags {
 
     /// What the denominations are worth [default: mainnet]
     #[arg(long, ignore_case = true)]
-    ladder: Option<Scale>,
+    ladder: Option<LadderName>,
 
     /// Mine on this interval, in place of a block per transaction
     #[arg(long, short, value_parser = seconds, value_name = "SECONDS")]
@@ -49,32 +49,47 @@ impl ChainFlags {
         host.bind(self.rpc_port, "--rpc-port")
     }
 
-    /// Opens the chain, lets `prepare` fill a new one, and serves it. Gives its URL.
+    /// Opens the chain, lets `prepare` fill a new one, and serves it. Gives the node and its URL.
     pub(crate) fn start(
         &self,
         service: &mut Service,
         listener: TcpListener,
         prepare: impl FnOnce(&Node) -> Result<()>,
     ) -> Result<(Node, String)> {
-        let ladder = self.ladder.map(|scale| match scale {
-            Scale::Mainnet => Ladder::MAINNET,
-            Scale::Test => Ladder::TEST,
+        let ladder = self.ladder.map(|name| match name {
+            LadderName::Mainnet => Ladder::MAINNET,
+            LadderName::Test => Ladder::TEST,
         });
         let config =
             Config { ladder, block_time: self.block_time, lifts_gas_cap: self.no_gas_cap, state: self.state.clone() };
-        let (node, url) = (Node::open(&config)?, server::url(&listener)?);
+        let node = Node::open(&config).map_err(with_advice)?;
+        let url = server::url(&listener)?;
         node.prepare(|| prepare(&node))?;
-        service.serve(listener, || node.router())?;
-        service.runtime().spawn(node.clone().keep_time());
+        service.serve(listener, || RpcServer::new(node.clone()).into_router())?;
+        service.runtime().spawn(node.clone().mine_on_interval());
         Ok((node, url))
     }
 }
 
+fn with_advice(error: StateError) -> anyhow::Error {
+    let advice = match error.fault {
+        StateFault::Unusable(_) | StateFault::NotAChain => "give another --state",
+        StateFault::InUse => "stop that one, or give another --state",
+        StateFault::UnknownVersion(_) => "upgrade shapes",
+        StateFault::OtherLadder => "leave out --ladder, or give another --state",
+        StateFault::DamagedLine(_) => "restore a copy, or give another --state",
+        StateFault::Append(_) | StateFault::Io(_) => return error.into(),
+    };
+    anyhow!("{error}; {advice}")
+}
+
+/// The accounts, the contract and the URL, as printed at the start.
 pub(crate) fn summary(node: &Node, url: &str) -> String {
     let mut text = format!("Test accounts, from the public phrase \"{MNEMONIC}\"\n");
     for (index, account) in ACCOUNTS.iter().enumerate() {
         text += &format!("  {index}  {}  {}\n", account.address, account.key);
     }
-    let (shapes, unit) = (node.contracts().shapes, shapes_plan::amount::ether(node.ladder().unit()));
+    let shapes = node.contracts().shapes;
+    let unit = shapes_plan::amount::ether(node.ladder().unit());
     text + &format!("\nShapes    {shapes}, in units of {unit} ETH\nJSON-RPC  {url} (chain {CHAIN_ID}, WebSocket too)")
 }

@@ -11,12 +11,16 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) 
     if path.exists() && !path.is_file() {
         return write(&mut File::create(path)?);
     }
-    let mut name = path.as_os_str().to_owned();
-    name.push(format!(".{}.part", std::process::id()));
-    let mut file = File::create_new(&name)?;
-    let outcome = write(&mut file).and_then(|()| Ok(file.sync_all().and_then(|()| fs::rename(&name, path))?));
+    let mut draft_path = path.as_os_str().to_owned();
+    draft_path.push(format!(".{}.part", std::process::id()));
+    let mut file = File::create_new(&draft_path)?;
+    let outcome = write(&mut file).and_then(|()| {
+        file.sync_all()?;
+        fs::rename(&draft_path, path)?;
+        Ok(())
+    });
     if outcome.is_err() {
-        drop(fs::remove_file(&name));
+        drop(fs::remove_file(&draft_path));
     }
     outcome
 }

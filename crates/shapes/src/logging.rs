@@ -48,7 +48,7 @@ impl Flags {
         }
     }
 
-    /// The error that ends the program.
+    /// Writes the error that ends the program.
     pub(crate) fn report(&self, error: &anyhow::Error) {
         match self.log_format {
             Format::Json => tracing::error!("{error:#}"),
@@ -57,6 +57,7 @@ impl Flags {
     }
 }
 
+/// Standard error, with any progress bar moved out of the way of each write.
 struct AboveProgress;
 
 impl Write for AboveProgress {

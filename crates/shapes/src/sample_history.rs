@@ -5,8 +5,8 @@ use alloy_sol_types::SolCall;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
-use shapes_chain::{ACCOUNTS, Node};
-use shapes_protocol::{Denomination, abi::IShapes as I};
+use shapes_chain::{ACCOUNTS, Node, RpcServer};
+use shapes_protocol::{Denomination, TokenId, abi::IShapes as I};
 
 /// The ladder indices used below, named by their worth in units.
 const ONE: u8 = 0;
@@ -16,8 +16,9 @@ const FIFTY: u8 = 3;
 const HUNDRED: u8 = 4;
 
 pub(crate) fn send(node: &Node) -> Result<()> {
+    let rpc = &RpcServer::new(node.clone());
     let [deployer, composer, splitter, collector, whale] =
-        [0, 1, 2, 3, 4].map(|index| Holder { node, address: ACCOUNTS[index].address });
+        [0, 1, 2, 3, 4].map(|index| Holder { node, rpc, address: ACCOUNTS[index].address });
 
     for denomination in Denomination::ALL {
         whale.mint(denomination.index(), if denomination < Denomination::MAX { 2 } else { 1 })?;
@@ -28,12 +29,13 @@ pub(crate) fn send(node: &Node) -> Result<()> {
 
     // Fifty single units become one Complete Shape, in three layers.
     let singles = composer.mint(ONE, 50)?;
-    let fives = singles.chunks(5).map(|group| composer.compose(group)).collect::<Result<Vec<_>>>()?;
-    let tens = fives.chunks(2).map(|group| composer.compose(group)).collect::<Result<Vec<_>>>()?;
+    let fives = composer.compose_in_groups(&singles, 5)?;
+    let tens = composer.compose_in_groups(&fives, 2)?;
     composer.compose(&tens)?;
 
     // A split of a split of a split, with some of the pieces given away.
-    let halves = splitter.split(splitter.mint(HUNDRED, 1)?[0], &[FIFTY; 2])?;
+    let whole = splitter.mint(HUNDRED, 1)?[0];
+    let halves = splitter.split(whole, &[FIFTY; 2])?;
     let tenths = splitter.split(halves[1], &[TEN; 5])?;
     let crumbs = splitter.split(tenths[0], &[FIVE, ONE, ONE, ONE, ONE, ONE])?;
     for id in [tenths[1], crumbs[0]] {
@@ -43,55 +45,73 @@ pub(crate) fn send(node: &Node) -> Result<()> {
     // Pieces of another family are composed with fresh mints, taken apart, and composed anew.
     let fresh = collector.mint(ONE, 5)?;
     let mixed = collector.compose(&[&[crumbs[0]], &fresh[..]].concat())?;
-    collector.send(I::decomposeCall { survivorId: mixed }, U256::ZERO)?;
-    let mixed = collector.compose(&[collector.compose(&fresh)?, crumbs[0]])?;
+    collector.send(I::decomposeCall { survivorId: mixed.0 }, U256::ZERO)?;
+    let five = collector.compose(&fresh)?;
+    let mixed = collector.compose(&[five, crumbs[0]])?;
     let pieces = collector.split(mixed, &[FIVE; 2])?;
     collector.transfer(pieces[1], deployer.address)?;
-    splitter.send(I::redeemCall { tokenId: crumbs[5] }, U256::ZERO).map(drop)
+    splitter.send(I::redeemCall { tokenId: crumbs[5].0 }, U256::ZERO)?;
+    Ok(())
 }
 
 struct Holder<'a> {
     node: &'a Node,
+    rpc: &'a RpcServer,
     address: Address,
 }
 
 impl Holder<'_> {
-    fn mint(&self, index: u8, quantity: u64) -> Result<Vec<U256>> {
+    fn mint(&self, index: u8, quantity: usize) -> Result<Vec<TokenId>> {
         let amount = self.node.ladder().wei(Denomination::from_index(index)?);
-        let price = (amount + self.call(&I::mintFeeCall, U256::ZERO)?) * U256::from(quantity);
+        let fee = self.call(&I::mintFeeCall, U256::ZERO)?;
+        let price = (amount + fee) * U256::from(quantity);
         let first = self.send(I::mintBatchCall { amountWei: amount, quantity: U256::from(quantity) }, price)?;
-        Ok((0..quantity).map(|offset| first + U256::from(offset)).collect())
+        Ok(TokenId(first).onwards().take(quantity).collect())
     }
 
     /// The first id survives.
-    fn compose(&self, ids: &[U256]) -> Result<U256> {
-        self.send(I::composeCall { survivorId: ids[0], burnIds: ids[1..].to_vec() }, U256::ZERO)
+    fn compose(&self, ids: &[TokenId]) -> Result<TokenId> {
+        let burned = ids[1..].iter().map(|id| id.0).collect();
+        let survivor = self.send(I::composeCall { survivorId: ids[0].0, burnIds: burned }, U256::ZERO)?;
+        Ok(TokenId(survivor))
     }
 
-    fn split(&self, id: U256, outputs: &[u8]) -> Result<Vec<U256>> {
-        self.send(I::splitCall { tokenId: id, outDenoms: outputs.to_vec() }, U256::ZERO)
+    /// Gives the survivor of each group.
+    fn compose_in_groups(&self, ids: &[TokenId], group_size: usize) -> Result<Vec<TokenId>> {
+        let mut survivors = Vec::new();
+        for group in ids.chunks(group_size) {
+            survivors.push(self.compose(group)?);
+        }
+        Ok(survivors)
     }
 
-    fn transfer(&self, id: U256, to: Address) -> Result<()> {
-        self.send(I::transferFromCall { from: self.address, to, tokenId: id }, U256::ZERO).map(drop)
+    fn split(&self, id: TokenId, outputs: &[u8]) -> Result<Vec<TokenId>> {
+        let children = self.send(I::splitCall { tokenId: id.0, outDenoms: outputs.to_vec() }, U256::ZERO)?;
+        Ok(children.into_iter().map(TokenId).collect())
+    }
+
+    fn transfer(&self, id: TokenId, to: Address) -> Result<()> {
+        self.send(I::transferFromCall { from: self.address, to, tokenId: id.0 }, U256::ZERO)?;
+        Ok(())
     }
 
     fn call<C: SolCall>(&self, call: &C, value: U256) -> Result<C::Return> {
-        let output = Bytes::deserialize(self.node.request("eth_call", self.params(call, value))?)?;
+        let output = Bytes::deserialize(self.rpc.request("eth_call", self.params(call, value))?)?;
         Ok(C::abi_decode_returns(&output)?)
     }
 
     /// A transaction shows no result, so that is taken from a call just before.
     fn send<C: SolCall>(&self, call: C, value: U256) -> Result<C::Return> {
         let result = self.call(&call, value)?;
-        let hash = self.node.request("eth_sendTransaction", self.params(&call, value))?;
-        let receipt = self.node.request("eth_getTransactionReceipt", json!([hash]))?;
+        let hash = self.rpc.request("eth_sendTransaction", self.params(&call, value))?;
+        let receipt = self.rpc.request("eth_getTransactionReceipt", json!([hash]))?;
         ensure!(receipt["status"] == "0x1", "the sample history's {} failed", C::SIGNATURE);
         Ok(result)
     }
 
     fn params(&self, call: &impl SolCall, value: U256) -> serde_json::Value {
-        let (to, data) = (self.node.contracts().shapes, Bytes::from(call.abi_encode()));
+        let to = self.node.contracts().shapes;
+        let data = Bytes::from(call.abi_encode());
         json!([{ "from": self.address, "to": to, "value": value, "data": data, "gas": "0x1000000" }])
     }
 }

@@ -3,14 +3,16 @@
 use alloy_primitives::{Address, Log};
 use alloy_sol_types::{SolCall, SolEvent};
 use proptest::test_runner::{TestCaseError, TestError, TestRunner};
-use shapes_chain::ACCOUNTS;
+use serde_json::json;
+use shapes_chain::{ACCOUNTS, Config, Node, RpcServer};
 use shapes_protocol::{
     Ladder,
     abi::{IShapeCollection as C, IShapes as I},
     events::Event,
 };
 use shapes_testkit::{
-    Operation, OperationKind, SHAPES, SPARE_COLLECTIONS, SPARE_RENDERER, Target, World, histories, property_config,
+    Http, Operation, OperationKind, Rpc, SHAPES, SPARE_COLLECTIONS, SPARE_RENDERER, Target, World, histories,
+    property_config,
 };
 use std::{cell::RefCell, collections::BTreeSet};
 
@@ -65,6 +67,29 @@ fn seeded_histories_make_every_change_and_lock_only_after_many() {
         assert!(unlocked.filter(|name| CHANGES.contains(name)).count() >= 12);
     }
     assert!(worlds.iter().filter(|world| has_text_before_its_collection(world)).count() >= 4);
+}
+
+#[test]
+fn traffic_makes_every_change_and_lock_on_a_dev_chain_too() {
+    let router = RpcServer::new(Node::open(&Config::default()).unwrap()).into_router();
+    let listener = Http::runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    Http::runtime().spawn(async { axum::serve(listener, router).await });
+    let rpc = Rpc::new(&url);
+    // Each new traffic must learn from the logs what is set and locked by then.
+    for seed in 1..5 {
+        let head = rpc.head();
+        let mut traffic = rpc.traffic(seed);
+        assert_eq!(rpc.head(), head);
+        for _ in 0..300 {
+            rpc.step(&mut traffic);
+        }
+    }
+    let logs: Vec<Log> = serde_json::from_value(rpc.call("eth_getLogs", json!([{ "fromBlock": "0x2" }]))).unwrap();
+    for name in CHANGES.iter().chain(&LOCKS) {
+        assert!(logs.iter().any(|log| event_name(log) == *name), "the chain has no {name}");
+    }
+    assert!(logs.iter().any(|log| SPARE_COLLECTIONS.contains(&log.address)));
 }
 
 #[test]

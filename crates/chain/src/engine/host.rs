@@ -1,6 +1,6 @@
 //! The protocol's [`Host`] over revm's journal, at the prices of the matching opcodes.
 
-use super::{Ctx, Deployment, Runner, SPEC, machine, natives::Natives};
+use super::{Deployment, EvmContext, NativeHandler, SPEC, natives::NativeContracts, new_evm};
 use alloy_primitives::{Address, Bytes, Log, LogData, U256};
 use revm::{
     context::{JournalTr, LocalContextTr},
@@ -13,7 +13,7 @@ use revm::{
 use shapes_protocol::contracts::{Block, Call, Failure, Halt, Host, Message, Reply};
 
 pub(super) struct EvmHost<'c, 'w> {
-    pub(super) context: &'c mut Ctx<'w>,
+    pub(super) context: &'c mut EvmContext<'w>,
     deployment: &'c Deployment,
     message: Message,
     is_static: bool,
@@ -23,7 +23,7 @@ pub(super) struct EvmHost<'c, 'w> {
 }
 
 impl<'c, 'w> EvmHost<'c, 'w> {
-    pub(super) fn new(context: &'c mut Ctx<'w>, deployment: &'c Deployment, inputs: &CallInputs) -> Self {
+    pub(super) fn new(context: &'c mut EvmContext<'w>, deployment: &'c Deployment, inputs: &CallInputs) -> Self {
         Self {
             context,
             deployment,
@@ -58,7 +58,7 @@ impl<'c, 'w> EvmHost<'c, 'w> {
         self.charge(if is_cold { cold_price } else { gas::WARM_STORAGE_READ_COST })
     }
 
-    /// Runs a frame to its end in a second machine, which shares our journal and continues our memory.
+    /// Runs a frame to its end in a second EVM, which shares our journal and continues our memory.
     fn run_frame(&mut self, inputs: CallInputs) -> Result<InterpreterResult, Halt> {
         let mut memory = SharedMemory::new_with_buffer(self.context.local.shared_memory_buffer().clone());
         let frame = FrameInit {
@@ -67,8 +67,8 @@ impl<'c, 'w> EvmHost<'c, 'w> {
             memory: memory.new_child_context(),
             frame_input: FrameInput::Call(Box::new(inputs)),
         };
-        let result =
-            Runner::default().run_exec_loop(&mut machine(self.context, Natives::new(self.deployment, None)), frame);
+        let result = NativeHandler::default()
+            .run_exec_loop(&mut new_evm(self.context, NativeContracts::new(self.deployment, None)), frame);
         memory.free_child_context();
         Ok(result.map_err(|_| Halt)?.into_interpreter_result())
     }

@@ -1,4 +1,4 @@
-//! Runs transactions on a [`World`], with the native contracts taking part like any other.
+//! Runs transactions on a [`WorldState`], with the native contracts taking part like any other.
 
 mod host;
 mod multicall;
@@ -8,11 +8,11 @@ mod world;
 
 pub(crate) use multicall::MULTICALL;
 pub(crate) use natives::{Constructor, Deployment, Native};
-pub(crate) use view::{View, fold_into};
-pub(crate) use world::{World, Write};
+pub(crate) use view::{StateView, keep_as_overrides};
+pub(crate) use world::{StateWrite, WorldState};
 
 use alloy_primitives::U256;
-use natives::Natives;
+use natives::NativeContracts;
 use revm::{
     Context, Journal,
     context::{
@@ -29,11 +29,16 @@ use std::convert::Infallible;
 
 pub(crate) const SPEC: SpecId = SpecId::OSAKA;
 
-type Ctx<'w> = Context<BlockEnv, TxEnv, CfgEnv, View<'w>, Journal<View<'w>>>;
-/// It borrows its context, so that a native contract can start another one over the same journal.
-type Machine<'c, 'w> =
-    Evm<&'c mut Ctx<'w>, (), EthInstructions<EthInterpreter, &'c mut Ctx<'w>>, Natives<'c>, EthFrame>;
-type Runner<'c, 'w> = MainnetHandler<Machine<'c, 'w>, EVMError<Infallible>, EthFrame>;
+type EvmContext<'w> = Context<BlockEnv, TxEnv, CfgEnv, StateView<'w>, Journal<StateView<'w>>>;
+/// revm's EVM. It borrows its context, so that a native contract can start another one over the same journal.
+type NativeEvm<'c, 'w> = Evm<
+    &'c mut EvmContext<'w>,
+    (),
+    EthInstructions<EthInterpreter, &'c mut EvmContext<'w>>,
+    NativeContracts<'c>,
+    EthFrame,
+>;
+type NativeHandler<'c, 'w> = MainnetHandler<NativeEvm<'c, 'w>, EVMError<Infallible>, EthFrame>;
 
 /// Everything that a transaction's result depends on, apart from the state.
 #[derive(Clone, Debug)]
@@ -51,9 +56,11 @@ pub(crate) struct Execution {
 
 /// Why a transaction could not run at all.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Rejection {
+pub enum Rejection {
+    /// The transaction breaks a rule of Ethereum.
     #[error(transparent)]
     Transaction(InvalidTransaction),
+    /// revm gave up, for this reason.
     #[error("{0}")]
     Other(String),
 }
@@ -72,34 +79,39 @@ impl Environment {
         self.block.prevrandao = Some(block.prev_randao);
     }
 
-    pub(crate) fn execute(&self, view: View<'_>, transaction: TxEnv) -> Result<Execution, Rejection> {
+    pub(crate) fn execute(&self, view: StateView<'_>, transaction: TxEnv) -> Result<Execution, Rejection> {
         self.construct(view, transaction, None)
     }
 
     /// The checks that need no state: chain id, prices and gas limits.
-    pub(crate) fn validate(&self, view: View<'_>, transaction: TxEnv) -> Result<(), Rejection> {
+    pub(crate) fn validate(&self, view: StateView<'_>, transaction: TxEnv) -> Result<(), Rejection> {
         let mut context = self.context(view, transaction);
-        let (runner, mut machine) = (Runner::default(), machine(&mut context, Natives::new(&self.deployment, None)));
-        runner.validate_env(&mut machine)?;
-        Ok(runner.validate_initial_tx_gas(&mut machine).map(drop)?)
+        let mut evm = new_evm(&mut context, NativeContracts::new(&self.deployment, None));
+        let handler = NativeHandler::default();
+        handler.validate_env(&mut evm)?;
+        handler.validate_initial_tx_gas(&mut evm)?;
+        Ok(())
     }
 
-    /// Runs a native contract's constructor, if one is given, in place of the call. Its code must be in place.
+    /// Runs a native contract's constructor, if one is given, in place of the call. The contract's code must be
+    /// in place.
     pub(crate) fn construct(
         &self,
-        view: View<'_>,
+        view: StateView<'_>,
         tx: TxEnv,
         constructor: Option<&Constructor>,
     ) -> Result<Execution, Rejection> {
         let mut context = self.context(view, tx);
-        let natives = Natives::new(&self.deployment, constructor);
-        let result = Runner::default().run(&mut machine(&mut context, natives))?;
+        let natives = NativeContracts::new(&self.deployment, constructor);
+        let result = NativeHandler::default().run(&mut new_evm(&mut context, natives))?;
         Ok(Execution { result, state: context.journaled_state.finalize() })
     }
 
-    fn context<'w>(&self, view: View<'w>, tx: TxEnv) -> Ctx<'w> {
-        let mut context: Ctx<'_> = Context::new(view, SPEC);
-        (context.block, context.cfg, context.tx) = (self.block.clone(), self.config.clone(), tx);
+    fn context<'w>(&self, view: StateView<'w>, tx: TxEnv) -> EvmContext<'w> {
+        let mut context: EvmContext<'_> = Context::new(view, SPEC);
+        context.block = self.block.clone();
+        context.cfg = self.config.clone();
+        context.tx = tx;
         context
     }
 }
@@ -113,7 +125,7 @@ impl From<EVMError<Infallible>> for Rejection {
     }
 }
 
-fn machine<'c, 'w>(context: &'c mut Ctx<'w>, natives: Natives<'c>) -> Machine<'c, 'w> {
+fn new_evm<'c, 'w>(context: &'c mut EvmContext<'w>, natives: NativeContracts<'c>) -> NativeEvm<'c, 'w> {
     Evm {
         ctx: context,
         inspector: (),

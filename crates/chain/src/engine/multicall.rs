@@ -10,17 +10,17 @@ pub(crate) const MULTICALL: Address = address!("0xcA11bde05977b3631167028862bE2a
 
 sol! {
     interface I {
-        struct Plain { address target; bytes data; }
-        struct Tolerant { address target; bool mayFail; bytes data; }
-        struct Paying { address target; bool mayFail; uint256 value; bytes data; }
+        struct PlainCall { address target; bytes data; }
+        struct Call3 { address target; bool mayFail; bytes data; }
+        struct Call3Value { address target; bool mayFail; uint256 value; bytes data; }
         struct Outcome { bool success; bytes data; }
 
-        function aggregate(Plain[] calls) returns (uint256 number, bytes[] data);
-        function aggregate3(Tolerant[] calls) returns (Outcome[] outcomes);
-        function aggregate3Value(Paying[] calls) returns (Outcome[] outcomes);
-        function tryAggregate(bool mustSucceed, Plain[] calls) returns (Outcome[] outcomes);
-        function blockAndAggregate(Plain[] calls) returns (uint256 number, bytes32 hash, Outcome[] outcomes);
-        function tryBlockAndAggregate(bool mustSucceed, Plain[] calls) returns (uint256 number, bytes32 hash, Outcome[] outcomes);
+        function aggregate(PlainCall[] calls) returns (uint256 number, bytes[] data);
+        function aggregate3(Call3[] calls) returns (Outcome[] outcomes);
+        function aggregate3Value(Call3Value[] calls) returns (Outcome[] outcomes);
+        function tryAggregate(bool mustSucceed, PlainCall[] calls) returns (Outcome[] outcomes);
+        function blockAndAggregate(PlainCall[] calls) returns (uint256 number, bytes32 hash, Outcome[] outcomes);
+        function tryBlockAndAggregate(bool mustSucceed, PlainCall[] calls) returns (uint256 number, bytes32 hash, Outcome[] outcomes);
         function getBasefee();
         function getBlockHash(uint256 number);
         function getBlockNumber();
@@ -41,10 +41,16 @@ pub(super) fn call(host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, F
     let config = AbiDecoderConfig::new().memory_limit(16 * data.len() + (1 << 16));
     let call =
         Calls::abi_decode_raw_with_config(*selector, arguments, config).map_err(|_| Failure::Revert(Vec::new()))?;
-    let (block, value) = (host.block()?, host.message().value);
+    let block = host.block()?;
+    let value = host.message().value;
     let number = U256::from(block.number);
-    let plain = |calls: Vec<I::Plain>, must_succeed: bool| {
-        calls.into_iter().map(move |call| (call.target, !must_succeed, U256::ZERO, call.data))
+    let plain = |calls: Vec<I::PlainCall>, must_succeed: bool| {
+        calls.into_iter().map(move |I::PlainCall { target, data }| I::Call3Value {
+            target,
+            mayFail: !must_succeed,
+            value: U256::ZERO,
+            data,
+        })
     };
     // The hash of the block that is being made is always zero.
     let with_block = |outcomes| (number, B256::ZERO, outcomes).abi_encode_params();
@@ -54,13 +60,17 @@ pub(super) fn call(host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, F
             (number, data).abi_encode_params()
         }
         Calls::aggregate3(c) => {
-            let calls = c.calls.into_iter().map(|call| (call.target, call.mayFail, U256::ZERO, call.data));
+            let calls = c.calls.into_iter().map(|call| I::Call3Value {
+                target: call.target,
+                mayFail: call.mayFail,
+                value: U256::ZERO,
+                data: call.data,
+            });
             I::aggregate3Call::abi_encode_returns(&run(host, calls)?)
         }
         Calls::aggregate3Value(c) => {
             let total = c.calls.iter().try_fold(U256::ZERO, |sum, call| sum.checked_add(call.value));
-            let outcomes =
-                run(host, c.calls.into_iter().map(|call| (call.target, call.mayFail, call.value, call.data)))?;
+            let outcomes = run(host, c.calls.into_iter())?;
             if total != Some(value) {
                 return Err(revert("Multicall3: value mismatch"));
             }
@@ -73,7 +83,8 @@ pub(super) fn call(host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, F
         Calls::getBasefee(_) => host.context.basefee().abi_encode(),
         Calls::getBlockHash(c) => {
             let is_recent = c.number < number && number - c.number <= U256::from(256);
-            is_recent.then(|| host.context.block_hash(c.number.to())).flatten().unwrap_or_default().abi_encode()
+            let hash = if is_recent { host.context.block_hash(c.number.to()) } else { None };
+            hash.unwrap_or_default().abi_encode()
         }
         Calls::getBlockNumber(_) => number.abi_encode(),
         Calls::getChainId(_) => block.chain_id.abi_encode(),
@@ -90,20 +101,17 @@ pub(super) fn call(host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, F
     })
 }
 
-/// Each call is its target, whether it may fail, its value and its data.
-fn run(
-    host: &mut EvmHost<'_, '_>,
-    calls: impl Iterator<Item = (Address, bool, U256, Bytes)>,
-) -> Result<Vec<I::Outcome>, Failure> {
-    let (mut outcomes, mut held) = (Vec::new(), 0);
-    for (to, may_fail, value, data) in calls {
+fn run(host: &mut EvmHost<'_, '_>, calls: impl Iterator<Item = I::Call3Value>) -> Result<Vec<I::Outcome>, Failure> {
+    let mut outcomes = Vec::new();
+    let mut held_bytes = 0;
+    for I::Call3Value { target: to, mayFail: may_fail, value, data } in calls {
         let reply = host.call(Call { to, value, data, ..Call::default() })?;
         if !reply.success && !may_fail {
             return Err(revert("Multicall3: call failed"));
         }
-        // Paying for what is held, as bytecode would, lets gas bound the memory.
-        host.charge(memory_price(held + 128 + reply.data.len()) - memory_price(held))?;
-        held += 128 + reply.data.len();
+        // Call3Value for what is held, as bytecode would, lets gas bound the memory.
+        host.charge(memory_price(held_bytes + 128 + reply.data.len()) - memory_price(held_bytes))?;
+        held_bytes += 128 + reply.data.len();
         outcomes.push(I::Outcome { success: reply.success, data: reply.data });
     }
     Ok(outcomes)

@@ -1,6 +1,6 @@
 //! Which accounts are native contracts, and how revm reaches them.
 
-use super::{Ctx, MULTICALL, SPEC, host::EvmHost, multicall};
+use super::{EvmContext, MULTICALL, SPEC, host::EvmHost, multicall};
 use alloy_primitives::{Address, B256, map::AddressSet};
 use alloy_sol_types::{Revert, SolError};
 use revm::{
@@ -29,6 +29,7 @@ pub(crate) struct Deployment {
     pub(crate) collection: Address,
 }
 
+/// A native contract that is being deployed, with its constructor's arguments.
 pub(crate) enum Constructor {
     Shapes(ShapesConfig),
     Renderer,
@@ -104,41 +105,46 @@ impl Deployment {
 }
 
 /// Ethereum's precompiles, and our contracts. Ours are not warm, as no deployed contract is.
-pub(super) struct Natives<'a> {
+pub(super) struct NativeContracts<'a> {
     deployment: &'a Deployment,
     constructor: Option<&'a Constructor>,
     ethereum: EthPrecompiles,
 }
 
-impl<'a> Natives<'a> {
+impl<'a> NativeContracts<'a> {
     pub(super) fn new(deployment: &'a Deployment, constructor: Option<&'a Constructor>) -> Self {
         Self { deployment, constructor, ethereum: EthPrecompiles::new(SPEC) }
     }
 }
 
-// For one concrete context: a generic one would nest `&mut` without end, once per level of re-entry.
-impl<'w> PrecompileProvider<&mut Ctx<'w>> for Natives<'_> {
+// The context is concrete, since a generic one would nest `&mut` without end, once per level of re-entry.
+impl<'w> PrecompileProvider<&mut EvmContext<'w>> for NativeContracts<'_> {
     type Output = InterpreterResult;
 
     fn set_spec(&mut self, _: SpecId) -> bool {
         false
     }
 
-    fn run(&mut self, context: &mut &mut Ctx<'w>, inputs: &CallInputs) -> Result<Option<InterpreterResult>, String> {
+    fn run(
+        &mut self,
+        context: &mut &mut EvmContext<'w>,
+        inputs: &CallInputs,
+    ) -> Result<Option<InterpreterResult>, String> {
         let is_direct = matches!(inputs.scheme, CallScheme::Call | CallScheme::StaticCall);
         let native = self.deployment.native_at(inputs.bytecode_address);
         let Some(native) = native.filter(|_| is_direct && inputs.known_bytecode.0 == Native::code_hash()) else {
             return self.ethereum.run(context, inputs);
         };
         let data = inputs.input.bytes(&**context);
-        Ok(Some(stacker::maybe_grow(STACK_RED_ZONE, STACK_GROWTH, || {
+        let result = stacker::maybe_grow(STACK_RED_ZONE, STACK_GROWTH, || {
             let mut host = EvmHost::new(context, self.deployment, inputs);
             let outcome = match self.constructor.take() {
                 Some(constructor) => self.deployment.construct(constructor, &mut host).map(|()| Vec::new()),
                 None => self.deployment.call(native, &mut host, &data),
             };
             host.finish(outcome)
-        })))
+        });
+        Ok(Some(result))
     }
 
     fn warm_addresses(&self) -> &AddressSet {

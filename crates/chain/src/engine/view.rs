@@ -1,6 +1,6 @@
 //! The state at one version, as revm reads it.
 
-use super::{World, world::analyse};
+use super::{WorldState, world::analyse};
 use alloy_primitives::{Address, B256, U256};
 use alloy_rpc_types_eth::state::StateOverride;
 use revm::{
@@ -11,15 +11,15 @@ use revm::{
 use std::convert::Infallible;
 
 #[derive(Clone, Copy)]
-pub(crate) struct View<'w> {
-    world: &'w World,
+pub(crate) struct StateView<'w> {
+    world: &'w WorldState,
     version: usize,
     block_hash: &'w dyn Fn(u64) -> B256,
     overrides: Option<&'w StateOverride>,
 }
 
-impl<'w> View<'w> {
-    pub(super) fn new(world: &'w World, version: usize, block_hash: &'w dyn Fn(u64) -> B256) -> Self {
+impl<'w> StateView<'w> {
+    pub(super) fn new(world: &'w WorldState, version: usize, block_hash: &'w dyn Fn(u64) -> B256) -> Self {
         Self { world, version, block_hash, overrides: None }
     }
 
@@ -40,7 +40,7 @@ impl<'w> View<'w> {
         account
     }
 
-    pub(crate) fn word(&self, address: Address, slot: U256) -> U256 {
+    pub(crate) fn storage_word(&self, address: Address, slot: U256) -> U256 {
         let key = B256::from(slot);
         let changed = self.overrides.and_then(|overrides| overrides.get(&address)).and_then(|changes| {
             let replaced = changes.state.as_ref().map(|whole| whole.get(&key).copied().unwrap_or_default());
@@ -51,31 +51,32 @@ impl<'w> View<'w> {
 }
 
 /// Keeps what a transaction changed as overrides, which leaves the world as it is.
-pub(crate) fn fold_into(overrides: &mut StateOverride, state: EvmState) {
+pub(crate) fn keep_as_overrides(overrides: &mut StateOverride, state: EvmState) {
     for (address, account) in state.into_iter().filter(|(_, account)| account.is_touched()) {
         let changes = overrides.entry(address).or_default();
         let info = if account.is_selfdestructed() { AccountInfo::default() } else { account.info };
-        (changes.balance, changes.nonce) = (Some(info.balance), Some(info.nonce));
+        changes.balance = Some(info.balance);
+        changes.nonce = Some(info.nonce);
         changes.code = info.code.map(|code| code.original_bytes());
         let words = account.storage.into_iter().map(|(slot, word)| (B256::from(slot), B256::from(word.present_value)));
         changes.state_diff.get_or_insert_default().extend(words);
     }
 }
 
-impl Database for View<'_> {
+impl Database for StateView<'_> {
     type Error = Infallible;
 
     fn basic(&mut self, address: Address) -> Result<Option<AccountInfo>, Infallible> {
         Ok(Some(self.account(address)).filter(|account| !account.is_empty()))
     }
 
-    /// Never needed, since `basic` gives the code with the account.
+    /// revm never asks this, since `basic` gives the code with the account.
     fn code_by_hash(&mut self, _: B256) -> Result<Bytecode, Infallible> {
         Ok(Bytecode::default())
     }
 
     fn storage(&mut self, address: Address, slot: U256) -> Result<U256, Infallible> {
-        Ok(self.word(address, slot))
+        Ok(self.storage_word(address, slot))
     }
 
     fn block_hash(&mut self, number: u64) -> Result<B256, Infallible> {

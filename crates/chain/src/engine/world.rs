@@ -1,6 +1,6 @@
 //! Accounts and storage, with every earlier value kept.
 
-use super::View;
+use super::StateView;
 use alloy_primitives::{
     Address, B256, Bytes, U256,
     map::{AddressMap, HashMap},
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 /// One change to the state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Write {
+pub(crate) enum StateWrite {
     Balance(Address, U256),
     Nonce(Address, u64),
     Code(Address, Bytes),
@@ -26,6 +26,14 @@ pub(crate) enum Write {
 struct History<T>(Vec<(usize, T)>);
 
 impl<T: Clone + Default> History<T> {
+    fn set(&mut self, version: usize, value: T) {
+        self.0.push((version, value));
+    }
+
+    fn forget_newest(&mut self) {
+        self.0.pop();
+    }
+
     fn at(&self, version: usize) -> T {
         let known = self.0.partition_point(|(set_at, _)| *set_at <= version);
         self.0[..known].last().map(|(_, value)| value.clone()).unwrap_or_default()
@@ -42,21 +50,21 @@ struct Account {
 
 /// The state is a list of writes, and a version is a length of that list.
 #[derive(Default)]
-pub(crate) struct World {
+pub(crate) struct WorldState {
     accounts: AddressMap<Account>,
-    writes: Vec<Write>,
+    writes: Vec<StateWrite>,
 }
 
-impl World {
+impl WorldState {
     pub(crate) fn version(&self) -> usize {
         self.writes.len()
     }
 
-    pub(crate) fn view<'w>(&'w self, version: usize, block_hash: &'w dyn Fn(u64) -> B256) -> View<'w> {
-        View::new(self, version, block_hash)
+    pub(crate) fn view<'w>(&'w self, version: usize, block_hash: &'w dyn Fn(u64) -> B256) -> StateView<'w> {
+        StateView::new(self, version, block_hash)
     }
 
-    pub(crate) fn writes_since(&self, version: usize) -> &[Write] {
+    pub(crate) fn writes_since(&self, version: usize) -> &[StateWrite] {
         &self.writes[version..]
     }
 
@@ -65,45 +73,45 @@ impl World {
         for write in self.writes.drain(version..) {
             let account = self.accounts.entry(write.address()).or_default();
             match write {
-                Write::Balance(..) => drop(account.balance.0.pop()),
-                Write::Nonce(..) => drop(account.nonce.0.pop()),
-                Write::Code(..) => drop(account.code.0.pop()),
-                Write::Storage(_, slot, _) => drop(account.storage.entry(slot).or_default().0.pop()),
+                StateWrite::Balance(..) => account.balance.forget_newest(),
+                StateWrite::Nonce(..) => account.nonce.forget_newest(),
+                StateWrite::Code(..) => account.code.forget_newest(),
+                StateWrite::Storage(_, slot, _) => account.storage.entry(slot).or_default().forget_newest(),
             }
         }
     }
 
-    pub(crate) fn write(&mut self, write: Write) {
+    pub(crate) fn write(&mut self, write: StateWrite) {
         let version = self.version() + 1;
         let account = self.accounts.entry(write.address()).or_default();
         match &write {
-            Write::Balance(_, balance) => account.balance.0.push((version, *balance)),
-            Write::Nonce(_, nonce) => account.nonce.0.push((version, *nonce)),
-            Write::Code(_, code) => account.code.0.push((version, analyse(code))),
-            Write::Storage(_, slot, value) => account.storage.entry(*slot).or_default().0.push((version, *value)),
+            StateWrite::Balance(_, balance) => account.balance.set(version, *balance),
+            StateWrite::Nonce(_, nonce) => account.nonce.set(version, *nonce),
+            StateWrite::Code(_, code) => account.code.set(version, analyse(code)),
+            StateWrite::Storage(_, slot, value) => account.storage.entry(*slot).or_default().set(version, *value),
         }
         self.writes.push(write);
     }
 
     /// Keeps what a transaction changed, and gives those writes.
-    pub(crate) fn commit(&mut self, state: EvmState) -> &[Write] {
+    pub(crate) fn commit(&mut self, state: EvmState) -> &[StateWrite] {
         let before = self.version();
         for (address, account) in state.into_iter().filter(|(_, account)| account.is_touched()) {
             let old = self.account(address, before);
             let destroyed = account.is_selfdestructed();
             let new = if destroyed { AccountInfo::default() } else { account.info };
             if new.balance != old.balance {
-                self.write(Write::Balance(address, new.balance));
+                self.write(StateWrite::Balance(address, new.balance));
             }
             if new.nonce != old.nonce {
-                self.write(Write::Nonce(address, new.nonce));
+                self.write(StateWrite::Nonce(address, new.nonce));
             }
             if new.code_hash != old.code_hash {
-                self.write(Write::Code(address, new.code.map(|code| code.original_bytes()).unwrap_or_default()));
+                self.write(StateWrite::Code(address, new.code.map(|code| code.original_bytes()).unwrap_or_default()));
             }
             // Only a contract made in the same transaction can destroy itself, so it has no storage to clear.
             for (slot, value) in account.storage.into_iter().filter(|(_, value)| !destroyed && value.is_changed()) {
-                self.write(Write::Storage(address, slot, value.present_value));
+                self.write(StateWrite::Storage(address, slot, value.present_value));
             }
         }
         &self.writes[before..]
@@ -125,7 +133,7 @@ impl World {
     }
 }
 
-impl Write {
+impl StateWrite {
     fn address(&self) -> Address {
         let (Self::Balance(address, _) | Self::Nonce(address, _) | Self::Code(address, _) | Self::Storage(address, ..)) =
             self;
@@ -133,6 +141,7 @@ impl Write {
     }
 }
 
+/// The code's hash and its form for revm, or `None` for no code.
 pub(super) fn analyse(code: &Bytes) -> Option<(B256, Bytecode)> {
     let code = Bytecode::new_raw_checked(code.clone()).unwrap_or_else(|_| Bytecode::new_legacy(code.clone()));
     (!code.is_empty()).then(|| (code.hash_slow(), code))

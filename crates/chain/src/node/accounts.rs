@@ -1,7 +1,7 @@
 //! The test accounts that anvil and Hardhat fund. Their keys are public.
 
-use alloy_consensus::crypto::secp256k1::sign_message;
 use alloy_primitives::{Address, B256, Signature, address, b256};
+use secp256k1::{Message, SECP256K1, SecretKey};
 
 /// The phrase that the keys come from.
 pub const MNEMONIC: &str = "test test test test test test test test test test test junk";
@@ -9,9 +9,9 @@ pub const MNEMONIC: &str = "test test test test test test test test test test te
 /// A funded, unlocked account.
 #[derive(Clone, Copy, Debug)]
 pub struct TestAccount {
-    /// Its address.
+    /// The address.
     pub address: Address,
-    /// Its private key.
+    /// The private key.
     pub key: B256,
 }
 
@@ -19,7 +19,7 @@ macro_rules! accounts {
     ($($address:literal $key:literal)*) => { [$(TestAccount { address: address!($address), key: b256!($key) }),*] };
 }
 
-/// The first one deploys the contracts.
+/// The test accounts, of which the first deploys the contracts.
 pub const ACCOUNTS: [TestAccount; 10] = accounts! {
     "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266" "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80"
     "0x70997970C51812dc3A010C7d01b50e0d17dc79C8" "0x59c6995e998f97a5a0044966f0945389dc9e86dae88c7a8412f4603b6b78690d"
@@ -38,8 +38,10 @@ impl TestAccount {
         ACCOUNTS.into_iter().find(|account| account.address == address)
     }
 
+    /// Signs with the C library. alloy's own signing uses k256, which is slower.
     pub(crate) fn sign(&self, hash: B256) -> Signature {
-        sign_message(self.key, hash).expect("the test keys are valid")
+        let key = SecretKey::from_byte_array(self.key.0).expect("the test keys are valid");
+        SECP256K1.sign_ecdsa_recoverable(Message::from_digest(hash.0), &key).into()
     }
 }
 

@@ -1,10 +1,7 @@
 //! The blocks, the state, and going back.
 
-use super::{Mined, Mining, clock::Clock, journal::Journal, pool::Pool};
-use crate::{
-    RpcError,
-    engine::{Environment, World, Write},
-};
+use super::{ChainError, MinedBlock, Mining, StateError, clock::Clock, journal::Journal, pool::Pool};
+use crate::engine::{Environment, StateWrite, WorldState};
 use alloy_eips::{BlockId, BlockNumberOrTag};
 use alloy_primitives::{
     B256,
@@ -14,7 +11,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Instant};
 use tokio::sync::broadcast;
 
 /// A filter or a subscription that falls this far behind is ended.
-const NOTICES_KEPT: usize = 1 << 16;
+const EVENTS_KEPT: usize = 1 << 16;
 /// Blocks 0 and 1, the second of which deploys the contracts.
 pub(super) const PERMANENT_BLOCKS: usize = 2;
 /// How far the `safe` and `finalized` tags trail the head, as in anvil.
@@ -22,10 +19,11 @@ const SAFE_DEPTH: u64 = 32;
 const FINAL_DEPTH: u64 = 64;
 const MOST_SNAPSHOTS: usize = 100_000;
 
+/// What filters and subscriptions are told.
 #[derive(Clone)]
-pub(crate) enum Notice {
-    Mined(Arc<Mined>),
-    Removed(Arc<Mined>),
+pub(crate) enum ChainEvent {
+    Mined(Arc<MinedBlock>),
+    Removed(Arc<MinedBlock>),
     Pending(B256),
 }
 
@@ -38,11 +36,11 @@ struct Snapshot {
 }
 
 pub(crate) struct Chain {
-    pub(super) world: World,
+    pub(super) world: WorldState,
     pub(super) environment: Environment,
-    pub(super) blocks: Vec<Arc<Mined>>,
+    pub(super) blocks: Vec<Arc<MinedBlock>>,
     pub(super) journal: Option<Journal>,
-    /// It was not read from a journal.
+    /// Whether the chain was made in this run and has not yet been prepared.
     pub(super) is_new: bool,
     pub(super) mined_at: Instant,
     pub(crate) pool: Pool,
@@ -51,7 +49,7 @@ pub(crate) struct Chain {
     pub(crate) next_base_fee: Option<u64>,
     pub(crate) impersonated: AddressSet,
     pub(crate) impersonates_all: bool,
-    pub(crate) notices: broadcast::Sender<Notice>,
+    pub(crate) events: broadcast::Sender<ChainEvent>,
     block_places: B256Map<usize>,
     transaction_places: B256Map<(usize, usize)>,
     snapshots: BTreeMap<u64, Snapshot>,
@@ -61,7 +59,7 @@ pub(crate) struct Chain {
 impl Chain {
     pub(super) fn empty(environment: Environment, mining: Mining) -> Self {
         Self {
-            world: World::default(),
+            world: WorldState::default(),
             environment,
             blocks: Vec::new(),
             journal: None,
@@ -73,7 +71,7 @@ impl Chain {
             next_base_fee: None,
             impersonated: AddressSet::default(),
             impersonates_all: false,
-            notices: broadcast::Sender::new(NOTICES_KEPT),
+            events: broadcast::Sender::new(EVENTS_KEPT),
             block_places: B256Map::default(),
             transaction_places: B256Map::default(),
             snapshots: BTreeMap::new(),
@@ -81,11 +79,11 @@ impl Chain {
         }
     }
 
-    pub(crate) fn head(&self) -> &Arc<Mined> {
+    pub(crate) fn head(&self) -> &Arc<MinedBlock> {
         self.blocks.last().expect("block 0 is never removed")
     }
 
-    /// `pending` counts as the head.
+    /// The number that a tag stands for. `pending` counts as the head.
     pub(crate) fn number(&self, tag: BlockNumberOrTag) -> u64 {
         let head = self.head().header.number;
         match tag {
@@ -97,19 +95,19 @@ impl Chain {
         }
     }
 
-    pub(crate) fn block(&self, id: impl Into<BlockId>) -> Option<&Arc<Mined>> {
+    pub(crate) fn block(&self, id: impl Into<BlockId>) -> Option<&Arc<MinedBlock>> {
         self.blocks.get(match id.into() {
             BlockId::Hash(hash) => *self.block_places.get(&hash.block_hash)?,
             BlockId::Number(tag) => usize::try_from(self.number(tag)).ok()?,
         })
     }
 
-    /// Its block, and its index there.
-    pub(crate) fn transaction(&self, hash: B256) -> Option<(&Mined, usize)> {
+    /// A mined transaction's block, and its index there.
+    pub(crate) fn transaction(&self, hash: B256) -> Option<(&MinedBlock, usize)> {
         self.transaction_places.get(&hash).map(|(block, index)| (&*self.blocks[*block], *index))
     }
 
-    /// The state that the next block began with, so it includes what test controls wrote in between.
+    /// The state after a block is the one that the next began with, so it includes what test controls wrote in between.
     pub(super) fn version_after(&self, number: u64) -> usize {
         self.block(number + 1).map_or(self.world.version(), |next| next.base_version)
     }
@@ -118,53 +116,68 @@ impl Chain {
         |number| self.block(number).map(|block| block.hash()).unwrap_or_default()
     }
 
-    pub(super) fn notify(&self, notice: Notice) {
-        // It fails only when nobody listens.
-        drop(self.notices.send(notice));
+    pub(super) fn notify(&self, event: ChainEvent) {
+        // Sending fails only when nobody listens.
+        drop(self.events.send(event));
     }
 
     /// Adds a block whose writes are in the world already.
-    pub(super) fn append(&mut self, block: Mined) {
-        let (block, place) = (Arc::new(block), self.blocks.len());
+    pub(super) fn append(&mut self, block: MinedBlock) {
+        let block = Arc::new(block);
+        let place = self.blocks.len();
         self.block_places.insert(block.hash(), place);
-        let places = block.transactions.iter().enumerate().map(|(index, sent)| (*sent.tx_hash(), (place, index)));
-        self.transaction_places.extend(places);
+        for (index, transaction) in block.transactions.iter().enumerate() {
+            self.transaction_places.insert(*transaction.tx_hash(), (place, index));
+        }
         self.blocks.push(Arc::clone(&block));
-        self.notify(Notice::Mined(block));
+        self.notify(ChainEvent::Mined(block));
     }
 
-    /// Changes the state outside any block.
-    pub(crate) fn force(&mut self, write: Write) -> Result<(), RpcError> {
-        self.record(|journal| journal.writes(std::slice::from_ref(&write)))?;
+    /// Gives the next block this time.
+    pub(crate) fn set_next_timestamp(&mut self, timestamp: u64) -> Result<(), ChainError> {
+        let newest = self.head().header.timestamp;
+        if timestamp <= newest {
+            return Err(ChainError::TimestampTooEarly { timestamp, newest });
+        }
+        self.clock.set_next(timestamp);
+        Ok(())
+    }
+
+    pub(crate) fn write_outside_block(&mut self, write: StateWrite) -> Result<(), ChainError> {
+        if let Some(journal) = &mut self.journal {
+            journal.append_writes(std::slice::from_ref(&write))?;
+        }
         self.world.write(write);
         Ok(())
     }
 
     /// Removes the newest blocks. Their transactions are forgotten.
-    pub(crate) fn roll_back(&mut self, depth: u64) -> Result<(), RpcError> {
-        let most = self.blocks.len() - PERMANENT_BLOCKS;
-        let depth = usize::try_from(depth).ok().filter(|depth| *depth <= most).ok_or_else(|| {
-            RpcError::invalid_params(format!("the depth may be at most {most}, since block 1 holds the deployment"))
-        })?;
+    pub(crate) fn roll_back(&mut self, depth: u64) -> Result<(), ChainError> {
+        let deepest = self.blocks.len() - PERMANENT_BLOCKS;
+        let depth = usize::try_from(depth).ok().filter(|depth| *depth <= deepest);
+        let depth = depth.ok_or(ChainError::RollbackTooDeep { deepest })?;
         let kept = self.blocks.len() - depth;
-        self.rewind(kept, self.version_after(kept as u64 - 1))
+        Ok(self.rewind(kept, self.version_after(kept as u64 - 1))?)
     }
 
     /// Goes back to just after the deployment.
-    pub(crate) fn reset(&mut self) -> Result<(), RpcError> {
+    pub(crate) fn reset(&mut self) -> Result<(), ChainError> {
         self.roll_back((self.blocks.len() - PERMANENT_BLOCKS) as u64)?;
         self.pool = Pool::default();
         Ok(())
     }
 
-    pub(super) fn rewind(&mut self, blocks: usize, version: usize) -> Result<(), RpcError> {
-        self.record(|journal| journal.rewind(blocks, version))?;
+    /// Keeps this many blocks, and the state up to this version.
+    pub(super) fn rewind(&mut self, blocks: usize, version: usize) -> Result<(), StateError> {
+        if let Some(journal) = &mut self.journal {
+            journal.append_rewind(blocks, version)?;
+        }
         for block in self.blocks.split_off(blocks).into_iter().rev() {
             self.block_places.remove(&block.hash());
             for transaction in &block.transactions {
                 self.transaction_places.remove(transaction.tx_hash());
             }
-            self.notify(Notice::Removed(block));
+            self.notify(ChainEvent::Removed(block));
         }
         self.world.rewind(version);
         while self.snapshots.last_key_value().is_some_and(|(_, last)| last.blocks > blocks || last.version > version) {
@@ -174,8 +187,14 @@ impl Chain {
     }
 
     pub(crate) fn snapshot(&mut self) -> u64 {
-        let (blocks, version, id) = (self.blocks.len(), self.world.version(), self.snapshots_taken);
-        self.snapshots.insert(id, Snapshot { blocks, version, clock: self.clock, next_base_fee: self.next_base_fee });
+        let id = self.snapshots_taken;
+        let snapshot = Snapshot {
+            blocks: self.blocks.len(),
+            version: self.world.version(),
+            clock: self.clock,
+            next_base_fee: self.next_base_fee,
+        };
+        self.snapshots.insert(id, snapshot);
         if self.snapshots.len() > MOST_SNAPSHOTS {
             self.snapshots.pop_first();
         }
@@ -184,11 +203,13 @@ impl Chain {
     }
 
     /// Uses up this snapshot and all later ones. `false` if there is no such snapshot.
-    pub(crate) fn revert(&mut self, id: u64) -> Result<bool, RpcError> {
+    pub(crate) fn revert(&mut self, id: u64) -> Result<bool, ChainError> {
         let Some(snapshot) = self.snapshots.get(&id).copied() else { return Ok(false) };
         self.rewind(snapshot.blocks, snapshot.version)?;
         self.snapshots.split_off(&id);
-        (self.clock, self.next_base_fee, self.pool) = (snapshot.clock, snapshot.next_base_fee, Pool::default());
+        self.clock = snapshot.clock;
+        self.next_base_fee = snapshot.next_base_fee;
+        self.pool = Pool::default();
         Ok(true)
     }
 }

@@ -1,7 +1,7 @@
 //! Blocks 0 and 1: funded accounts, then the contracts.
 
 use super::{ACCOUNTS, CHAIN_ID, Chain, Config, Mining, StateError, journal::Journal, sending::transaction_env};
-use crate::engine::{Constructor, Deployment, Environment, Execution, MULTICALL, Native, Write};
+use crate::engine::{Constructor, Deployment, Environment, Execution, MULTICALL, Native, StateWrite};
 use alloy_eips::eip7825::MAX_TX_GAS_LIMIT_OSAKA;
 use alloy_primitives::{Address, TxKind, U256, utils::Unit};
 use alloy_rpc_types_eth::TransactionRequest;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use shapes_protocol::{Ladder, abi::IShapes, art::MetadataText, contracts::ShapesConfig};
 
 const BLOCK_GAS_LIMIT: u64 = 60_000_000;
-/// Over three times what the largest compose needs, yet an endless loop still ends.
+/// The cap when it is lifted: over three times what the largest compose needs, yet an endless loop still ends.
 const LIFTED_GAS_CAP: u64 = 1 << 32;
 const ETHER_PER_ACCOUNT: u64 = 10_000;
 
@@ -21,9 +21,9 @@ const ETHER_PER_ACCOUNT: u64 = 10_000;
 pub struct Contracts {
     /// The token.
     pub shapes: Address,
-    /// Its renderer.
+    /// The token's renderer.
     pub renderer: Address,
-    /// Its collection.
+    /// The token's collection.
     pub collection: Address,
     /// The block that deployed them.
     pub from_block: u64,
@@ -39,8 +39,11 @@ impl Contracts {
 impl Chain {
     pub(super) fn open(config: &Config) -> Result<Self, StateError> {
         let mut journal = config.state.as_deref().map(Journal::open).transpose()?;
-        let stored = journal.as_mut().map(|journal| journal.ladder(config.ladder)).transpose()?.flatten();
-        let ladder = stored.or(config.ladder).unwrap_or(Ladder::MAINNET);
+        let stored_ladder = match &journal {
+            Some(journal) => journal.ladder(config.ladder)?,
+            None => None,
+        };
+        let ladder = stored_ladder.or(config.ladder).unwrap_or(Ladder::MAINNET);
         let Contracts { shapes, renderer, collection, .. } = Contracts::new();
         let mut environment = Environment::new(Deployment { ladder, shapes, renderer, collection }, CHAIN_ID);
         let cap = if config.lifts_gas_cap { LIFTED_GAS_CAP } else { MAX_TX_GAS_LIMIT_OSAKA };
@@ -48,7 +51,7 @@ impl Chain {
         environment.block.gas_limit = cap.max(BLOCK_GAS_LIMIT);
 
         let mut chain = Self::empty(environment, config.block_time.map_or(Mining::Instant, Mining::Every));
-        match (&mut journal, stored) {
+        match (&mut journal, stored_ladder) {
             (Some(journal), Some(_)) => chain.restore(journal)?,
             _ => chain.create(ladder),
         }
@@ -57,13 +60,13 @@ impl Chain {
     }
 
     fn create(&mut self, ladder: Ladder) {
-        const SOUND: &str = "the deployment is the same every time, and succeeds";
+        const CANNOT_FAIL: &str = "the deployment is the same every time, and succeeds";
         let Contracts { shapes, renderer, collection, .. } = Contracts::new();
         for account in ACCOUNTS {
-            self.world.write(Write::Balance(account.address, Unit::ETHER.wei() * U256::from(ETHER_PER_ACCOUNT)));
+            self.world.write(StateWrite::Balance(account.address, Unit::ETHER.wei() * U256::from(ETHER_PER_ACCOUNT)));
         }
-        self.world.write(Write::Code(MULTICALL, Native::code().original_bytes()));
-        self.publish(self.draft()).expect(SOUND);
+        self.world.write(StateWrite::Code(MULTICALL, Native::code().original_bytes()));
+        self.publish(self.draft()).expect(CANNOT_FAIL);
 
         let fee_recipient = ACCOUNTS[0].address;
         let config = ShapesConfig { mint_fee: ladder.unit() / U256::from(10), fee_recipient, renderer, mint_start: 0 };
@@ -76,24 +79,24 @@ impl Chain {
             (request.clone(), Some(Constructor::Collection(MetadataText::default()))),
             (request.to(shapes).input(set_collection.into()), None),
         ] {
-            let transaction = self.sign(request).expect(SOUND);
+            let transaction = self.sign(request).expect(CANNOT_FAIL);
             let mut call = transaction_env(&transaction);
             if let Some(constructor) = &constructor {
                 // Native code has no init code, so it is put in place and its constructor is run as a call.
                 let address = self.environment.deployment.address_of(constructor);
-                self.world.write(Write::Code(address, Native::code().original_bytes()));
-                self.world.write(Write::Nonce(address, 1));
+                self.world.write(StateWrite::Code(address, Native::code().original_bytes()));
+                self.world.write(StateWrite::Nonce(address, 1));
                 call = TxEnv { kind: TxKind::Call(address), ..call };
             }
             let Execution { result, state } = {
                 let hashes = self.block_hashes();
                 let view = self.world.view(self.world.version(), &hashes);
-                draft.environment.construct(view, call, constructor.as_ref()).expect(SOUND)
+                draft.environment.construct(view, call, constructor.as_ref()).expect(CANNOT_FAIL)
             };
-            assert!(result.is_success(), "{SOUND}");
+            assert!(result.is_success(), "{CANNOT_FAIL}");
             self.world.commit(state);
             draft.include(transaction, result);
         }
-        self.publish(draft).expect(SOUND);
+        self.publish(draft).expect(CANNOT_FAIL);
     }
 }

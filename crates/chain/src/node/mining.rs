@@ -1,12 +1,9 @@
 //! Making blocks.
 
-use super::{Chain, Mined, Signed, block::receipt, sending::transaction_env};
-use crate::{
-    RpcError,
-    engine::{Environment, Execution},
-};
+use super::{Chain, MinedBlock, SignedTransaction, StateError, sending::transaction_env};
+use crate::engine::{Environment, Execution};
 use alloy_consensus::{
-    EMPTY_OMMER_ROOT_HASH, EMPTY_ROOT_HASH, Header, ReceiptEnvelope, Transaction, TxReceipt,
+    EMPTY_OMMER_ROOT_HASH, EMPTY_ROOT_HASH, Header, Receipt, ReceiptEnvelope, Transaction, TxReceipt,
     proofs::{calculate_receipt_root, calculate_transaction_root},
 };
 use alloy_eips::{eip1559::BaseFeeParams, eip7685::EMPTY_REQUESTS_HASH};
@@ -28,33 +25,34 @@ pub(crate) enum Mining {
 }
 
 /// A block that is being filled.
-pub(super) struct Draft {
+pub(super) struct DraftBlock {
     pub(super) header: Header,
     pub(super) environment: Environment,
-    transactions: Vec<Signed>,
+    transactions: Vec<SignedTransaction>,
     receipts: Vec<ReceiptEnvelope>,
     base_version: usize,
 }
 
-impl Draft {
-    pub(super) fn has_room_for(&self, transaction: &Signed) -> bool {
+impl DraftBlock {
+    pub(super) fn has_room_for(&self, transaction: &SignedTransaction) -> bool {
         transaction.gas_limit() <= self.header.gas_limit - self.header.gas_used
     }
 
-    pub(super) fn include(&mut self, transaction: Signed, result: ExecutionResult) {
+    pub(super) fn include(&mut self, transaction: SignedTransaction, result: ExecutionResult) {
         self.header.gas_used += result.tx_gas_used();
         let is_success = result.is_success();
         let logs = if is_success { result.into_logs() } else { Vec::new() };
-        self.receipts.push(receipt(&transaction, is_success, self.header.gas_used, logs));
+        let receipt = Receipt { status: is_success.into(), cumulative_gas_used: self.header.gas_used, logs };
+        self.receipts.push(ReceiptEnvelope::from_typed(transaction.tx_type(), receipt.with_bloom()));
         self.transactions.push(transaction);
     }
 
-    pub(super) fn seal(self) -> Mined {
+    pub(super) fn seal(self) -> MinedBlock {
         let Self { mut header, transactions, receipts, base_version, .. } = self;
         header.transactions_root = calculate_transaction_root(&transactions);
         header.receipts_root = calculate_receipt_root(&receipts);
         header.logs_bloom = receipts.iter().fold(Bloom::ZERO, |bloom, receipt| bloom | receipt.bloom());
-        Mined { header: header.seal_slow(), transactions, receipts, base_version }
+        MinedBlock { header: header.seal_slow(), transactions, receipts, base_version }
     }
 }
 
@@ -67,12 +65,14 @@ impl Chain {
     pub(super) fn environment_of(&self, header: &Header) -> Environment {
         let mut environment = self.environment.clone();
         let block = &mut environment.block;
-        (block.number, block.timestamp) = (U256::from(header.number), U256::from(header.timestamp));
-        (block.prevrandao, block.basefee) = (Some(header.mix_hash), header.base_fee_per_gas.unwrap_or_default());
+        block.number = U256::from(header.number);
+        block.timestamp = U256::from(header.timestamp);
+        block.prevrandao = Some(header.mix_hash);
+        block.basefee = header.base_fee_per_gas.unwrap_or_default();
         environment
     }
 
-    pub(super) fn draft(&self) -> Draft {
+    pub(super) fn draft(&self) -> DraftBlock {
         let parent = self.blocks.last();
         let header = Header {
             parent_hash: parent.map(|parent| parent.hash()).unwrap_or_default(),
@@ -90,28 +90,30 @@ impl Chain {
             requests_hash: Some(EMPTY_REQUESTS_HASH),
             ..Header::default()
         };
-        let (environment, base_version) = (self.environment_of(&header), self.world.version());
-        Draft { header, environment, transactions: Vec::new(), receipts: Vec::new(), base_version }
+        let environment = self.environment_of(&header);
+        let base_version = self.world.version();
+        DraftBlock { header, environment, transactions: Vec::new(), receipts: Vec::new(), base_version }
     }
 
     pub(super) fn nonce(&self, account: Address) -> u64 {
         self.world.account(account, self.world.version()).nonce
     }
 
-    pub(crate) fn ready(&self) -> impl Iterator<Item = &Signed> {
+    /// The pool's transactions that can run now, in order.
+    pub(crate) fn ready(&self) -> impl Iterator<Item = &SignedTransaction> {
         self.pool.ready(|sender| self.nonce(sender), self.base_fee())
     }
 
     /// Mines one block, with as much of the pool as fits.
-    pub(crate) fn mine(&mut self) -> Result<(), RpcError> {
+    pub(crate) fn mine(&mut self) -> Result<(), StateError> {
         // No transaction uses less than 21,000 gas.
         let most = usize::try_from(self.environment.block.gas_limit / 21_000).unwrap_or(usize::MAX);
         let candidates = self.ready().take(most).cloned().collect();
         self.mine_with(candidates)
     }
 
-    /// Gives each transaction that can run its block, if that is how we mine.
-    pub(crate) fn mine_ready(&mut self) -> Result<(), RpcError> {
+    /// Under instant mining, gives each transaction that can run a block of its own.
+    pub(crate) fn mine_ready(&mut self) -> Result<(), StateError> {
         while self.mining == Mining::Instant {
             let Some(next) = self.ready().next().cloned() else { break };
             self.mine_with(vec![next])?;
@@ -119,9 +121,11 @@ impl Chain {
         Ok(())
     }
 
-    /// A candidate that can no longer run, say for lack of funds, leaves the pool.
-    fn mine_with(&mut self, candidates: Vec<Signed>) -> Result<(), RpcError> {
-        let (mut draft, mut held_up) = (self.draft(), AddressSet::default());
+    /// Mines one block of these candidates. One that can no longer run, say for lack of funds, leaves the pool.
+    fn mine_with(&mut self, candidates: Vec<SignedTransaction>) -> Result<(), StateError> {
+        let mut draft = self.draft();
+        // Once one of a sender's transactions is left out, its later nonces cannot run either.
+        let mut held_up = AddressSet::default();
         for transaction in candidates {
             let waits = held_up.contains(&transaction.signer()) || !draft.has_room_for(&transaction);
             if waits && !draft.transactions.is_empty() {
@@ -147,16 +151,18 @@ impl Chain {
         self.publish(draft)
     }
 
-    pub(super) fn publish(&mut self, draft: Draft) -> Result<(), RpcError> {
+    /// Seals, stores and announces a block. If it cannot be stored, its writes are taken back.
+    pub(super) fn publish(&mut self, draft: DraftBlock) -> Result<(), StateError> {
         let block = draft.seal();
-        if let Some(journal) = &mut self.journal
-            && let Err(error) = journal.block(&block, self.world.writes_since(block.base_version))
-        {
-            self.world.rewind(block.base_version);
-            return Err(error.into());
+        if let Some(journal) = &mut self.journal {
+            let stored = journal.append_block(&block, self.world.writes_since(block.base_version));
+            if stored.is_err() {
+                self.world.rewind(block.base_version);
+                return stored;
+            }
         }
         tracing::debug!(number = block.header.number, transactions = block.transactions.len(), "mined a block");
-        self.clock.used();
+        self.clock.block_mined();
         self.next_base_fee = None;
         self.append(block);
         Ok(())

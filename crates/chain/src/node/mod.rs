@@ -1,9 +1,10 @@
-//! The dev chain.
+//! The dev chain: its blocks, pool, clock and journal, with no knowledge of how it is served.
 
 mod accounts;
 mod block;
 mod chain;
 mod clock;
+mod error;
 mod genesis;
 mod journal;
 mod mining;
@@ -12,14 +13,14 @@ mod sending;
 mod simulation;
 
 pub use accounts::{ACCOUNTS, MNEMONIC, TestAccount};
-pub(crate) use block::{Mined, Signed};
-pub(crate) use chain::{Chain, Notice};
+pub(crate) use block::{MinedBlock, SignedTransaction};
+pub(crate) use chain::{Chain, ChainEvent};
+pub(crate) use error::ChainError;
 pub use genesis::Contracts;
-pub use journal::StateError;
+pub use journal::{StateError, StateFault};
 pub(crate) use mining::Mining;
-pub(crate) use sending::{TIP, decode_transaction};
+pub(crate) use sending::{SUGGESTED_TIP, decode_transaction};
 
-use crate::rpc::Filters;
 use shapes_protocol::Ladder;
 use std::{
     path::PathBuf,
@@ -33,9 +34,9 @@ pub const CHAIN_ID: u64 = 31_337;
 /// How a dev chain is set up.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
-    /// By default that of the stored chain, or else Ethereum's.
+    /// The denominations' worth. By default it is the stored chain's, or else Ethereum's.
     pub ladder: Option<Ladder>,
-    /// Without it, each transaction gets a block.
+    /// The interval between blocks. Without one, each transaction gets a block.
     pub block_time: Option<Duration>,
     /// Lets a transaction use more gas than Ethereum allows.
     pub lifts_gas_cap: bool,
@@ -47,13 +48,13 @@ pub struct Config {
 #[derive(Clone)]
 pub struct Node {
     chain: Arc<RwLock<Chain>>,
-    pub(crate) filters: Arc<Filters>,
 }
 
 impl Node {
     /// Starts a new chain, or goes on with the stored one.
     pub fn open(config: &Config) -> Result<Self, StateError> {
-        Ok(Self { chain: Arc::new(RwLock::new(Chain::open(config)?)), filters: Arc::default() })
+        let chain = Chain::open(config)?;
+        Ok(Self { chain: Arc::new(RwLock::new(chain)) })
     }
 
     /// Where the contracts are.
@@ -79,7 +80,7 @@ impl Node {
     }
 
     /// Mines on the interval, whenever one is set. It never ends.
-    pub async fn keep_time(self) {
+    pub async fn mine_on_interval(self) {
         loop {
             let node = self.clone();
             let pause = tokio::task::spawn_blocking(move || node.write().tick()).await;

@@ -1,22 +1,23 @@
 //! Reads and calls on the state of any block. None of it changes the chain.
 
-use super::{CHAIN_ID, Chain, Mined, mining::Draft, sending::transaction_env};
-use crate::{
-    RpcError,
-    engine::{Environment, Execution, Rejection, View, fold_into},
-};
+use super::{CHAIN_ID, Chain, ChainError, MinedBlock, mining::DraftBlock, sending::transaction_env};
+use crate::engine::{Environment, Execution, Rejection, StateView, keep_as_overrides};
 use alloy_eips::{
     BlockId,
     eip2930::{AccessList, AccessListItem},
 };
 use alloy_primitives::{Address, Bytes, U256};
 use alloy_rpc_types_eth::{BlockOverrides, TransactionRequest, state::StateOverride};
-use revm::context::{TxEnv, result::ExecutionResult};
+use revm::{
+    context::{TxEnv, result::ExecutionResult},
+    interpreter::gas::CALL_STIPEND,
+};
 
 /// An estimate may be one part in this many above the least that works.
 const ESTIMATE_PRECISION: u64 = 100;
 
-pub(crate) struct State<'c> {
+/// The state at one block, with a caller's overrides.
+pub(crate) struct Simulator<'c> {
     chain: &'c Chain,
     version: usize,
     environment: Environment,
@@ -24,37 +25,45 @@ pub(crate) struct State<'c> {
 }
 
 impl Chain {
-    pub(crate) fn state(&self, id: BlockId) -> Result<State<'_>, RpcError> {
+    pub(crate) fn simulator(&self, id: BlockId) -> Result<Simulator<'_>, ChainError> {
         if id.is_pending() {
-            let (draft, overrides) = self.speculate();
-            return Ok(State { chain: self, version: self.world.version(), environment: draft.environment, overrides });
+            let (draft, overrides) = self.run_pending();
+            return Ok(Simulator {
+                chain: self,
+                version: self.world.version(),
+                environment: draft.environment,
+                overrides,
+            });
         }
         let block = self.block(id).ok_or_else(|| match id {
-            BlockId::Hash(_) => RpcError::unknown_block(),
-            BlockId::Number(tag) => RpcError::invalid_params(format!(
-                "block {} is out of range: the newest is {}",
-                self.number(tag),
-                self.head().header.number
-            )),
+            BlockId::Hash(_) => ChainError::UnknownBlockHash,
+            BlockId::Number(tag) => {
+                ChainError::BlockOutOfRange { number: self.number(tag), newest: self.head().header.number }
+            }
         })?;
-        let (version, environment) = (self.version_after(block.header.number), self.environment_of(&block.header));
-        Ok(State { chain: self, version, environment, overrides: StateOverride::default() })
+        let version = self.version_after(block.header.number);
+        let environment = self.environment_of(&block.header);
+        Ok(Simulator { chain: self, version, environment, overrides: StateOverride::default() })
     }
 
     /// The block that mining now would give.
-    pub(crate) fn pending_block(&self) -> Mined {
-        self.speculate().0.seal()
+    pub(crate) fn pending_block(&self) -> MinedBlock {
+        let (draft, _) = self.run_pending();
+        draft.seal()
     }
 
-    fn speculate(&self) -> (Draft, StateOverride) {
-        let (mut draft, mut overrides, hashes) = (self.draft(), StateOverride::default(), self.block_hashes());
+    /// Runs the pool's ready transactions, and keeps what they change as overrides.
+    fn run_pending(&self) -> (DraftBlock, StateOverride) {
+        let mut draft = self.draft();
+        let mut overrides = StateOverride::default();
+        let hashes = self.block_hashes();
         for transaction in self.ready() {
             if !draft.has_room_for(transaction) {
                 break;
             }
             let view = self.world.view(self.world.version(), &hashes).with_overrides(&overrides);
             if let Ok(Execution { result, state }) = draft.environment.execute(view, transaction_env(transaction)) {
-                fold_into(&mut overrides, state);
+                keep_as_overrides(&mut overrides, state);
                 draft.include(transaction.clone(), result);
             }
         }
@@ -62,19 +71,24 @@ impl Chain {
     }
 }
 
-impl State<'_> {
-    pub(crate) fn read<T>(&self, read: impl FnOnce(View<'_>) -> T) -> T {
+impl Simulator<'_> {
+    pub(crate) fn read<T>(&self, read: impl FnOnce(StateView<'_>) -> T) -> T {
         read(self.chain.world.view(self.version, &self.chain.block_hashes()).with_overrides(&self.overrides))
     }
 
     pub(crate) fn with_overrides(mut self, accounts: Option<StateOverride>, block: Option<BlockOverrides>) -> Self {
         for (address, given) in accounts.unwrap_or_default() {
             let changes = self.overrides.entry(address).or_default();
-            (changes.balance, changes.nonce) = (given.balance.or(changes.balance), given.nonce.or(changes.nonce));
-            (changes.code, changes.state) = (given.code.or(changes.code.take()), given.state);
+            changes.balance = given.balance.or(changes.balance);
+            changes.nonce = given.nonce.or(changes.nonce);
+            if given.code.is_some() {
+                changes.code = given.code;
+            }
+            changes.state = given.state;
             changes.state_diff.get_or_insert_default().extend(given.state_diff.unwrap_or_default());
         }
-        let (given, block) = (block.unwrap_or_default(), &mut self.environment.block);
+        let given = block.unwrap_or_default();
+        let block = &mut self.environment.block;
         block.number = given.number.unwrap_or(block.number);
         block.timestamp = given.time.map_or(block.timestamp, U256::from);
         block.beneficiary = given.coinbase.unwrap_or(block.beneficiary);
@@ -84,16 +98,16 @@ impl State<'_> {
     }
 
     /// As on Ethereum's nodes, a call may use more gas than a transaction.
-    pub(crate) fn call(&self, request: TransactionRequest) -> Result<Bytes, RpcError> {
+    pub(crate) fn call(&self, request: TransactionRequest) -> Result<Bytes, ChainError> {
         let call = self.prepare(request, self.environment.block.gas_limit)?;
-        let result = require_success(self.run(&call, call.gas_limit)?.result, call.gas_limit)?;
+        let result = self.run_to_success(&call)?;
         Ok(result.into_output().unwrap_or_default())
     }
 
     /// The least gas with which the call does what it does with the most.
-    pub(crate) fn estimate(&self, request: TransactionRequest) -> Result<u64, RpcError> {
+    pub(crate) fn estimate(&self, request: TransactionRequest) -> Result<u64, ChainError> {
         let call = self.prepare(request, self.chain.gas_cap())?;
-        let ample = require_success(self.run(&call, call.gas_limit)?.result, call.gas_limit)?;
+        let ample = self.run_to_success(&call)?;
         // A contract that catches failures can succeed on less gas by doing less.
         let suffices = |gas| {
             self.run(&call, gas).is_ok_and(|Execution { result, .. }| {
@@ -104,17 +118,23 @@ impl State<'_> {
         if suffices(spent) {
             return Ok(spent);
         }
-        let (mut short, mut enough) = (spent, call.gas_limit);
-        let mut guess = spent + spent / ESTIMATE_PRECISION + 2_300;
-        while enough - short > (enough / ESTIMATE_PRECISION).max(2_300) {
+        let mut short = spent;
+        let mut enough = call.gas_limit;
+        let mut guess = spent + spent / ESTIMATE_PRECISION + CALL_STIPEND;
+        while enough - short > (enough / ESTIMATE_PRECISION).max(CALL_STIPEND) {
             guess = guess.min(short.midpoint(enough));
-            if suffices(guess) { enough = guess } else { (short, guess) = (guess, 2 * guess) }
+            if suffices(guess) {
+                enough = guess;
+            } else {
+                short = guess;
+                guess *= 2;
+            }
         }
         Ok(enough)
     }
 
     /// What the call touches, and the gas that it uses with that list.
-    pub(crate) fn access_list(&self, mut request: TransactionRequest) -> Result<(AccessList, u64), RpcError> {
+    pub(crate) fn access_list(&self, mut request: TransactionRequest) -> Result<(AccessList, u64), ChainError> {
         let call = self.prepare(request.clone(), self.chain.gas_cap())?;
         let is_warm = |address: &Address| {
             let is_precompile = address[..18] == [0; 18];
@@ -129,15 +149,19 @@ impl State<'_> {
             .filter(|item| !item.storage_keys.is_empty() || !is_warm(&item.address))
             .collect();
         items.sort_unstable_by_key(|item| item.address);
-        items.iter_mut().for_each(|item| item.storage_keys.sort_unstable());
+        for item in &mut items {
+            item.storage_keys.sort_unstable();
+        }
         request.access_list = Some(AccessList(items.clone()));
         let call = self.prepare(request, self.chain.gas_cap())?;
-        Ok((AccessList(items), require_success(self.run(&call, call.gas_limit)?.result, call.gas_limit)?.tx_gas_used()))
+        let gas_used = self.run_to_success(&call)?.tx_gas_used();
+        Ok((AccessList(items), gas_used))
     }
 
-    fn prepare(&self, request: TransactionRequest, most_gas: u64) -> Result<TxEnv, RpcError> {
+    fn prepare(&self, request: TransactionRequest, most_gas: u64) -> Result<TxEnv, ChainError> {
         let caller = request.from.unwrap_or_default();
-        let (price, value) = (request.fee_cap().unwrap_or_default(), request.value.unwrap_or_default());
+        let price = request.fee_cap().unwrap_or_default();
+        let value = request.value.unwrap_or_default();
         let account = self.read(|view| view.account(caller));
         let affordable = account.balance.saturating_sub(value).checked_div(U256::from(price));
         let affordable = affordable.map(|gas| gas.saturating_to()).filter(|gas| *gas >= 21_000);
@@ -151,7 +175,7 @@ impl State<'_> {
             value,
             nonce: account.nonce,
             chain_id: Some(CHAIN_ID),
-            data: request.input.try_into_unique_input().map_err(RpcError::invalid_params)?.unwrap_or_default(),
+            data: request.input.try_into_unique_input().map_err(ChainError::ConflictingInput)?.unwrap_or_default(),
             access_list: request.access_list.unwrap_or_default(),
             ..TxEnv::default()
         };
@@ -165,12 +189,13 @@ impl State<'_> {
         environment.config.tx_gas_limit_cap = Some(u64::MAX);
         self.read(|view| environment.execute(view, TxEnv { gas_limit, ..call.clone() }))
     }
-}
 
-fn require_success(result: ExecutionResult, gas_limit: u64) -> Result<ExecutionResult, RpcError> {
-    match result {
-        ExecutionResult::Success { .. } => Ok(result),
-        ExecutionResult::Revert { output, .. } => Err(RpcError::reverted(output)),
-        ExecutionResult::Halt { reason, .. } => Err(RpcError::halted(&reason, gas_limit)),
+    fn run_to_success(&self, call: &TxEnv) -> Result<ExecutionResult, ChainError> {
+        let Execution { result, .. } = self.run(call, call.gas_limit)?;
+        match result {
+            ExecutionResult::Success { .. } => Ok(result),
+            ExecutionResult::Revert { output, .. } => Err(ChainError::Reverted(output)),
+            ExecutionResult::Halt { reason, .. } => Err(ChainError::Halted { reason, gas_limit: call.gas_limit }),
+        }
     }
 }

@@ -43,16 +43,19 @@ fn result(outcome: &Outcome, calldata: &[u8]) -> String {
     format!("{verb} {}", decoded.unwrap_or_else(raw))
 }
 
-/// Falls back on the raw form when the difference is in bytes that decoding ignores.
+/// Shows the expected and the actual value, decoded. It falls back on the raw form when
+/// the difference is in bytes that decoding ignores.
 fn contrast(title: &str, decoded: [String; 2], raw: [String; 2]) -> String {
     let texts = if decoded[0] == decoded[1] { raw } else { decoded };
     let common = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
     let start = common.saturating_sub(WINDOW / 2);
     let [expected, actual] = texts.map(|text| {
-        let mut rest = text.chars().skip(start);
-        let shown: String = rest.by_ref().take(WINDOW).collect();
+        let shown: String = text.chars().skip(start).take(WINDOW).collect();
+        // The name of an event or error is kept even when the window starts after it.
         let name = text.find('(').filter(|end| *end < start).map_or("", |end| &text[..=end]);
-        format!("{name}{}{shown}{}", if start > 0 { "…" } else { "" }, if rest.next().is_some() { "…" } else { "" })
+        let cut_before = if start > 0 { "…" } else { "" };
+        let cut_after = if text.chars().count() > start + WINDOW { "…" } else { "" };
+        format!("{name}{cut_before}{shown}{cut_after}")
     });
     format!("  {title}\n    expected: {expected}\n    actual:   {actual}")
 }

@@ -1,11 +1,12 @@
 //! The lines of a `shapes-replay` file, version 1.
 
+use super::ReplayFault;
 use alloy_primitives::{Address, B256, Bytes, Log, U256};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 1;
 
 /// The first line: the world in which the calls run.
 #[derive(Debug, Deserialize)]
@@ -22,14 +23,14 @@ pub struct Setup {
 
 impl Setup {
     /// Reads a first line, if it is of a format and version that we know.
-    pub fn read(line: Value) -> Result<Self, String> {
+    pub fn read(line: Value) -> Result<Self, ReplayFault> {
         if line["format"] != "shapes-replay" {
-            return Err(r#"not a replay file: its first line must have "format": "shapes-replay""#.into());
+            return Err(ReplayFault::NotAReplay);
         }
         if line["version"] != VERSION {
-            return Err(format!("the format version is {}, but this program reads version {VERSION}", line["version"]));
+            return Err(ReplayFault::UnknownVersion(line["version"].clone()));
         }
-        Self::deserialize(line).map_err(|error| error.to_string())
+        Self::deserialize(line).map_err(ReplayFault::InvalidSetup)
     }
 }
 
@@ -41,7 +42,7 @@ pub(super) struct Account {
     pub(super) code: Bytes,
 }
 
-/// What is absent stays as it was.
+/// A change to the block that calls run in. A field that is absent stays as it was.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct BlockChange {
@@ -65,6 +66,7 @@ pub(super) struct Deploy {
     pub(super) copy: Copy,
 }
 
+/// The metadata text, which the contracts call its copy.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Copy {
@@ -96,12 +98,12 @@ impl Step {
 /// What a call did: a line's `expect`.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
-    /// Whether it succeeded.
+    /// Whether the call succeeded.
     pub ok: bool,
-    /// Its return or revert data.
+    /// The return or revert data.
     #[serde(default)]
     pub output: Bytes,
-    /// Its logs.
+    /// The logs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub logs: Vec<Log>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

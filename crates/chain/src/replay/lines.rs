@@ -1,11 +1,12 @@
 //! JSON Lines as editors and shells save them.
 
+use super::ReplayFault;
 use flate2::bufread::MultiGzDecoder;
 use serde::de::DeserializeOwned;
 use std::io::{BufRead, BufReader, Read};
 
 /// A compose of 10,000 Shapes, with its logs, is a line of about 10 MB.
-const LONGEST_LINE: u64 = 128 << 20;
+pub(super) const LONGEST_LINE: u64 = 128 << 20;
 
 pub(super) struct Lines {
     input: Box<dyn BufRead>,
@@ -26,29 +27,26 @@ impl Lines {
     }
 
     /// The next line that is not blank.
-    pub(super) fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>, String> {
+    pub(super) fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>, ReplayFault> {
         let mut line = Vec::new();
         loop {
             line.clear();
             self.number += 1;
-            match (&mut self.input).take(LONGEST_LINE).read_until(b'\n', &mut line) {
-                Ok(0) => return Ok(None),
-                Ok(length) if length as u64 == LONGEST_LINE => return Err("the line is longer than 128 MiB".into()),
-                Ok(_) => {}
-                Err(error) => return Err(format!("cannot read on: {error}")),
+            let length =
+                (&mut self.input).take(LONGEST_LINE).read_until(b'\n', &mut line).map_err(ReplayFault::Unreadable)?;
+            if length == 0 {
+                return Ok(None);
+            }
+            if length as u64 == LONGEST_LINE {
+                return Err(ReplayFault::LineTooLong);
             }
             if line.starts_with(&[0xff, 0xfe]) || line.starts_with(&[0xfe, 0xff]) {
-                return Err("the file is UTF-16; save it as UTF-8".into());
+                return Err(ReplayFault::Utf16);
             }
             let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
             if !text.is_empty() {
-                return serde_json::from_slice(text).map(Some).map_err(explain);
+                return serde_json::from_slice(text).map(Some).map_err(ReplayFault::InvalidLine);
             }
         }
     }
-}
-
-fn explain(error: serde_json::Error) -> String {
-    let cause = error.to_string().replace(" at line 1 column ", " at column ");
-    if error.is_data() { cause } else { format!("{cause}; each line must be one whole JSON object") }
 }

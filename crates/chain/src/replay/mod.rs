@@ -1,23 +1,19 @@
 //! Runs files of recorded calls, and compares the answers with the recorded ones.
 
 mod difference;
+mod error;
 mod format;
 mod lines;
 mod sandbox;
 
+pub use error::{ReplayError, ReplayFault};
 pub use format::{Outcome, Setup, Step};
 pub use sandbox::Sandbox;
 
+use alloy_primitives::Bytes;
 use lines::Lines;
+use serde::Deserialize;
 use std::io::BufRead;
-
-/// Why a file cannot be run. A call that fails is an ordinary [`Outcome`], not this.
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct ReplayError {
-    line: usize,
-    cause: String,
-}
 
 /// One line of a file, after it has run.
 #[derive(Debug)]
@@ -29,17 +25,15 @@ pub struct Replayed {
     /// What happened.
     pub actual: Outcome,
     expected: Option<serde_json::Value>,
-    calldata: alloy_primitives::Bytes,
+    calldata: Bytes,
 }
 
 impl Replayed {
     /// Each way in which the outcome differs from the line's `expect`, in words.
     pub fn differences(&self) -> Result<Vec<String>, ReplayError> {
-        let error = |cause| ReplayError { line: self.line, cause };
-        let expected =
-            self.expected.as_ref().ok_or_else(|| error("no `expect` to compare with; use --print".into()))?;
-        let expected =
-            serde::Deserialize::deserialize(expected).map_err(|cause| error(format!("in `expect`: {cause}")))?;
+        let error = |fault| ReplayError { line: self.line, fault };
+        let expected = self.expected.as_ref().ok_or_else(|| error(ReplayFault::NoExpectation))?;
+        let expected = Outcome::deserialize(expected).map_err(|cause| error(ReplayFault::InvalidExpectation(cause)))?;
         Ok(difference::between(&expected, &self.actual, &self.calldata))
     }
 }
@@ -56,21 +50,21 @@ impl Replay {
         Self { lines: Lines::new(input), sandbox: None }
     }
 
-    fn advance(&mut self) -> Result<Option<Replayed>, String> {
-        let (note, actual, expected, calldata) = match &mut self.sandbox {
-            None => {
-                let setup = Setup::read(self.lines.next()?.ok_or("the file is empty")?)?;
-                let (sandbox, outcome) = Sandbox::new(&setup)?;
-                self.sandbox = Some(sandbox);
-                ("deployment".into(), outcome, setup.expect, Default::default())
-            }
-            Some(sandbox) => {
-                let Some(step) = self.lines.next::<Step>()? else { return Ok(None) };
-                let outcome = sandbox.run(&step)?;
-                (printable(step.note.as_deref().unwrap_or_default()), outcome, step.expect, step.data)
-            }
-        };
-        Ok(Some(Replayed { line: self.lines.number(), note, actual, expected, calldata }))
+    fn run_next_line(&mut self) -> Result<Option<Replayed>, ReplayFault> {
+        let Some(sandbox) = &mut self.sandbox else { return self.run_setup().map(Some) };
+        let Some(step) = self.lines.next::<Step>()? else { return Ok(None) };
+        let actual = sandbox.run(&step)?;
+        let note = printable(step.note.as_deref().unwrap_or_default());
+        Ok(Some(Replayed { line: self.lines.number(), note, actual, expected: step.expect, calldata: step.data }))
+    }
+
+    fn run_setup(&mut self) -> Result<Replayed, ReplayFault> {
+        let first_line = self.lines.next()?.ok_or(ReplayFault::Empty)?;
+        let setup = Setup::read(first_line)?;
+        let (sandbox, actual) = Sandbox::new(&setup)?;
+        self.sandbox = Some(sandbox);
+        let line = self.lines.number();
+        Ok(Replayed { line, note: "deployment".into(), actual, expected: setup.expect, calldata: Bytes::new() })
     }
 }
 
@@ -78,10 +72,12 @@ impl Iterator for Replay {
     type Item = Result<Replayed, ReplayError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.advance().map_err(|cause| ReplayError { line: self.lines.number(), cause: printable(&cause) }).transpose()
+        let replayed = self.run_next_line();
+        replayed.map_err(|fault| ReplayError { line: self.lines.number(), fault }).transpose()
     }
 }
 
+/// The start of a text, without the control characters that could drive a terminal.
 fn printable(text: &str) -> String {
     text.chars().take(400).map(|character| if character.is_control() { ' ' } else { character }).collect()
 }

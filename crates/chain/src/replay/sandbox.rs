@@ -1,7 +1,10 @@
-use super::format::{BlockChange, Outcome, Setup, Step, Wei};
+use super::{
+    ReplayFault,
+    format::{BlockChange, Deploy, Outcome, Setup, Step, Wei},
+};
 use crate::{
     describe,
-    engine::{Constructor, Deployment, Environment, Native, Rejection, World, Write},
+    engine::{Constructor, Deployment, Environment, Native, Rejection, StateWrite, WorldState},
 };
 use alloy_primitives::{Address, B256, Bytes, TxKind, U256};
 use revm::context::{TxEnv, result::InvalidTransaction};
@@ -11,34 +14,34 @@ use shapes_protocol::{
     contracts::{Block, ShapesConfig},
 };
 
-/// Thirty times what the largest compose needs, yet an endless loop still ends.
+/// The gas of each call: thirty times what the largest compose needs, yet an endless loop still ends.
 const AMPLE_GAS: u64 = 1 << 35;
 
 /// The three contracts in a world without blocks or fees, where calls run one after another.
 pub struct Sandbox {
-    world: World,
+    world: WorldState,
     environment: Environment,
     block: Block,
 }
 
 impl Sandbox {
     /// Sets the world up, and gives the outcome of deploying Shapes.
-    pub fn new(setup: &Setup) -> Result<(Self, Outcome), String> {
+    pub fn new(setup: &Setup) -> Result<(Self, Outcome), ReplayFault> {
         let deploy = &setup.deploy;
-        let ladder = Ladder::new(setup.unit_wei.0).ok_or("`unitWei` must be above zero and below 2^128")?;
-        let (shapes, renderer, collection) = (deploy.shapes, deploy.renderer, deploy.collection);
+        let ladder = Ladder::new(setup.unit_wei.0).ok_or(ReplayFault::InvalidUnit)?;
+        let Deploy { shapes, renderer, collection, .. } = *deploy;
         if shapes == renderer || shapes == collection || renderer == collection {
-            return Err("`shapes`, `renderer` and `collection` must be three different addresses".into());
+            return Err(ReplayFault::SharedAddress);
         }
         let mut environment = Environment::new(Deployment { ladder, shapes, renderer, collection }, setup.chain_id);
         environment.config.disable_nonce_check = true;
         environment.config.tx_gas_limit_cap = Some(AMPLE_GAS);
         let block = Block { chain_id: setup.chain_id, ..Block::default() };
-        let mut sandbox = Self { world: World::default(), environment, block };
-        sandbox.enter(&setup.block);
+        let mut sandbox = Self { world: WorldState::default(), environment, block };
+        sandbox.change_block(&setup.block);
         for (address, account) in &setup.accounts {
-            sandbox.world.write(Write::Balance(*address, account.balance.0));
-            sandbox.world.write(Write::Code(*address, account.code.clone()));
+            sandbox.world.write(StateWrite::Balance(*address, account.balance.0));
+            sandbox.world.write(StateWrite::Code(*address, account.code.clone()));
         }
 
         let text = MetadataText {
@@ -59,9 +62,9 @@ impl Sandbox {
     }
 
     /// Runs a call. Its effects last if it succeeds.
-    pub fn run(&mut self, step: &Step) -> Result<Outcome, String> {
+    pub fn run(&mut self, step: &Step) -> Result<Outcome, ReplayFault> {
         if let Some(change) = &step.block {
-            self.enter(change);
+            self.change_block(change);
         }
         self.transact(step.from, step.to, step.value.unwrap_or_default().0, step.data.clone(), None)
     }
@@ -71,7 +74,7 @@ impl Sandbox {
         self.world.account(account, self.world.version()).balance
     }
 
-    fn enter(&mut self, change: &BlockChange) {
+    fn change_block(&mut self, change: &BlockChange) {
         let block = &mut self.block;
         block.number = change.number.unwrap_or(block.number);
         block.timestamp = change.timestamp.unwrap_or(block.timestamp);
@@ -80,15 +83,20 @@ impl Sandbox {
         self.environment.set_block(block);
     }
 
-    fn deploy(&mut self, name: &str, from: Address, value: U256, constructor: &Constructor) -> Result<Outcome, String> {
+    fn deploy(
+        &mut self,
+        contract: &'static str,
+        from: Address,
+        value: U256,
+        constructor: &Constructor,
+    ) -> Result<Outcome, ReplayFault> {
         let address = self.environment.deployment.address_of(constructor);
-        self.world.write(Write::Code(address, Native::code().original_bytes()));
+        self.world.write(StateWrite::Code(address, Native::code().original_bytes()));
         let outcome = self.transact(from, address, value, Bytes::new(), Some(constructor))?;
         if outcome.ok {
             return Ok(outcome);
         }
-        let cause = describe::error(&outcome.output).unwrap_or_else(|| "the deployer cannot pay one unit".into());
-        Err(format!("{name} cannot be deployed: {cause}"))
+        Err(ReplayFault::Undeployable { contract, revert: describe::error(&outcome.output) })
     }
 
     fn transact(
@@ -98,7 +106,7 @@ impl Sandbox {
         value: U256,
         data: Bytes,
         constructor: Option<&Constructor>,
-    ) -> Result<Outcome, String> {
+    ) -> Result<Outcome, ReplayFault> {
         let chain_id = Some(self.block.chain_id);
         let call =
             TxEnv { caller, kind: TxKind::Call(to), value, data, gas_limit: AMPLE_GAS, chain_id, ..TxEnv::default() };
@@ -111,14 +119,15 @@ impl Sandbox {
             Err(Rejection::Transaction(InvalidTransaction::LackOfFundForMaxFee { .. })) => {
                 return Ok(Outcome::default());
             }
-            Err(rejection) => return Err(format!("the call cannot run: {rejection}")),
+            Err(rejection) => return Err(ReplayFault::Rejected(rejection)),
         };
         let output = execution.result.output().cloned().unwrap_or_default();
         if !execution.result.is_success() {
             return Ok(Outcome { output, ..Outcome::default() });
         }
-        let balances = self.world.commit(execution.state).iter().filter_map(|write| match write {
-            Write::Balance(account, balance) => Some((*account, Wei(*balance))),
+        let writes = self.world.commit(execution.state);
+        let balances = writes.iter().filter_map(|write| match write {
+            StateWrite::Balance(account, balance) => Some((*account, Wei(*balance))),
             _ => None,
         });
         Ok(Outcome { ok: true, output, balances: balances.collect(), logs: execution.result.into_logs() })

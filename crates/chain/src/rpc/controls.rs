@@ -3,8 +3,8 @@
 use super::{Answer, Params, RpcError, answer};
 use crate::{
     Node,
-    engine::Write,
-    node::{Chain, Mining, decode_transaction},
+    engine::StateWrite,
+    node::{Chain, ChainError, Mining, SignedTransaction, decode_transaction},
 };
 use alloy_primitives::{Address, Bytes, U64};
 use alloy_rpc_types_eth::TransactionRequest;
@@ -14,6 +14,7 @@ use std::time::Duration;
 
 const MOST_BLOCKS: u64 = 1_000_000;
 
+/// Runs a control, named without its prefix. A control that has no result of its own answers null.
 pub(super) fn call(node: &Node, control: &str, params: &Params) -> Answer {
     let chain = &mut *node.write();
     match control {
@@ -40,35 +41,47 @@ pub(super) fn call(node: &Node, control: &str, params: &Params) -> Answer {
             };
         }
         "setNextBlockBaseFeePerGas" => chain.next_base_fee = Some(params.number(0)?.min(u64::MAX >> 2)),
-        "dropTransaction" => return answer(chain.pool.remove(params.get(0)?).map(|dropped| *dropped.tx_hash())),
+        "dropTransaction" => {
+            let dropped = chain.pool.remove(params.get(0)?);
+            return answer(dropped.map(|transaction| *transaction.tx_hash()));
+        }
         "dropAllTransactions" => chain.pool = Default::default(),
 
         "increaseTime" => return answer(chain.clock.advance(params.number(0)?, chain.head().header.timestamp)),
         "setTime" => {
-            let (before, time) = (chain.clock.now(), params.number(0)?);
+            let time = params.number(0)?;
+            let before = chain.clock.now();
             chain.clock.set(time);
             return answer(time.saturating_sub(before));
         }
-        "setNextBlockTimestamp" => set_next_time(chain, params.number(0)?)?,
+        "setNextBlockTimestamp" => chain.set_next_timestamp(params.number(0)?)?,
         "setBlockTimestampInterval" => chain.clock.step = Some(params.number(0)?),
-        "removeBlockTimestampInterval" => return answer(chain.clock.step.take().is_some()),
-
-        "setBalance" => chain.force(Write::Balance(params.get(0)?, params.get(1)?))?,
-        "setCode" => chain.force(Write::Code(params.get(0)?, params.get(1)?))?,
-        "setNonce" => chain.force(Write::Nonce(params.get(0)?, params.number(1)?))?,
-        "setStorageAt" => {
-            return answer(chain.force(Write::Storage(params.get(0)?, params.get(1)?, params.get(2)?)).map(|()| true)?);
+        "removeBlockTimestampInterval" => {
+            let former_step = chain.clock.step.take();
+            return answer(former_step.is_some());
         }
 
-        "impersonateAccount" => drop(chain.impersonated.insert(params.get(0)?)),
-        "stopImpersonatingAccount" => drop(chain.impersonated.remove(&params.get::<Address>(0)?)),
+        "setBalance" => chain.write_outside_block(StateWrite::Balance(params.get(0)?, params.get(1)?))?,
+        "setCode" => chain.write_outside_block(StateWrite::Code(params.get(0)?, params.get(1)?))?,
+        "setNonce" => chain.write_outside_block(StateWrite::Nonce(params.get(0)?, params.number(1)?))?,
+        "setStorageAt" => {
+            chain.write_outside_block(StateWrite::Storage(params.get(0)?, params.get(1)?, params.get(2)?))?;
+            return answer(true);
+        }
+
+        "impersonateAccount" => {
+            chain.impersonated.insert(params.get(0)?);
+        }
+        "stopImpersonatingAccount" => {
+            chain.impersonated.remove(&params.get::<Address>(0)?);
+        }
         "autoImpersonateAccount" => chain.impersonates_all = params.get(0)?,
         _ => return Err(RpcError::unknown_method()),
     }
     answer(())
 }
 
-/// Unlike `anvil_mine`, its parameter is a time, or an object with a time and a count.
+/// Unlike `anvil_mine`, `evm_mine` takes a time, or an object with a time and a count.
 pub(super) fn evm_mine(node: &Node, params: &Params) -> Answer {
     let options = match params.raw(0) {
         Value::Object(options) => Params::new(json!([options.get("timestamp"), options.get("blocks")]))?,
@@ -76,43 +89,44 @@ pub(super) fn evm_mine(node: &Node, params: &Params) -> Answer {
     };
     let chain = &mut *node.write();
     if let Some(time) = options.optional_number(0)? {
-        set_next_time(chain, time)?;
+        chain.set_next_timestamp(time)?;
     }
     mine(chain, options.optional_number(1)?.unwrap_or(1), None)?;
     answer("0x0")
-}
-
-fn set_next_time(chain: &mut Chain, time: u64) -> Result<(), RpcError> {
-    let newest = chain.head().header.timestamp;
-    if time <= newest {
-        return Err(RpcError::invalid_params(format!(
-            "Timestamp error: {time} is not after the newest block's, {newest}"
-        )));
-    }
-    chain.clock.set_next(time);
-    Ok(())
 }
 
 fn mine(chain: &mut Chain, count: u64, interval: Option<u64>) -> Result<(), RpcError> {
     if count > MOST_BLOCKS {
         return Err(RpcError::over_limit(format!("at most {MOST_BLOCKS} blocks are mined in one call")));
     }
-    (0..count).try_for_each(|_| {
+    for _ in 0..count {
         if let Some(seconds) = interval {
             chain.clock.set_next(chain.head().header.timestamp.saturating_add(seconds));
         }
-        chain.mine()
-    })
+        chain.mine()?;
+    }
+    Ok(())
+}
+
+/// A transaction for one of a reorg's new blocks.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Given {
+    Raw(Bytes),
+    Request(Box<TransactionRequest>),
+}
+
+impl Given {
+    fn signed(&self, chain: &Chain) -> Result<SignedTransaction, ChainError> {
+        match self {
+            Self::Raw(raw) => decode_transaction(raw),
+            Self::Request(request) => chain.sign(request.as_ref().clone()),
+        }
+    }
 }
 
 /// Replaces the newest blocks with as many new ones, which hold only the transactions given.
 fn reorg(chain: &mut Chain, params: &Params) -> Result<(), RpcError> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Given {
-        Raw(Bytes),
-        Request(Box<TransactionRequest>),
-    }
     let params = match params.raw(0) {
         Value::Object(options) => {
             &Params::new(json!([options.get("depth"), options.get("txBlockPairs").or(options.get("tx_block_pairs"))]))?
@@ -127,23 +141,18 @@ fn reorg(chain: &mut Chain, params: &Params) -> Result<(), RpcError> {
     given.sort_by_key(|(_, block)| *block);
     // What can be refused without the old state is refused before anything is taken back.
     for (transaction, _) in &given {
-        match transaction {
-            Given::Raw(raw) => decode_transaction(raw)?,
-            Given::Request(request) => chain.sign(request.as_ref().clone())?,
-        };
+        transaction.signed(chain)?;
     }
     chain.roll_back(depth)?;
     let mut given = given.into_iter().peekable();
-    let mut first_refusal = Ok(());
+    // The chain gets back to its former height even if a transaction is refused.
+    let mut first_refusal = None;
     for block in 0..depth {
         while let Some((transaction, _)) = given.next_if(|(_, index)| *index == block) {
-            let transaction = match transaction {
-                Given::Raw(raw) => decode_transaction(&raw),
-                Given::Request(request) => chain.sign(*request),
-            };
-            first_refusal = first_refusal.and(transaction.and_then(|transaction| chain.admit(transaction).map(drop)));
+            let admitted = transaction.signed(chain).and_then(|transaction| chain.admit(transaction));
+            first_refusal = first_refusal.or(admitted.err());
         }
         chain.mine()?;
     }
-    first_refusal
+    first_refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
 }

@@ -1,13 +1,23 @@
 //! Errors, with the codes and the words that clients match on.
 
-use crate::{StateError, describe, engine::Rejection};
+use crate::{StateError, describe, engine::Rejection, node::ChainError};
 use alloy_primitives::Bytes;
 use revm::context::result::{HaltReason, InvalidTransaction};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::fmt::Display;
 
+const PARSE_ERROR: i32 = -32_700;
+const INVALID_REQUEST: i32 = -32_600;
 const UNKNOWN_METHOD: i32 = -32_601;
+const INVALID_PARAMS: i32 = -32_602;
+const INTERNAL_ERROR: i32 = -32_603;
+const INVALID_INPUT: i32 = -32_000;
+const RESOURCE_NOT_FOUND: i32 = -32_001;
+const TRANSACTION_REJECTED: i32 = -32_003;
+const LIMIT_EXCEEDED: i32 = -32_005;
+const EXECUTION_REVERTED: i32 = 3;
+
 /// A message may quote the request, which can be megabytes long.
 const LONGEST_MESSAGE: usize = 1_000;
 
@@ -21,57 +31,107 @@ pub struct RpcError {
     data: Option<Bytes>,
 }
 
-macro_rules! kinds {
-    ($($name:ident = $code:literal),*) => {$(
-        pub(crate) fn $name(message: impl Display) -> Self {
-            Self::new($code, message)
-        }
-    )*};
-}
-
 impl RpcError {
     fn new(code: i32, message: impl Display) -> Self {
         Self { code, message: message.to_string().chars().take(LONGEST_MESSAGE).collect(), data: None }
     }
 
-    kinds! {
-        unparsable = -32_700, invalid_request = -32_600, invalid_params = -32_602, internal = -32_603,
-        invalid_input = -32_000, rejected = -32_003, over_limit = -32_005
+    pub(super) fn unparsable(message: impl Display) -> Self {
+        Self::new(PARSE_ERROR, message)
+    }
+
+    pub(super) fn invalid_request(message: impl Display) -> Self {
+        Self::new(INVALID_REQUEST, message)
+    }
+
+    pub(super) fn invalid_params(message: impl Display) -> Self {
+        Self::new(INVALID_PARAMS, message)
+    }
+
+    pub(super) fn internal(message: impl Display) -> Self {
+        Self::new(INTERNAL_ERROR, message)
+    }
+
+    pub(super) fn invalid_input(message: impl Display) -> Self {
+        Self::new(INVALID_INPUT, message)
+    }
+
+    fn rejected(message: impl Display) -> Self {
+        Self::new(TRANSACTION_REJECTED, message)
+    }
+
+    pub(super) fn over_limit(message: impl Display) -> Self {
+        Self::new(LIMIT_EXCEEDED, message)
     }
 
     pub(super) fn unknown_method() -> Self {
         Self::new(UNKNOWN_METHOD, "Method not found")
     }
 
-    pub(super) fn naming(self, method: &str) -> Self {
+    /// Adds the method's name to the error for an unknown one, and leaves any other error as it is.
+    pub(super) fn name_unknown_method(self, method: &str) -> Self {
         if self.code == UNKNOWN_METHOD { Self::new(self.code, format!("{self}: {method}")) } else { self }
     }
 
-    pub(crate) fn unknown_block() -> Self {
-        Self::new(-32_001, "Resource not found: unknown block")
-    }
-
-    pub(crate) fn reverted(data: Bytes) -> Self {
-        let reason = describe::error(&data).map(|reason| format!(": {reason}")).unwrap_or_default();
-        Self { data: Some(data), ..Self::new(3, format!("execution reverted{reason}")) }
-    }
-
-    pub(crate) fn halted(reason: &HaltReason, gas_limit: u64) -> Self {
-        match reason {
-            HaltReason::OutOfGas(_) => {
-                Self::rejected(format!("out of gas: gas required exceeds allowance: {gas_limit}"))
-            }
-            reason => Self::internal(format!("EVM error {reason:?}")),
-        }
-    }
-
-    pub(super) fn envelope(&self, id: &Value) -> String {
+    /// The whole reply to the call with this id.
+    pub(super) fn to_reply(&self, id: &Value) -> String {
         json!({ "jsonrpc": "2.0", "id": id, "error": self }).to_string()
     }
 }
 
-impl From<InvalidTransaction> for RpcError {
-    fn from(invalid: InvalidTransaction) -> Self {
+impl From<ChainError> for RpcError {
+    fn from(error: ChainError) -> Self {
+        use ChainError as Why;
+        match error {
+            Why::UnknownBlockHash => Self::new(RESOURCE_NOT_FOUND, "Resource not found: unknown block"),
+            Why::BlockOutOfRange { number, newest } => {
+                Self::invalid_params(format!("block {number} is out of range: the newest is {newest}"))
+            }
+            Why::RollbackTooDeep { deepest } => {
+                Self::invalid_params(format!("the depth may be at most {deepest}, since block 1 holds the deployment"))
+            }
+            Why::TimestampTooEarly { timestamp, newest } => {
+                Self::invalid_params(format!("Timestamp error: {timestamp} is not after the newest block's, {newest}"))
+            }
+
+            Why::UndecodableTransaction(cause) => {
+                Self::invalid_params(format!("Failed to decode transaction: {cause}"))
+            }
+            Why::InvalidSignature => Self::invalid_params("Invalid transaction signature"),
+            Why::NoSigner(from) => Self::invalid_params(format!(
+                "No Signer available for {from}; sign it yourself, or call anvil_impersonateAccount"
+            )),
+            Why::ConflictingInput(cause) => Self::invalid_params(cause),
+            Why::ConflictingFees => {
+                Self::invalid_params("both gasPrice and (maxFeePerGas or maxPriorityFeePerGas) specified")
+            }
+            Why::NoTransactionType => {
+                Self::invalid_params("the fields do not make a legacy, 2930, 1559 or 7702 transaction")
+            }
+            Why::BlobTransaction => Self::rejected("transaction type not supported: this chain has no blobs"),
+
+            Why::AlreadyInPool => Self::rejected("transaction already imported"),
+            Why::ReplacementUnderpriced => Self::rejected("replacement transaction underpriced"),
+            Why::PoolFull => Self::rejected("txpool is full; mine a block, or call anvil_dropAllTransactions"),
+
+            Why::Rejected(Rejection::Transaction(invalid)) => Self::invalid_transaction(invalid),
+            Why::Rejected(Rejection::Other(cause)) => Self::internal(cause),
+            Why::Reverted(data) => {
+                let reason = describe::error(&data).map(|reason| format!(": {reason}")).unwrap_or_default();
+                Self { data: Some(data), ..Self::new(EXECUTION_REVERTED, format!("execution reverted{reason}")) }
+            }
+            Why::Halted { reason: HaltReason::OutOfGas(_), gas_limit } => {
+                Self::rejected(format!("out of gas: gas required exceeds allowance: {gas_limit}"))
+            }
+            Why::Halted { reason, .. } => Self::internal(format!("EVM error {reason:?}")),
+
+            Why::State(cause) => Self::internal(cause),
+        }
+    }
+}
+
+impl RpcError {
+    fn invalid_transaction(invalid: InvalidTransaction) -> Self {
         use InvalidTransaction as Why;
         match invalid {
             Why::NonceTooLow { tx, state } => {
@@ -98,17 +158,8 @@ impl From<InvalidTransaction> for RpcError {
     }
 }
 
-impl From<Rejection> for RpcError {
-    fn from(rejection: Rejection) -> Self {
-        match rejection {
-            Rejection::Transaction(invalid) => invalid.into(),
-            Rejection::Other(cause) => Self::internal(cause),
-        }
-    }
-}
-
 impl From<StateError> for RpcError {
     fn from(error: StateError) -> Self {
-        Self::internal(error)
+        ChainError::State(error).into()
     }
 }

@@ -1,9 +1,9 @@
 //! Ethereum's own methods.
 
-use super::{Answer, Params, RpcError, answer, fees, filters};
+use super::{Answer, Params, RpcError, RpcServer, answer, fees, filters};
 use crate::{
     ACCOUNTS, CHAIN_ID, Node, TestAccount,
-    node::{Mined, TIP, decode_transaction},
+    node::{MinedBlock, SUGGESTED_TIP, decode_transaction},
 };
 use alloy_dyn_abi::TypedData;
 use alloy_eips::{BlockId, BlockNumberOrTag, Encodable2718};
@@ -12,7 +12,8 @@ use alloy_rpc_types_eth::Transaction;
 use serde_json::json;
 use std::sync::Arc;
 
-pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
+pub(super) fn call(server: &RpcServer, method: &str, params: &Params) -> Answer {
+    let node = &server.node;
     match method {
         "web3_clientVersion" => answer(concat!("shapes/v", env!("CARGO_PKG_VERSION"))),
         "web3_sha3" => answer(keccak256(params.get::<Bytes>(0)?)),
@@ -26,7 +27,7 @@ pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
         "shapes_deployment" => answer(node.contracts()),
 
         "eth_gasPrice" => answer(U128::from(node.read().gas_price())),
-        "eth_maxPriorityFeePerGas" => answer(U128::from(TIP)),
+        "eth_maxPriorityFeePerGas" => answer(U128::from(SUGGESTED_TIP)),
         "eth_blobBaseFee" => answer(U64::ONE),
         "eth_feeHistory" => answer(fees::history(&node.read(), params)?),
 
@@ -67,7 +68,7 @@ pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
         }
         "eth_getBalance" | "eth_getTransactionCount" | "eth_getCode" => {
             let address = params.get(0)?;
-            let account = node.read().state(params.block(1)?)?.read(|view| view.account(address));
+            let account = node.read().simulator(params.block(1)?)?.read(|view| view.account(address));
             match method {
                 "eth_getBalance" => answer(account.balance),
                 "eth_getTransactionCount" => answer(U64::from(account.nonce)),
@@ -75,8 +76,9 @@ pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
             }
         }
         "eth_getStorageAt" => {
-            let (address, slot) = (params.get(0)?, params.get::<U256>(1)?);
-            answer(B256::from(node.read().state(params.block(2)?)?.read(|view| view.word(address, slot))))
+            let address = params.get(0)?;
+            let slot: U256 = params.get(1)?;
+            answer(B256::from(node.read().simulator(params.block(2)?)?.read(|view| view.storage_word(address, slot))))
         }
         "eth_call" | "eth_estimateGas" | "eth_createAccessList" => simulate(node, method, params),
 
@@ -96,12 +98,12 @@ pub(super) fn call(node: &Node, method: &str, params: &Params) -> Answer {
             sign(params.get(0)?, params.get::<TypedData>(1)?.eip712_signing_hash().map_err(RpcError::invalid_params)?)
         }
 
-        _ => filters::call(node, method, params),
+        _ => filters::call(server, method, params),
     }
 }
 
 /// The block that the first parameter names, in the way that the method's name says.
-fn block(node: &Node, method: &str, params: &Params) -> Result<Option<Arc<Mined>>, RpcError> {
+fn block(node: &Node, method: &str, params: &Params) -> Result<Option<Arc<MinedBlock>>, RpcError> {
     let id: BlockId = if method.contains("Hash") {
         params.get::<B256>(0)?.into()
     } else if method.contains("Number") {
@@ -122,16 +124,18 @@ fn transaction(node: &Node, hash: B256) -> Option<Transaction> {
 }
 
 fn simulate(node: &Node, method: &str, params: &Params) -> Answer {
-    let (chain, request) = (node.read(), params.get(0)?);
+    let chain = node.read();
+    let request = params.get(0)?;
     let block =
         params.optional(1)?.unwrap_or(if method == "eth_call" { BlockId::latest() } else { BlockId::pending() });
-    let state = chain.state(block)?.with_overrides(params.optional(2)?, params.optional(3)?);
+    let simulator = chain.simulator(block)?.with_overrides(params.optional(2)?, params.optional(3)?);
     match method {
-        "eth_call" => answer(state.call(request)?),
-        "eth_estimateGas" => answer(U64::from(state.estimate(request)?)),
-        _ => state
-            .access_list(request)
-            .and_then(|(list, gas)| answer(json!({ "accessList": list, "gasUsed": U64::from(gas) }))),
+        "eth_call" => answer(simulator.call(request)?),
+        "eth_estimateGas" => answer(U64::from(simulator.estimate(request)?)),
+        _ => {
+            let (list, gas) = simulator.access_list(request)?;
+            answer(json!({ "accessList": list, "gasUsed": U64::from(gas) }))
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! `eth_feeHistory`.
 
 use super::{Params, RpcError};
-use crate::node::{Chain, Mined};
+use crate::node::{Chain, MinedBlock};
 use alloy_consensus::Transaction;
 use alloy_rpc_types_eth::FeeHistory;
 
@@ -15,9 +15,11 @@ pub(super) fn history(chain: &Chain, params: &Params) -> Result<FeeHistory, RpcE
     if !are_valid || percentiles.len() > MOST_PERCENTILES {
         return Err(RpcError::invalid_params("the percentiles must rise from 0 to 100, and be at most 100"));
     }
-    chain.block(newest).ok_or_else(|| RpcError::invalid_params("the newest block asked for is beyond the head"))?;
+    if chain.block(newest).is_none() {
+        return Err(RpcError::invalid_params("the newest block asked for is beyond the head"));
+    }
     let oldest_block = (newest + 1).saturating_sub(params.number(0)?.min(MOST_BLOCKS));
-    let blocks: Vec<&Mined> =
+    let blocks: Vec<&MinedBlock> =
         (oldest_block..=newest).filter_map(|number| chain.block(number)).map(AsRef::as_ref).collect();
     if blocks.is_empty() {
         return Ok(FeeHistory::default());
@@ -39,7 +41,7 @@ pub(super) fn history(chain: &Chain, params: &Params) -> Result<FeeHistory, RpcE
 }
 
 /// The tip paid at each percentile of the block's gas.
-fn tips(block: &Mined, percentiles: &[f64]) -> Vec<u128> {
+fn tips(block: &MinedBlock, percentiles: &[f64]) -> Vec<u128> {
     let base_fee = block.header.base_fee_per_gas.unwrap_or_default();
     let mut paid: Vec<(u128, u64)> = (block.transactions.iter().enumerate())
         .map(|(index, sent)| (sent.effective_tip_per_gas(base_fee).unwrap_or_default(), block.gas_used_by(index)))
@@ -47,11 +49,13 @@ fn tips(block: &Mined, percentiles: &[f64]) -> Vec<u128> {
     paid.sort_unstable();
     let tip_at = |percentile: &f64| {
         let mut gas = 0;
-        let reached = paid.iter().find(|(_, used)| {
+        for (tip, used) in &paid {
             gas += used;
-            gas as f64 * 100.0 >= block.header.gas_used as f64 * percentile
-        });
-        reached.or(paid.last()).map_or(0, |(tip, _)| *tip)
+            if gas as f64 * 100.0 >= block.header.gas_used as f64 * percentile {
+                return *tip;
+            }
+        }
+        paid.last().map_or(0, |(tip, _)| *tip)
     };
     percentiles.iter().map(tip_at).collect()
 }

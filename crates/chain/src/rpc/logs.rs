@@ -1,23 +1,23 @@
 //! Logs by range.
 
 use super::{Answer, RpcError};
-use crate::{Node, node::Mined};
+use crate::{Node, node::MinedBlock};
 use alloy_rpc_types_eth::{Filter, FilterBlockOption, Log};
 use serde::Serializer as _;
 use std::sync::Arc;
 
 pub(super) const MOST_LOGS: usize = 200_000;
-/// More than a usual log takes, so that a reply is seldom moved as it grows.
+/// The room set aside for each log: more than a usual one takes, so that a reply is seldom moved as it grows.
 const JSON_BYTES_PER_LOG: usize = 1_000;
 
 /// The blocks that have logs for a filter. They are read without the chain's lock.
-pub(super) struct Found<'a> {
+pub(super) struct LogSearch<'a> {
     filter: &'a Filter,
-    blocks: Vec<Arc<Mined>>,
+    blocks: Vec<Arc<MinedBlock>>,
     count: usize,
 }
 
-impl<'a> Found<'a> {
+impl<'a> LogSearch<'a> {
     pub(super) fn search(node: &Node, filter: &'a Filter) -> Result<Self, RpcError> {
         let chain = node.read();
         let head = chain.head().header.number;

@@ -1,5 +1,6 @@
 //! JSON-RPC 2.0 over HTTP and WebSocket.
 
+mod blocks;
 mod controls;
 mod error;
 mod eth;
@@ -11,12 +12,13 @@ mod params;
 mod socket;
 
 pub use error::RpcError;
-pub(crate) use filters::Filters;
 
 use crate::Node;
+use filters::Filters;
 use params::Params;
 use serde::Serialize;
 use serde_json::Value;
+use std::sync::Arc;
 
 /// The largest request body or WebSocket message.
 const MAX_REQUEST: usize = 8 << 20;
@@ -24,35 +26,48 @@ const MAX_BATCH: usize = 10_000;
 /// Once a batch's reply is this long, its remaining calls are refused.
 const MAX_REPLY: usize = 256 << 20;
 
-/// A result is JSON text.
+/// A call's result as JSON text, or its error.
 type Answer = Result<String, RpcError>;
 
 fn answer(result: impl Serialize) -> Answer {
     serde_json::to_string(&result).map_err(RpcError::internal)
 }
 
-impl Node {
-    /// One call, without a server in between. It blocks.
+/// A dev chain's JSON-RPC. Clones share the filters that clients have installed.
+#[derive(Clone)]
+pub struct RpcServer {
+    node: Node,
+    filters: Arc<Filters>,
+}
+
+impl RpcServer {
+    /// Answers for this node.
+    pub fn new(node: Node) -> Self {
+        Self { node, filters: Arc::default() }
+    }
+
+    /// Answers one call, without a network in between. It blocks.
     pub fn request(&self, method: &str, params: Value) -> Result<Value, RpcError> {
-        serde_json::from_str(&self.dispatch(method, &Params::new(params)?)?).map_err(RpcError::internal)
+        let result = self.dispatch(method, &Params::new(params)?)?;
+        serde_json::from_str(&result).map_err(RpcError::internal)
     }
 
     fn dispatch(&self, method: &str, params: &Params) -> Answer {
-        match method.split_once('_') {
-            Some(("evm", "mine")) => controls::evm_mine(self, params),
-            Some(("anvil" | "evm" | "hardhat", control)) => controls::call(self, control, params),
+        let answer = match method.split_once('_') {
+            Some(("evm", "mine")) => controls::evm_mine(&self.node, params),
+            Some(("anvil" | "evm" | "hardhat", control)) => controls::call(&self.node, control, params),
             _ => eth::call(self, method, params),
-        }
-        .map_err(|error| error.naming(method))
+        };
+        answer.map_err(|error| error.name_unknown_method(method))
     }
 }
 
 /// Answers a message: one call or a batch. `None` when it holds only notifications.
 fn reply(message: &[u8], mut dispatch: impl FnMut(&str, &Params) -> Answer) -> Option<String> {
     match serde_json::from_slice(message.strip_prefix("\u{feff}".as_bytes()).unwrap_or(message)) {
-        Err(error) => Some(RpcError::unparsable(error).envelope(&Value::Null)),
+        Err(error) => Some(RpcError::unparsable(error).to_reply(&Value::Null)),
         Ok(Value::Array(calls)) if calls.is_empty() || calls.len() > MAX_BATCH => {
-            Some(RpcError::invalid_request(format!("a batch holds 1 to {MAX_BATCH} calls")).envelope(&Value::Null))
+            Some(RpcError::invalid_request(format!("a batch holds 1 to {MAX_BATCH} calls")).to_reply(&Value::Null))
         }
         Ok(Value::Array(calls)) => {
             let mut replies = String::new();
@@ -72,21 +87,23 @@ fn reply(message: &[u8], mut dispatch: impl FnMut(&str, &Params) -> Answer) -> O
     }
 }
 
+/// Runs one call. `None` for a notification, which is a call without an id.
 fn reply_to(mut call: Value, dispatch: impl FnOnce(&str, &Params) -> Answer) -> Option<String> {
     let params = call.get_mut("params").map(Value::take).unwrap_or_default();
     let id = call.get("id");
     let has_valid_id = id.is_none_or(|id| id.is_null() || id.is_number() || id.is_string());
-    let (Some(method), true) = (call["method"].as_str(), has_valid_id && call["jsonrpc"] == "2.0") else {
+    let is_well_formed = has_valid_id && call["jsonrpc"] == "2.0";
+    let Some(method) = call["method"].as_str().filter(|_| is_well_formed) else {
         let error = RpcError::invalid_request(r#"a call is like {"jsonrpc":"2.0","id":1,"method":"eth_chainId"}"#);
-        return Some(error.envelope(id.filter(|_| has_valid_id).unwrap_or(&Value::Null)));
+        return Some(error.to_reply(id.filter(|_| has_valid_id).unwrap_or(&Value::Null)));
     };
     let outcome = Params::new(params).and_then(|params| dispatch(method, &params));
     id.map(|id| match outcome {
-        // In place, since a result can be many megabytes.
+        // The reply is built around the result in place, since a result can be many megabytes.
         Ok(mut result) => {
             result.insert_str(0, &format!(r#"{{"jsonrpc":"2.0","id":{id},"result":"#));
             result + "}"
         }
-        Err(error) => error.envelope(id),
+        Err(error) => error.to_reply(id),
     })
 }

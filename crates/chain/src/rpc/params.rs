@@ -32,7 +32,7 @@ impl Params {
             .ok_or_else(|| RpcError::invalid_params(format!("missing value for required argument {index}")))
     }
 
-    /// In hex or as a plain number.
+    /// A number, given in hex or as a plain number.
     pub(super) fn number(&self, index: usize) -> Result<u64, RpcError> {
         Ok(self.get::<U64>(index)?.to())
     }
@@ -41,7 +41,7 @@ impl Params {
         Ok(self.optional::<U64>(index)?.map(|number| number.to()))
     }
 
-    /// The newest, unless one is named.
+    /// The block named, or else the newest.
     pub(super) fn block(&self, index: usize) -> Result<BlockId, RpcError> {
         Ok(self.optional(index)?.unwrap_or_default())
     }

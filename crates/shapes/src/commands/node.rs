@@ -18,7 +18,8 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let mut service = Service::start()?;
-        let (node, url) = self.chain.start(&mut service, self.chain.bind(&self.host)?, |_| Ok(()))?;
+        let listener = self.chain.bind(&self.host)?;
+        let (node, url) = self.chain.start(&mut service, listener, |_| Ok(()))?;
         // A closed standard output is no reason to stop serving.
         drop(writeln!(io::stdout(), "{}", chain::summary(&node, &url)));
         service.wait_for_stop();

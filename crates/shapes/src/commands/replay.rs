@@ -1,5 +1,5 @@
-use anyhow::{Context, Result, ensure};
-use shapes_chain::replay::Replay;
+use anyhow::{Context, Result, anyhow, ensure};
+use shapes_chain::replay::{Replay, ReplayError, ReplayFault};
 use std::{
     fs::File,
     io::{self, BufReader, BufWriter, Write},
@@ -26,15 +26,22 @@ impl Arguments {
         let mut out = BufWriter::new(io::stdout().lock());
         let mut mismatches = 0;
         for path in &self.files {
-            let outcome = open(path).and_then(|replay| match self.print {
-                true => print(replay, &mut out).map(|()| 0),
-                false => compare(replay, path, &mut out),
-            });
+            let outcome = self.replay_file(path, &mut out);
             out.flush()?;
             mismatches += outcome.with_context(|| format!("cannot replay {}", path.display()))?;
         }
         ensure!(mismatches == 0, "{mismatches} of the steps did not give the expected answer");
         Ok(())
+    }
+
+    /// Gives the number of mismatches.
+    fn replay_file(&self, path: &Path, out: &mut impl Write) -> Result<usize> {
+        let replay = open(path)?;
+        if self.print {
+            print(replay, out)?;
+            return Ok(0);
+        }
+        compare(replay, path, out)
     }
 }
 
@@ -53,10 +60,11 @@ fn print(replay: Replay, out: &mut impl Write) -> Result<()> {
 }
 
 fn compare(replay: Replay, path: &Path, out: &mut impl Write) -> Result<usize> {
-    let (mut steps, mut mismatches) = (0, 0);
+    let mut steps = 0;
+    let mut mismatches = 0;
     for step in replay {
         let step = step?;
-        let differences = step.differences()?;
+        let differences = step.differences().map_err(with_advice)?;
         steps += 1;
         if !differences.is_empty() {
             mismatches += 1;
@@ -75,4 +83,11 @@ fn compare(replay: Replay, path: &Path, out: &mut impl Write) -> Result<usize> {
     let noun = if mismatches == 1 { "mismatch" } else { "mismatches" };
     writeln!(out, "{}: {steps} steps, {mismatches} {noun}", path.display())?;
     Ok(mismatches)
+}
+
+fn with_advice(error: ReplayError) -> anyhow::Error {
+    match error.fault {
+        ReplayFault::NoExpectation => anyhow!("{error}; use --print"),
+        _ => error.into(),
+    }
 }
