@@ -1,6 +1,6 @@
 //! The dev chain by raw JSON-RPC. `tests/clients` tries it with real clients, and against anvil.
 
-use crate::support::{Api, Chain, Process, fails, shapes, succeeds};
+use crate::support::{Chain, Dev, fails, quantity, shapes, succeeds};
 use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::{SolCall, SolError};
 use serde_json::{Value as Json, json};
@@ -12,12 +12,9 @@ use tempfile::TempDir;
 
 const HOLDER: Address = ACCOUNTS[1].address;
 
-fn number(hex: &Json) -> u64 {
-    u64::from_str_radix(&hex.as_str().unwrap()[2..], 16).unwrap()
-}
-
 fn mint(rung: usize, quantity: u64) -> Operation {
-    let (amount, quantity) = (Ladder::MAINNET.wei(Denomination::ALL[rung]), U256::from(quantity));
+    let amount = Ladder::MAINNET.wei(Denomination::ALL[rung]);
+    let quantity = U256::from(quantity);
     let value = (amount + U256::from(10u64.pow(15))) * quantity;
     Operation { value, ..Operation::new(HOLDER, I::mintBatchCall { amountWei: amount, quantity }) }
 }
@@ -27,16 +24,18 @@ fn request(rpc: &Rpc, operation: &Operation) -> Json {
 }
 
 /// Sends with the node's own estimate, and gives the gas used.
-fn gas(rpc: &Rpc, operation: &Operation) -> u64 {
-    let receipt = rpc
-        .call("eth_getTransactionReceipt", json!([rpc.call("eth_sendTransaction", json!([request(rpc, operation)]))]));
+fn gas_used(rpc: &Rpc, operation: &Operation) -> u64 {
+    let hash = rpc.call("eth_sendTransaction", json!([request(rpc, operation)]));
+    let receipt = rpc.call("eth_getTransactionReceipt", json!([hash]));
     assert_eq!(receipt["status"], "0x1");
-    number(&receipt["gasUsed"])
+    quantity(&receipt["gasUsed"])
 }
 
-fn split(rpc: &Rpc, rung: usize) -> Operation {
-    gas(rpc, &mint(rung, 1));
-    let (id, count) = (rpc.view(I::totalMintedCall) - U256::ONE, Denomination::ALL[rung].units() as usize);
+/// Mints a Shape of this rung, and gives the operation that splits it into the smallest.
+fn prepare_split(rpc: &Rpc, rung: usize) -> Operation {
+    gas_used(rpc, &mint(rung, 1));
+    let id = rpc.view(I::totalMintedCall) - U256::ONE;
+    let count = Denomination::ALL[rung].units() as usize;
     Operation::new(HOLDER, I::splitCall { tokenId: id, outDenoms: vec![0; count] })
 }
 
@@ -44,7 +43,7 @@ fn split(rpc: &Rpc, rung: usize) -> Operation {
 fn operations_cost_about_what_they_do_on_ethereum() {
     let chain = Chain::start("--no-gas-cap");
     let ids = |range: std::ops::Range<u64>| range.map(U256::from).collect::<Vec<_>>();
-    let run = |call: Operation| gas(&chain, &call);
+    let run = |call: Operation| gas_used(&chain, &call);
     let mut measured = vec![
         ("mint", run(mint(0, 1)), 207_133),
         ("mint ten", run(mint(0, 10)), 839_002),
@@ -55,9 +54,9 @@ fn operations_cost_about_what_they_do_on_ethereum() {
         ),
         ("decompose five", run(Operation::new(HOLDER, I::decomposeCall { survivorId: U256::ONE })), 309_800),
         ("redeem", run(Operation::new(HOLDER, I::redeemCall { tokenId: U256::ONE })), 23_639),
-        ("split into 10", run(split(&chain, 2)), 1_556_305),
-        ("split into 100", run(split(&chain, 4)), 14_143_316),
-        ("split into 500", run(split(&chain, 5)), 70_503_012),
+        ("split into 10", run(prepare_split(&chain, 2)), 1_556_305),
+        ("split into 100", run(prepare_split(&chain, 4)), 14_143_316),
+        ("split into 500", run(prepare_split(&chain, 5)), 70_503_012),
     ];
     let first = chain.view(I::totalMintedCall).to::<u64>();
     chain.call("anvil_setBalance", json!([HOLDER, U256::from(u128::MAX)]));
@@ -85,18 +84,14 @@ fn operations_cost_about_what_they_do_on_ethereum() {
 #[test]
 fn a_split_too_large_for_ethereum_fails_here_too() {
     let chain = Chain::start("");
-    let too_large = split(&chain, 5);
-    assert!(
-        chain.ask("eth_estimateGas", json!([request(&chain, &too_large)]))["error"]["message"]
-            .to_string()
-            .contains("out of gas")
-    );
+    let too_large = prepare_split(&chain, 5);
+    let estimate = chain.ask("eth_estimateGas", json!([request(&chain, &too_large)]));
+    assert!(estimate["error"]["message"].to_string().contains("out of gas"));
     assert_eq!(chain.send(&too_large)["status"], "0x0");
     let mut over_the_cap = request(&chain, &too_large);
     over_the_cap["gas"] = "0x1000001".into();
-    assert!(
-        chain.ask("eth_sendTransaction", json!([over_the_cap]))["error"]["message"].to_string().contains("16777216")
-    );
+    let refusal = chain.ask("eth_sendTransaction", json!([over_the_cap]));
+    assert!(refusal["error"]["message"].to_string().contains("16777216"));
 }
 
 #[test]
@@ -109,8 +104,8 @@ fn estimates_suffice_for_random_operations() {
             continue;
         };
         transaction["gas"] = estimate;
-        let receipt =
-            chain.call("eth_getTransactionReceipt", json!([chain.call("eth_sendTransaction", json!([transaction]))]));
+        let hash = chain.call("eth_sendTransaction", json!([transaction]));
+        let receipt = chain.call("eth_getTransactionReceipt", json!([hash]));
         assert_eq!(receipt["status"], "0x1");
         traffic.observe(&serde_json::from_value::<Vec<_>>(receipt["logs"].clone()).unwrap());
     }
@@ -118,8 +113,9 @@ fn estimates_suffice_for_random_operations() {
 }
 
 #[test]
-fn bad_requests_get_errors_and_never_stop_it() {
-    let (chain, http) = (Chain::start(""), Http::default());
+fn bad_requests_get_errors_and_never_stop_the_node() {
+    let chain = Chain::start("");
+    let http = Http::default();
     let call = |method: &str, params: Json| {
         json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string()
     };
@@ -169,7 +165,8 @@ fn a_query_for_too_many_logs_names_a_range_that_works() {
     for _ in 0..8 {
         chain.call("eth_sendTransaction", json!([{ "from": HOLDER, "data": emitter, "gas": "0x1000000" }]));
     }
-    let (from, to) = (format!("{first:#x}"), format!("{:#x}", first + 6));
+    let from = format!("{first:#x}");
+    let to = format!("{:#x}", first + 6);
     let refusal = &chain.ask("eth_getLogs", json!([{ "fromBlock": from }]))["error"];
     assert_eq!(refusal["code"], -32005);
     assert!(refusal["message"].as_str().unwrap().ends_with(&format!("[{from}, {to}]")), "{refusal}");
@@ -181,7 +178,8 @@ fn a_query_for_too_many_logs_names_a_range_that_works() {
 #[test]
 fn the_state_directory_survives_kills_and_a_torn_write() {
     let directory = TempDir::new().unwrap();
-    let (flags, file) = (format!("--state {}", directory.path().display()), directory.path().join("chain.jsonl"));
+    let flags = format!("--state {}", directory.path().display());
+    let file = directory.path().join("chain.jsonl");
     let everything = |chain: &Chain| {
         let logs = chain.call("eth_getLogs", json!([{ "fromBlock": "0x0" }]));
         let balances = ["0x3", "latest"].map(|block| chain.call("eth_getBalance", json!([HOLDER, block])));
@@ -216,10 +214,7 @@ fn dev_starts_with_a_history_and_leaves_nothing_behind() {
     let directory = TempDir::new().unwrap();
     let mut command = shapes("dev --rpc-port 0 --port 0");
     command.current_dir(directory.path()).env("TMPDIR", directory.path());
-    let mut dev = Process::start(command);
-    let (api, rpc) =
-        (Api { url: dev.url_after("GraphQL"), http: Http::default() }, Rpc::new(&dev.url_after("JSON-RPC")));
-    api.catches_up(&rpc);
+    let Dev { mut process, api, rpc } = Dev::run(command);
     let count = |list: &str, filter: &str| {
         api.query(&format!("{{ {list}(where: {{{filter}}}) {{ totalCount }} }}"))[list]["totalCount"].as_u64().unwrap()
     };
@@ -229,8 +224,8 @@ fn dev_starts_with_a_history_and_leaves_nothing_behind() {
     rpc.call("anvil_reset", json!([]));
     api.catches_up(&rpc);
     assert_eq!(count("tokens", ""), 1);
-    dev.signal("INT");
-    assert!(dev.exit_status().success());
+    process.signal("INT");
+    assert!(process.exit_status().success());
     assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 0);
 }
 

@@ -1,24 +1,15 @@
 //! The docs: the reference pages are generated, and the examples run.
 
-use crate::support::{Api, Process, Run, shapes, succeeds};
-use shapes_testkit::{Http, Rpc};
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
-
-fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
-}
+use crate::support::{Dev, Run, in_repository, shapes, succeeds};
+use std::{fs, path::Path, process::Command};
 
 pub(crate) fn read(name: &str) -> String {
-    fs::read_to_string(path(name)).unwrap_or_default()
+    fs::read_to_string(in_repository(name)).unwrap_or_default()
 }
 
 fn is_generated_as(name: &str, expected: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(path(name), expected).unwrap();
+        fs::write(in_repository(name), expected).unwrap();
     }
     assert!(read(name) == expected, "{name} is out of date; run the tests with UPDATE_DOCS=1");
 }
@@ -50,28 +41,28 @@ fn the_schema_is_current() {
 }
 
 #[test]
-fn the_examples_run() {
-    for name in ["docs/start.md", "docs/wallet.md", "docs/graphql.md"] {
-        let (dev, directory) = (Process::start(shapes("dev --rpc-port 0 --port 0")), tempfile::TempDir::new().unwrap());
-        let (api, rpc) =
-            (Api { url: dev.url_after("GraphQL"), http: Http::default() }, Rpc::new(&dev.url_after("JSON-RPC")));
-        api.catches_up(&rpc);
-        if name == "docs/graphql.md" {
-            let queries = blocks(name, "graphql").into_iter().filter(|query| !query.starts_with("subscription"));
-            queries.for_each(|query| {
-                assert!(api.query(&query).as_object().unwrap().values().all(|field| !field.is_null()))
-            });
-            continue;
-        }
-        let script = blocks(name, "sh example").concat().replace("http://127.0.0.1:42069", &api.url);
+fn the_graphql_examples_run() {
+    let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
+    for query in blocks("docs/graphql.md", "graphql").iter().filter(|query| !query.starts_with("subscription")) {
+        assert!(dev.api.query(query).as_object().unwrap().values().all(|field| !field.is_null()), "{query}");
+    }
+}
+
+#[test]
+fn the_shell_examples_run() {
+    for name in ["docs/start.md", "docs/wallet.md"] {
+        let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
+        let directory = tempfile::TempDir::new().unwrap();
+        let script = blocks(name, "sh example").concat().replace("http://127.0.0.1:42069", &dev.api.url);
         let binaries = Path::new(env!("CARGO_BIN_EXE_shapes")).parent().unwrap();
-        let mut shell = Command::new("sh");
-        shell
+        let output = Command::new("sh")
             .args(["-ec", &script])
             .current_dir(directory.path())
             .env_clear()
             .env("HOME", directory.path())
-            .env("ETH_RPC_URL", &rpc.url);
-        assert!(!shell.env("PATH", format!("{}:/usr/bin:/bin", binaries.display())).succeeds().contains("\"errors\""));
+            .env("ETH_RPC_URL", &dev.rpc.url)
+            .env("PATH", format!("{}:/usr/bin:/bin", binaries.display()))
+            .succeeds();
+        assert!(!output.contains("\"errors\""), "{name}: {output}");
     }
 }

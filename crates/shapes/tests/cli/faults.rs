@@ -1,6 +1,6 @@
 //! Nodes that fail, lie or attack, in ways that the recorded node has no flag for.
 
-use crate::support::{Chain, Index, Proxy, Store, Verdict, eventually, fails, rows};
+use crate::support::{Chain, Index, Proxy, Store, Verdict, assert_equals_fresh_sync, fails, quantity, wait_until};
 use alloy_sol_types::SolEvent;
 use serde_json::{Value as Json, json};
 use shapes_protocol::abi::IShapes;
@@ -17,7 +17,7 @@ fn logs_in<'a>(call: &Json, reply: &'a mut Json) -> impl Iterator<Item = &'a mut
 #[track_caller]
 fn ends_right(index: &Index, chain: &Chain, store: &Store) {
     index.catches_up(chain);
-    assert_eq!(rows(store), rows(&Store::synced(chain, chain.head())));
+    assert_equals_fresh_sync(store, chain);
 }
 
 /// A proxy that meddles until the switch is turned off.
@@ -27,18 +27,16 @@ fn switched(
 ) -> (Proxy, Arc<AtomicBool>) {
     let switch = Arc::new(AtomicBool::new(true));
     let is_on = Arc::clone(&switch);
-    (
-        Proxy::start(
-            &chain.url,
-            move |call, reply| if is_on.load(SeqCst) { meddle(call, reply) } else { Verdict::Pass },
-        ),
-        switch,
-    )
+    let meddle_while_on = move |call: &Json, reply: &mut Json| {
+        if is_on.load(SeqCst) { meddle(call, reply) } else { Verdict::Pass }
+    };
+    (Proxy::start(&chain.url, meddle_while_on), switch)
 }
 
 #[test]
 fn an_outage_is_reported_and_waited_out() {
-    let (chain, store) = (Chain::with_history(1, 40), Store::sqlite());
+    let chain = Chain::with_history(1, 40);
+    let store = Store::sqlite();
     let (proxy, is_down) = switched(&chain, |_, _| Verdict::Status(502));
     let index = Index::start(&proxy.url, &store, "");
     for _ in 0..2 {
@@ -52,7 +50,8 @@ fn an_outage_is_reported_and_waited_out() {
 
 #[test]
 fn a_spare_takes_over_but_only_on_the_same_chain() {
-    let (chain, store) = (Chain::with_history(1, 40), Store::sqlite());
+    let chain = Chain::with_history(1, 40);
+    let store = Store::sqlite();
     let broken =
         Proxy::start(
             &chain.url,
@@ -76,7 +75,8 @@ fn a_spare_takes_over_but_only_on_the_same_chain() {
 
 #[test]
 fn a_node_that_is_merely_behind_causes_no_unwind() {
-    let (chain, store) = (Chain::with_history(1, 40), Store::sqlite());
+    let chain = Chain::with_history(1, 40);
+    let store = Store::sqlite();
     let old_head = chain.call("eth_getBlockByNumber", json!(["0x9", false]));
     let (proxy, is_behind) = switched(&chain, move |call, reply| {
         if call["params"][0] == "latest" {
@@ -96,35 +96,46 @@ fn a_node_that_is_merely_behind_causes_no_unwind() {
 
 #[test]
 fn a_reorg_in_the_middle_of_a_fetch_mixes_nothing() {
-    let (chain, store) = (Chain::with_history(1, 200), Store::sqlite());
-    let (rpc, fetches) = (chain.clone(), AtomicUsize::new(0));
+    let chain = Chain::with_history(1, 200);
+    let store = Store::sqlite();
+    let rpc = chain.clone();
+    let fetches = AtomicUsize::new(0);
     let has_reorged = Arc::new(AtomicBool::new(false));
     let done = Arc::clone(&has_reorged);
     let proxy = Proxy::start(&chain.url, move |call, reply| {
-        if logs_in(call, reply).count() > 300 {
+        let logs = logs_in(call, reply).count();
+        if logs > 300 {
             *reply = json!({ "id": call["id"], "error": { "code": -32005, "message": "too many results" } });
-        } else if logs_in(call, reply).count() > 20 && fetches.fetch_add(1, SeqCst) == 3 {
-            rpc.call("anvil_rollback", json!([250]));
-            let mut traffic = rpc.traffic(9);
-            (0..280).for_each(|_| _ = rpc.step(&mut traffic));
-            done.store(true, SeqCst);
+        } else if logs > 20 {
+            let earlier_fetches = fetches.fetch_add(1, SeqCst);
+            if earlier_fetches == 3 {
+                rpc.call("anvil_rollback", json!([250]));
+                let mut traffic = rpc.traffic(9);
+                for _ in 0..280 {
+                    rpc.step(&mut traffic);
+                }
+                done.store(true, SeqCst);
+            }
         }
         Verdict::Pass
     });
     let index = Index::start(&proxy.url, &store, "");
-    eventually("the reorg is over", || has_reorged.load(SeqCst).then_some(()));
+    wait_until("the reorg is over", || has_reorged.load(SeqCst));
     ends_right(&index, &chain, &store);
 }
 
 #[test]
-fn a_wrong_gene_halts_it_before_that_block() {
-    let (chain, store) = (Chain::with_history(1, 60), Store::sqlite());
+fn a_wrong_gene_halts_the_index_before_that_block() {
+    let chain = Chain::with_history(1, 60);
+    let store = Store::sqlite();
     let genes =
         chain.call("eth_getLogs", json!([{ "fromBlock": "0x20", "topics": [IShapes::InkGene::SIGNATURE_HASH] }]));
-    let (target, block) =
-        (genes[0].clone(), u64::from_str_radix(&genes[0]["blockNumber"].as_str().unwrap()[2..], 16).unwrap());
+    let target = genes[0].clone();
+    let block = quantity(&genes[0]["blockNumber"]);
     let (proxy, is_lying) = switched(&chain, move |call, reply| {
-        logs_in(call, reply).filter(|log| **log == target).for_each(|log| log["data"] = format!("0x{:064x}", 9).into());
+        for log in logs_in(call, reply).filter(|log| **log == target) {
+            log["data"] = format!("0x{:064x}", 9).into();
+        }
         Verdict::Pass
     });
     let index = Index::start(&proxy.url, &store, "");
@@ -140,40 +151,52 @@ fn a_wrong_gene_halts_it_before_that_block() {
 
 #[test]
 fn cross_check_finds_a_loss_that_contradicts_nothing() {
-    let (chain, store) = (Chain::with_history(1, 60), Store::sqlite());
-    let last =
-        chain.call("eth_getLogs", json!([{ "fromBlock": "0x0" }])).as_array().unwrap().last().unwrap()["blockHash"]
-            .clone();
+    let chain = Chain::with_history(1, 60);
+    let store = Store::sqlite();
+    let logs = chain.call("eth_getLogs", json!([{ "fromBlock": "0x0" }]));
+    let last_block = logs.as_array().unwrap().last().unwrap()["blockHash"].clone();
     let lossy = Proxy::start(&chain.url, move |call, reply| {
         if call["method"] == "eth_getLogs" {
-            reply["result"].as_array_mut().unwrap().retain(|log| log["blockHash"] != last);
+            reply["result"].as_array_mut().unwrap().retain(|log| log["blockHash"] != last_block);
         }
         Verdict::Pass
     });
     ends_right(&Index::start(&lossy.url, &store, &format!("--cross-check --rpc-url {}", chain.url)), &chain, &store);
 }
 
+/// What a hostile node does to a reply that holds a compose.
+enum Attack {
+    EndlessReply,
+    /// Gives a field of the compose's log another value.
+    Replace(&'static str, Json),
+}
+
 #[test]
-fn a_hostile_node_neither_crashes_it_nor_fills_its_memory() {
+fn a_hostile_node_neither_crashes_the_index_nor_fills_its_memory() {
     let chain = Chain::with_history(1, 30);
-    let attacks: [fn(&mut Json) -> Verdict; 5] = [
-        |_| Verdict::Endless,
-        |log| (log["data"] = format!("0x{:064x}{}", 0x60, "f".repeat(64 * 3)).into(), Verdict::Pass).1,
-        |log| (log["data"] = "0xzz".into(), Verdict::Pass).1,
-        |log| (log["topics"] = vec![log["topics"][0].clone(); 100_000].into(), Verdict::Pass).1,
-        |log| (log["blockNumber"] = "0xffffffffffffffff".into(), Verdict::Pass).1,
+    let attacks = [
+        Attack::EndlessReply,
+        Attack::Replace("data", json!(format!("0x{:064x}{}", 0x60, "f".repeat(64 * 3)))),
+        Attack::Replace("data", json!("0xzz")),
+        Attack::Replace("topics", json!(vec![IShapes::Composed::SIGNATURE_HASH; 100_000])),
+        Attack::Replace("blockNumber", json!("0xffffffffffffffff")),
     ];
     for attack in attacks {
         let store = Store::sqlite();
         let (proxy, is_hostile) = switched(&chain, move |call, reply| {
             let composed = json!(IShapes::Composed::SIGNATURE_HASH);
-            logs_in(call, reply).find(|log| log["topics"][0] == composed).map_or(Verdict::Pass, attack)
+            let Some(log) = logs_in(call, reply).find(|log| log["topics"][0] == composed) else { return Verdict::Pass };
+            match &attack {
+                Attack::EndlessReply => return Verdict::Endless,
+                Attack::Replace(field, value) => log[*field] = value.clone(),
+            }
+            Verdict::Pass
         });
         let index = Index::start(&proxy.url, &store, "");
-        eventually("it reports trouble", || {
+        wait_until("the index reports trouble", || {
             let ready = index.get("/ready").json();
             assert_ne!(ready["phase"], "ready");
-            (ready["phase"] == "halted" || ready["phase"] == "stalled").then_some(())
+            ready["phase"] == "halted" || ready["phase"] == "stalled"
         });
         if let Ok(status) = std::fs::read_to_string(format!("/proc/{}/status", index.process.id())) {
             let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();

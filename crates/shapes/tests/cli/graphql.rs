@@ -1,4 +1,6 @@
-use crate::support::{Api, Chain, Index, Store};
+//! GraphQL and the token routes: order, paging, past blocks and limits.
+
+use crate::support::{Api, Chain, Index, Store, succeeds};
 use alloy_primitives::U256;
 use serde_json::{Value as Json, json};
 use shapes_protocol::abi::IShapes as I;
@@ -32,10 +34,11 @@ fn walk(api: &Api, list: &str, arguments: &str) -> Vec<String> {
 #[test]
 fn both_databases_order_filter_and_page_alike() {
     let chain = Chain::with_history(1, 120);
-    let answers = Store::both().map(|store| {
+    let [sqlite, postgres] = [Store::sqlite(), Store::postgres()].map(|store| {
         let index = Index::start(&chain.url, &store, "");
         index.catches_up(&chain);
-        let (by_id, tokens) = (walk(&index, "activitys", ""), walk(&index, "tokens", ""));
+        let by_id = walk(&index, "activitys", "");
+        let tokens = walk(&index, "tokens", "");
         assert!(by_id.is_sorted(), "text sorts by bytes");
         let mut answers = vec![by_id];
         for order in ["backingWei", "splitFromDenom", "modules", "owner"] {
@@ -55,8 +58,8 @@ fn both_databases_order_filter_and_page_alike() {
         answers.push(walk(&index, "holders", r#"orderBy: "backingWei", block: 50"#));
         answers
     });
-    let [sqlite, postgres] = &answers.collect::<Vec<_>>()[..] else { unreachable!() };
-    assert!(sqlite == postgres && sqlite.iter().all(|ids| ids.len() > 2));
+    assert_eq!(sqlite, postgres);
+    assert!(sqlite.iter().all(|ids| ids.len() > 2));
 }
 
 #[test]
@@ -68,8 +71,8 @@ fn a_past_block_answers_as_the_index_did_then() {
             "{{ tokens(limit: 1000 {block}) {{ items {{ {token} }} }} holders(limit: 9 {block}) {{ items {{ id backingWei tokenCount }} }} }}"
         )
     };
-    let now = Store::synced(&chain, chain.head());
-    let now = (Index::serve(&now, ""), now).0;
+    let store = Store::synced(&chain, chain.head());
+    let now = Index::serve(&store, "");
     for block in [1, 40, 100] {
         let then = Store::synced(&chain, block);
         assert_eq!(now.query(&query(&format!("block: {block}"))), Index::serve(&then, "").query(&query("")));
@@ -82,9 +85,8 @@ fn routes_give_the_contracts_own_bytes() {
     let chain = Chain::with_history(3, 60);
     let store = Store::synced(&chain, chain.head());
     let index = Index::serve(&store, "");
-    for id in ids(
-        &index.query("{ tokens(where: {live: true}, orderDirection: \"desc\", limit: 30) { items { id } } }")["tokens"]
-    ) {
+    let newest = index.query(r#"{ tokens(where: {live: true}, orderDirection: "desc", limit: 30) { items { id } } }"#);
+    for id in ids(&newest["tokens"]) {
         let token = id.parse::<U256>().unwrap();
         assert_eq!(index.get(&format!("/tokens/{id}/image.svg")).text, chain.view(I::svgCall { tokenId: token }));
         assert_eq!(
@@ -105,28 +107,23 @@ fn routes_give_the_contracts_own_bytes() {
 #[test]
 fn lineage_pages_through_ancestry_and_descent() {
     let chain = Chain::start("");
-    let wallet =
-        |command: &str| crate::support::succeeds(&format!("{command} --unlocked --yes --rpc-url {}", chain.url));
     // 1 → 2, 3; 3 → 4…8; 2 absorbs 9. So 4 comes from 3 and 1, and has nothing to do with 2 or 9.
-    ["mint 0.1", "split 1 --into 0.05x2", "split 3 --into 0.01x5", "mint 0.05", "compose 2 9"]
-        .into_iter()
-        .for_each(|command| drop(wallet(command)));
+    for command in ["mint 0.1", "split 1 --into 0.05x2", "split 3 --into 0.01x5", "mint 0.05", "compose 2 9"] {
+        succeeds(&format!("{command} --unlocked --yes --rpc-url {}", chain.url));
+    }
     let store = Store::synced(&chain, chain.head());
     let index = Index::serve(&store, "");
     let edges = |id: u64| {
-        let (mut edges, mut after) = (BTreeSet::new(), Json::Null);
+        let mut edges = BTreeSet::new();
+        let mut after = Json::Null;
         loop {
             let query = format!(
                 "{{ lineage(id: {id}, limit: 3, after: {after}) {{ items {{ parentId childId }} pageInfo {{ endCursor hasNextPage }} }} }}"
             );
             let page = index.query(&query)["lineage"].take();
-            edges.extend(
-                page["items"]
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .map(|edge| format!("{}>{}", edge["parentId"], edge["childId"]).replace('"', "")),
-            );
+            for edge in page["items"].as_array().unwrap() {
+                edges.insert(format!("{}>{}", edge["parentId"], edge["childId"]).replace('"', ""));
+            }
             after = page["pageInfo"]["endCursor"].clone();
             if page["pageInfo"]["hasNextPage"] == false {
                 return Vec::from_iter(edges).join(" ");

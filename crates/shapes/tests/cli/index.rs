@@ -1,23 +1,23 @@
-//! Indexing our own dev chain: set-up, refusals, reorgs and the operator's tools.
+//! Indexing our own dev chain: set-up, refusals and the operator's tools.
 
 use crate::support::{
-    Chain, Index, Postgres, Process, Proxy, Run, Store, Verdict, eventually, fails, rows, shapes, succeeds,
+    Chain, Index, Postgres, Process, Proxy, Run, Store, Verdict, assert_equals_fresh_sync, fails, shapes, succeeds,
 };
 use serde_json::{Value as Json, json};
 use std::{fs, net::TcpListener};
 
 #[test]
-fn it_resumes_follows_the_head_and_agrees_with_the_contract() {
+fn the_index_resumes_follows_the_head_and_agrees_with_the_contract() {
     let chain = Chain::with_history(1, 150);
     for store in Store::both() {
-        succeeds(&format!("index --port 0 --rpc-url {} --database {store} --until-block 80", chain.url));
+        store.sync(&chain, 80);
         assert_eq!(Index::serve(&store, "").get("/status").json()["chain"]["block"]["number"], 80);
         let mut index = Index::start(&chain.url, &store, "");
         index.catches_up(&chain);
         chain.add_history(2, 20);
         index.catches_up(&chain);
         assert!(succeeds(&format!("verify --rpc-url {} --database {store}", chain.url)).contains("agrees"));
-        assert_eq!(rows(&store), rows(&Store::synced(&chain, chain.head())));
+        assert_equals_fresh_sync(&store, &chain);
         index.process.signal("TERM");
         assert!(index.process.exit_status().success());
     }
@@ -25,8 +25,10 @@ fn it_resumes_follows_the_head_and_agrees_with_the_contract() {
 
 #[test]
 fn refusals_leave_the_database_untouched() {
-    let (chain, other) = (Chain::with_history(1, 10), Chain::start(""));
-    let (store, fresh) = (Store::synced(&chain, 5), Store::sqlite());
+    let chain = Chain::with_history(1, 10);
+    let other = Chain::start("");
+    let store = Store::synced(&chain, 5);
+    let fresh = Store::sqlite();
     let bytes = fs::read(store.to_string()).unwrap();
     let index = |store: &Store, flags: &str| format!("index --rpc-url {} --database {store} {flags}", chain.url);
     let elsewhere = "--port 0 --address 0x00000000000000000000000000000000000000aa";
@@ -46,41 +48,12 @@ fn refusals_leave_the_database_untouched() {
         fails(&index(&store, "--port 0"), "already writing");
     }
 
-    rusqlite::Connection::open(store.to_string())
-        .unwrap()
-        .execute("UPDATE shapes_meta SET json = '2' WHERE name = 'format'", [])
-        .unwrap();
+    store.set_note("format", &json!(2));
     fs::write(fresh.to_string(), "my notes, which are no database at all").unwrap();
     for (store, cause) in [(&store, "newer format 2"), (&fresh, "not a database")] {
         let bytes = fs::read(store.to_string()).unwrap();
         fails(&index(store, "--port 0"), cause);
         assert_eq!(fs::read(store.to_string()).unwrap(), bytes);
-    }
-}
-
-#[test]
-fn after_any_reorg_it_equals_a_fresh_sync() {
-    for store in Store::both() {
-        let chain = Chain::with_history(3, 150);
-        let mut index = Index::start(&chain.url, &store, "");
-        // Shallow, deep to a shorter chain, while we are down, and down to the deployment.
-        for (seed, depth, added, is_down) in
-            [(4, 1, 2, false), (5, 150, 30, false), (6, 40, 90, true), (7, 151, 3, true)]
-        {
-            index.catches_up(&chain);
-            if is_down {
-                index.process.signal("KILL");
-                index.process.exit_status();
-            }
-            chain.call("anvil_rollback", json!([depth]));
-            chain.add_history(seed, added);
-            if is_down {
-                index = Index::start(&chain.url, &store, "");
-            }
-            index.catches_up(&chain);
-            assert_eq!(rows(&store), rows(&Store::synced(&chain, chain.head())), "depth {depth}");
-            succeeds(&format!("verify --rpc-url {} --database {store} --block {}", chain.url, chain.head() - 1));
-        }
     }
 }
 
@@ -104,10 +77,8 @@ fn export_writes_the_same_rows_as_csv_and_json_lines() {
     for table in ["tokens", "edges", "activity"] {
         let [csv, lines] =
             ["csv", "jsonl"].map(|format| succeeds(&format!("export {table} --database {store} --format {format}")));
-        assert_eq!(
-            (json!(csv.lines().count() - 1), json!(lines.lines().count())),
-            (counts[table]["totalCount"].clone(), counts[table]["totalCount"].clone())
-        );
+        assert_eq!(counts[table]["totalCount"], csv.lines().count() - 1);
+        assert_eq!(counts[table]["totalCount"], lines.lines().count());
         let first: Json = serde_json::from_str(lines.lines().next().unwrap()).unwrap();
         assert_eq!(first["id"], csv.lines().nth(1).unwrap().split(',').next().unwrap());
     }
@@ -115,7 +86,8 @@ fn export_writes_the_same_rows_as_csv_and_json_lines() {
 
 #[test]
 fn operators_get_metrics_json_logs_and_a_bearer_token() {
-    let (chain, store) = (Chain::with_history(1, 10), Store::sqlite());
+    let chain = Chain::with_history(1, 10);
+    let store = Store::sqlite();
     let index = Index::start(&chain.url, &store, "--log-format json --bearer-token opensesame");
     index.catches_up(&chain);
     assert_eq!(
@@ -127,17 +99,17 @@ fn operators_get_metrics_json_logs_and_a_bearer_token() {
         index.http.send(&format!("{}/metrics", index.url), &[("authorization", "Bearer opensesame")], None).unwrap();
     assert!(metrics.text.contains(&format!("\nshapes_indexed_block {}\n", chain.head())));
     let log = index.process.log();
-    assert!(
-        log.lines().all(|line| serde_json::from_str::<Json>(line).unwrap()["level"].is_string())
-            && !log.contains("opensesame")
-    );
+    assert!(log.lines().all(|line| serde_json::from_str::<Json>(line).unwrap()["level"].is_string()));
+    assert!(!log.contains("opensesame"));
 }
 
 #[test]
 fn credentials_reach_neither_logs_nor_answers_nor_the_database() {
-    let (chain, store) = (Chain::with_history(1, 5), Store::sqlite());
-    let proxy = Proxy::start(&chain.url, |call, reply| {
-        if call["params"][0] == "0x4d" {
+    let chain = Chain::with_history(1, 5);
+    let store = Store::sqlite();
+    let refused_block = format!("{:#x}", chain.head() + 1);
+    let proxy = Proxy::start(&chain.url, move |call, reply| {
+        if call["params"][0] == refused_block {
             *reply = json!({ "id": call["id"], "error": { "code": -32000, "message": "bad key pathkey123" } });
         }
         Verdict::Pass
@@ -155,7 +127,8 @@ fn credentials_reach_neither_logs_nor_answers_nor_the_database() {
 
 #[test]
 fn postgres_is_reached_over_verified_tls_and_never_shows_its_password() {
-    let (chain, server) = (Chain::with_history(1, 5), Postgres::start());
+    let chain = Chain::with_history(1, 5);
+    let server = Postgres::start();
     let index = format!("index --port 0 --until-block 5 --rpc-url {}", chain.url);
     let verified = format!("{}?sslmode=verify-full", server.url());
     let untrusted = shapes(&index).env("DATABASE_URL", &verified).fails("certificate");
@@ -164,22 +137,10 @@ fn postgres_is_reached_over_verified_tls_and_never_shows_its_password() {
     let mut trusted = shapes(&index);
     trusted.env("DATABASE_URL", format!("{verified}&sslrootcert={}", server.certificate().display()));
     let mut process = Process::start(trusted);
-    assert!(process.exit_status().success() && !process.log().contains(Postgres::PASSWORD), "{}", process.log());
-}
+    assert!(process.exit_status().success(), "{}", process.log());
+    assert!(!process.log().contains(Postgres::PASSWORD));
 
-#[test]
-fn the_first_released_format_opens_and_goes_on() {
-    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
-    let state = tempfile::TempDir::new().unwrap();
-    for name in ["chain.jsonl", "index.db"] {
-        let mut packed = flate2::read::GzDecoder::new(fs::File::open(format!("{fixtures}/v1/{name}.gz")).unwrap());
-        std::io::copy(&mut packed, &mut fs::File::create(state.path().join(name)).unwrap()).unwrap();
-    }
-    let (chain, store) = (Chain::start(&format!("--state {}", state.path().display())), Store::Sqlite(state));
-    assert_eq!(rows(&store), rows(&Store::synced(&chain, chain.head())));
-    assert!(rows(&store).lines().count() > 100);
-    chain.add_history(1, 60);
-    let index = Index::start(&chain.url, &store, "");
-    eventually("it has gone on", || (index.get("/ready").json()["block"] == chain.head()).then_some(()));
-    succeeds(&format!("verify --rpc-url {} --database {store}", chain.url));
+    let without_password = server.url().replace(&format!(":{}", Postgres::PASSWORD), "");
+    shapes(&index).env("DATABASE_URL", &without_password).fails("cannot connect");
+    shapes(&index).env("DATABASE_URL", &without_password).env("PGPASSWORD", Postgres::PASSWORD).succeeds();
 }

@@ -1,17 +1,18 @@
 //! Tests on the recordings of the published contract, which live beside the repository in `../shared`.
 
-use crate::support::{Index, Process, Run, Store, eventually, succeeds};
+use crate::support::{Index, Process, ReservedPort, Run, Store, in_repository, quantity, succeeds, wait_until};
+use flate2::read::GzDecoder;
 use serde_json::{Value as Json, json};
 use shapes_testkit::Http;
 use std::{
     fs::{self, File},
     io::{BufRead, BufReader, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::Command,
 };
 
 fn shared() -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    let path = in_repository("../shared");
     if path.join("replays").is_dir() {
         return Some(path);
     }
@@ -22,7 +23,8 @@ fn shared() -> Option<PathBuf> {
     None
 }
 
-struct Recorded {
+/// A node that serves a recorded chain.
+struct RecordedNode {
     shared: PathBuf,
     file: PathBuf,
     url: String,
@@ -30,20 +32,20 @@ struct Recorded {
     _process: Process,
 }
 
-impl Recorded {
+impl RecordedNode {
     fn serve(chain: &str, flags: &str) -> Option<Self> {
         let shared = shared()?;
         let file = shared.join(format!("chains/{chain}.jsonl.gz"));
-        let first =
-            BufReader::new(flate2::read::GzDecoder::new(File::open(&file).unwrap())).lines().next().unwrap().unwrap();
-        let address = serde_json::from_str::<Json>(&first).unwrap()["shapes"].as_str().unwrap().into();
+        let mut lines = BufReader::new(GzDecoder::new(File::open(&file).unwrap())).lines();
+        let header = lines.next().unwrap().unwrap();
+        let address = serde_json::from_str::<Json>(&header).unwrap()["shapes"].as_str().unwrap().into();
         let mut command = Command::new("python3");
         command.arg(shared.join("tools/recorded-node")).arg(&file).args(["--port", "0"]).args(flags.split_whitespace());
         let process = Process::start(command);
         Some(Self { url: process.url_after(""), _process: process, shared, file, address })
     }
 
-    fn index(&self, store: &Store, flags: &str) -> Index {
+    fn index<'store>(&self, store: &'store Store, flags: &str) -> Index<'store> {
         Index::start(&self.url, store, &format!("--address {} {flags}", self.address))
     }
 
@@ -66,7 +68,7 @@ fn every_replay_has_no_mismatch() {
 }
 
 fn passes_after_a_restart(chain: &str, midway: u64, stores: impl Iterator<Item = Store>) {
-    let Some(node) = Recorded::serve(chain, "") else { return };
+    let Some(node) = RecordedNode::serve(chain, "") else { return };
     for store in stores {
         assert!(node.index(&store, &format!("--until-block {midway}")).process.exit_status().success());
         node.check(&node.index(&store, ""), "--history");
@@ -84,9 +86,16 @@ fn the_large_chain_passes_after_a_restart() {
 }
 
 #[test]
+fn a_chain_like_mainnet_needs_only_its_url() {
+    let Some(node) = RecordedNode::serve("mainnet-like", "") else { return };
+    let store = Store::sqlite();
+    node.check(&Index::start(&node.url, &store, ""), "--shapes-only --history");
+}
+
+#[test]
 fn the_forks_pass_as_they_happen() {
     for store in Store::both() {
-        let Some(node) = Recorded::serve("forks", "--start 10 --play 0.1") else { return };
+        let Some(node) = RecordedNode::serve("forks", "--start 10 --play 0.1") else { return };
         node.check(&node.index(&store, ""), "--history");
     }
 }
@@ -95,8 +104,10 @@ macro_rules! faults {
     ($($name:ident: $node:literal $(, $index:literal)?;)*) => {$(
         #[test]
         fn $name() {
-            let Some(node) = Recorded::serve("small", $node) else { return };
-            Store::both().for_each(|store| node.check(&node.index(&store, concat!("" $(, $index)?)), ""));
+            let Some(node) = RecordedNode::serve("small", $node) else { return };
+            for store in Store::both() {
+                node.check(&node.index(&store, concat!("" $(, $index)?)), "");
+            }
         }
     )*};
 }
@@ -121,30 +132,29 @@ faults! {
 
 #[test]
 fn a_tampered_log_halts_the_index_until_the_node_is_honest() {
-    let Some(honest) = Recorded::serve("small", "") else { return };
+    let Some(honest) = RecordedNode::serve("small", "") else { return };
     let ask = |url: &str, method: &str, params: Json| {
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
         Http::default().send(url, &[], Some(request)).unwrap().json()["result"].take()
     };
-    let number = |hex: &Json| u64::from_str_radix(&hex.as_str().unwrap()[2..], 16).unwrap();
     for (event, store) in ["InkGene(uint256,uint8)", "ModulesSampled(uint256,bytes)"].into_iter().zip(Store::both()) {
         let filter = json!([{ "fromBlock": "0xc00", "topics": [alloy_primitives::keccak256(event)] }]);
         let log = &ask(&honest.url, "eth_getLogs", filter)[0];
-        let block = number(&log["blockNumber"]);
-        let node = Recorded::serve("small", &format!("--tamper {block}:{}", number(&log["logIndex"]))).unwrap();
+        let block = quantity(&log["blockNumber"]);
+        let port = ReservedPort::new();
+        let tamper = format!("--tamper {block}:{}", quantity(&log["logIndex"]));
+        let node = RecordedNode::serve("small", &format!("--port {} {tamper}", port.number())).unwrap();
         let index = node.index(&store, "");
         let ready = index.reaches("halted");
-        assert_eq!((index.get("/ready").status, &ready["haltedAt"]), (503, &json!(block)));
+        assert_eq!(index.get("/ready").status, 503);
+        assert_eq!(ready["haltedAt"], block);
         assert!(ready["reason"].as_str().unwrap().contains(&block.to_string()));
-        assert!(
-            index.query("{ _meta { status } }")["_meta"]["status"]["chain"]["block"]["number"].as_u64().unwrap()
-                < block
-        );
+        let meta = index.query("{ _meta { status } }");
+        assert!(meta["_meta"]["status"]["chain"]["block"]["number"].as_u64().unwrap() < block);
 
-        let port = node.url.rsplit(':').next().unwrap().to_string();
         drop(node);
-        let node = Recorded::serve("small", &format!("--port {port}")).unwrap();
-        eventually("the halt is lifted", || (index.get("/ready").status == 200).then_some(()));
+        let node = RecordedNode::serve("small", &format!("--port {}", port.number())).unwrap();
+        wait_until("the halt is lifted", || index.get("/ready").status == 200);
         node.check(&index, "");
     }
 }

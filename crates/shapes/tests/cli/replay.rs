@@ -1,3 +1,5 @@
+//! `shapes replay`, on files of our own making.
+
 use crate::support::{fails, succeeds};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value as Json, json};
@@ -10,9 +12,10 @@ fn text(lines: &[Json]) -> String {
     lines.iter().map(|line| format!("{line}\n")).collect()
 }
 
-/// A file without expectations, and the same with what `--print` says added.
+/// Writes a file of calls without expectations, and gives its lines with what `--print` says added to each.
 fn recorded(path: &str) -> Vec<Json> {
-    let (mut world, mut lines) = (World::new(3, Ladder::TEST), vec![setup_line(Ladder::TEST)]);
+    let mut world = World::new(3, Ladder::TEST);
+    let mut lines = vec![setup_line(Ladder::TEST)];
     for step in 0..60 {
         let operation = if step % 6 == 5 { world.traffic.spoiled() } else { world.traffic.operation() };
         lines.push(json!({ "from": operation.from, "to": SHAPES, "value": operation.value.to_string(), "data": operation.data }));
@@ -22,10 +25,9 @@ fn recorded(path: &str) -> Vec<Json> {
     fails(&format!("replay {path}"), "--print");
     let printed = succeeds(&format!("replay --print {path}"));
     assert_eq!(printed.lines().count(), lines.len());
-    lines
-        .iter_mut()
-        .zip(printed.lines())
-        .for_each(|(line, expect)| line["expect"] = serde_json::from_str(expect).unwrap());
+    for (line, expect) in lines.iter_mut().zip(printed.lines()) {
+        line["expect"] = serde_json::from_str(expect).unwrap();
+    }
     lines
 }
 

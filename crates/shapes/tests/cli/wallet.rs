@@ -1,6 +1,6 @@
 //! The wallet's commands against the dev chain. `tests/clients` adds keystores that cast and ethers wrote.
 
-use crate::support::{Chain, Index, Process, Proxy, Run, Store, Verdict, eventually, shapes};
+use crate::support::{Chain, Index, Process, Proxy, Run, Store, Verdict, shapes, wait_until};
 use alloy_primitives::{Address, U256};
 use serde_json::{Value as Json, json};
 use shapes_chain::{ACCOUNTS, MNEMONIC};
@@ -9,7 +9,10 @@ use shapes_testkit::{Operation, Target};
 use std::{
     fs,
     process::Command,
-    sync::atomic::{AtomicUsize, Ordering::SeqCst},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    },
 };
 use tempfile::TempDir;
 
@@ -111,10 +114,8 @@ fn each_operation_does_what_it_previewed() {
     wallet.send(&format!("mint .10eth --to {PAYEE}"));
     wallet.send(&format!("redeem 12 14 --to {PAYEE}"));
     wallet.send("redeem 3");
-    assert_eq!(
-        (wallet.held_by(ME), wallet.held_by(PAYEE)),
-        (vec![1, 1, 1, 10, 10, 10], vec![1, 1, 1, 1, 1, 1, 5, 5, 10])
-    );
+    assert_eq!(wallet.held_by(ME), [1, 1, 1, 10, 10, 10]);
+    assert_eq!(wallet.held_by(PAYEE), [1, 1, 1, 1, 1, 1, 5, 5, 10]);
     assert_eq!(wallet.chain.call("eth_getBalance", json!([PAYEE])), json!(U256::from(60 * UNIT)));
 }
 
@@ -122,7 +123,8 @@ fn each_operation_does_what_it_previewed() {
 fn refusals_say_what_to_do_and_send_nothing() {
     let wallet = Wallet::new("");
     wallet.send("mint 0.1,0.01x2");
-    let (head, shapes) = (wallet.chain.head(), wallet.chain.shapes);
+    let head = wallet.chain.head();
+    let shapes = wallet.chain.shapes;
     for (arguments, cause) in [
         ("mint 0.1".into(), "add --yes"),
         ("mint 0.07 --yes".into(), "0.05,0.01x2"),
@@ -189,7 +191,8 @@ fn render_saves_the_contracts_picture_and_metadata() {
     assert_eq!(saved("card.json"), wallet.chain.view(I::metadataJSONCall { tokenId: U256::ZERO }).into_bytes());
     let picture = resvg::tiny_skia::Pixmap::decode_png(&saved("card.png")).unwrap();
     let white = picture.pixels().iter().filter(|pixel| pixel.red() == 255).count();
-    assert!((picture.width(), picture.height()) == (1_000, 1_400) && (10_000..700_000).contains(&white));
+    assert_eq!((picture.width(), picture.height()), (1_000, 1_400));
+    assert!((10_000..700_000).contains(&white));
     wallet.command("render 0 -o card.gif").fails(".svg, .png or .json");
     assert!(wallet.command("completions bash").succeeds().contains("burn-backing"));
 }
@@ -206,8 +209,23 @@ fn holdings_come_from_an_index_and_are_confirmed_on_chain() {
     wallet.send(&format!("transfer 2 --to {PAYEE}"));
     let list = format!("list --index-url {}", index.url);
     assert_eq!(wallet.json(&format!("{list} --rpc-url {}", without_logs.url))["shapes"].as_array().unwrap().len(), 2);
+
+    let guarded = Index::serve(&store, "--bearer-token opensesame");
+    let guarded_list = format!("list --index-url {} --rpc-url {}", guarded.url, without_logs.url);
+    assert!(wallet.command(&guarded_list).env("SHAPES_BEARER_TOKEN", "opensesame").succeeds().contains("2 Shapes"));
+
     wallet.send("mint 1");
     assert_eq!(wallet.json(&list)["shapes"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn pay_keeps_its_notes_under_xdg_state_home() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.01");
+    let state = wallet.home.path().join("state");
+    wallet.command(&format!("pay 0.01 --to {PAYEE} --yes")).env("XDG_STATE_HOME", &state).succeeds();
+    assert!(state.join("shapes").is_dir());
+    assert!(!wallet.home.path().join(".local").exists());
 }
 
 #[test]
@@ -261,8 +279,8 @@ fn export_writes_calls_that_another_signer_can_send() {
     export(&format!("pay 1.05 --to {PAYEE} --keep 3,4")).succeeds();
     let file: Json = serde_json::from_slice(&fs::read(wallet.home.path().join("calls.json")).unwrap()).unwrap();
     for call in file["transactions"].as_array().unwrap() {
-        let (value, data) =
-            (call["value"].as_str().unwrap().parse().unwrap(), call["data"].as_str().unwrap().parse().unwrap());
+        let value = call["value"].as_str().unwrap().parse().unwrap();
+        let data = call["data"].as_str().unwrap().parse().unwrap();
         assert_eq!(wallet.chain.send(&Operation { from: ME, to: Target::Shapes, value, data })["status"], "0x1");
     }
     assert_eq!(wallet.paid(), 105);
@@ -280,12 +298,8 @@ fn pay_is_exact_when_someone_else_mints_between_its_steps() {
         }
         Verdict::Pass
     });
-    assert!(
-        wallet
-            .command(&format!("pay 1.37 --to {PAYEE} --dry-run"))
-            .succeeds()
-            .contains("7777 gets 1.37 ETH in Shapes.")
-    );
+    let text = wallet.command(&format!("pay 1.37 --to {PAYEE} --dry-run")).succeeds();
+    assert!(text.contains("7777 gets 1.37 ETH in Shapes."));
     let preview = wallet.json(&format!("pay 1.37 --to {PAYEE} --dry-run"));
     let outcome = wallet.json(&format!("pay 1.37 --to {PAYEE} --yes --rpc-url {}", busy.url));
     wallet.chain_holds(&outcome);
@@ -293,7 +307,8 @@ fn pay_is_exact_when_someone_else_mints_between_its_steps() {
         plan["shapes"].as_array().unwrap().iter().map(|shape| shape[name].clone()).collect::<Vec<_>>()
     };
     assert!(field(&preview, "modules") == field(&outcome, "modules") && field(&preview, "id") != field(&outcome, "id"));
-    assert_eq!((wallet.paid(), wallet.held_by(ME).iter().sum::<u64>()), (137, 363));
+    assert_eq!(wallet.paid(), 137);
+    assert_eq!(wallet.held_by(ME).iter().sum::<u64>(), 363);
 }
 
 #[test]
@@ -302,16 +317,21 @@ fn pay_is_exact_when_killed_after_any_transaction_and_rerun() {
     for (sends, is_pending) in (1..=5).flat_map(|sends| [(sends, false), (sends, true)]) {
         let wallet = Wallet::new("");
         wallet.send("mint 1");
-        let (rpc, seen) = (wallet.chain.clone(), AtomicUsize::new(0));
-        let (stuck, is_stuck) = std::sync::mpsc::channel();
+        let rpc = wallet.chain.clone();
+        let sent = AtomicUsize::new(0);
+        let is_stuck = Arc::new(AtomicBool::new(false));
+        let stuck = Arc::clone(&is_stuck);
         let proxy = Proxy::start(&wallet.chain.url, move |call, reply| {
-            match (call["method"].as_str().unwrap(), seen.load(SeqCst)) {
-                ("eth_maxPriorityFeePerGas", seen) if is_pending && seen + 1 == sends => {
-                    drop(rpc.call("evm_setAutomine", json!([false])))
+            match (call["method"].as_str().unwrap(), sent.load(SeqCst)) {
+                ("eth_maxPriorityFeePerGas", sent) if is_pending && sent + 1 == sends => {
+                    rpc.call("evm_setAutomine", json!([false]));
                 }
-                ("eth_sendRawTransaction", _) => _ = seen.fetch_add(1, SeqCst),
-                ("eth_getTransactionReceipt", seen) if seen == sends => {
-                    (reply["result"], _) = (Json::Null, stuck.send(()))
+                ("eth_sendRawTransaction", _) => {
+                    sent.fetch_add(1, SeqCst);
+                }
+                ("eth_getTransactionReceipt", sent) if sent == sends => {
+                    reply["result"] = Json::Null;
+                    stuck.store(true, SeqCst);
                 }
                 _ => {}
             }
@@ -319,7 +339,7 @@ fn pay_is_exact_when_killed_after_any_transaction_and_rerun() {
         });
         let pay = format!("pay 0.17 --to {PAYEE} --yes");
         let killed = Process::start(wallet.command(&format!("{pay} --rpc-url {}", proxy.url)));
-        eventually("it has sent enough", || is_stuck.try_recv().ok());
+        wait_until("the payment waits for its last receipt", || is_stuck.load(SeqCst));
         drop(killed);
         if sends < 5 {
             // Only the chain is needed, so another machine could finish it.

@@ -1,45 +1,9 @@
-use super::{Postgres, Process, eventually, shapes, succeeds};
+//! Running servers, and their HTTP routes.
+
+use super::{Process, Store, eventually, shapes, wait_until};
 use serde_json::{Value as Json, json};
 use shapes_testkit::{Http, Reply, Rpc};
-use std::{fmt, ops::Deref};
-use tempfile::TempDir;
-
-/// An empty database. It displays as the value of `--database`.
-pub(crate) enum Store {
-    Sqlite(TempDir),
-    Postgres(Postgres),
-}
-
-impl Store {
-    pub(crate) fn sqlite() -> Self {
-        Self::Sqlite(TempDir::new().unwrap())
-    }
-
-    pub(crate) fn both() -> impl Iterator<Item = Self> {
-        [Self::sqlite, || Self::Postgres(Postgres::start())].into_iter().map(|open| open())
-    }
-
-    /// A new SQLite index of the chain up to this block.
-    pub(crate) fn synced(rpc: &Rpc, block: u64) -> Self {
-        let store = Self::sqlite();
-        succeeds(&format!("index --port 0 --rpc-url {} --database {store} --until-block {block}", rpc.url));
-        store
-    }
-}
-
-impl fmt::Display for Store {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Sqlite(directory) => directory.path().join("index.db").display().fmt(f),
-            Self::Postgres(server) => server.url().fmt(f),
-        }
-    }
-}
-
-/// Every token, edge and activity row.
-pub(crate) fn rows(store: &Store) -> String {
-    ["tokens", "edges", "activity"].map(|table| succeeds(&format!("export {table} --database {store}"))).concat()
-}
+use std::{ops::Deref, process::Command};
 
 pub(crate) struct Api {
     pub(crate) url: String,
@@ -47,6 +11,10 @@ pub(crate) struct Api {
 }
 
 impl Api {
+    fn of(process: &Process) -> Self {
+        Self { url: process.url_after("GraphQL"), http: Http::default() }
+    }
+
     pub(crate) fn get(&self, path: &str) -> Reply {
         self.http.send(&format!("{}{path}", self.url), &[], None).unwrap()
     }
@@ -55,10 +23,12 @@ impl Api {
         self.http.send(&format!("{}/graphql", self.url), &[], Some(body)).unwrap()
     }
 
+    /// The whole GraphQL reply.
     pub(crate) fn ask(&self, query: &str) -> Json {
         self.post(json!({ "query": query }).to_string()).json()
     }
 
+    /// The data of a GraphQL reply that must have no errors.
     #[track_caller]
     pub(crate) fn query(&self, query: &str) -> Json {
         let mut reply = self.ask(query);
@@ -77,19 +47,22 @@ impl Api {
     #[track_caller]
     pub(crate) fn catches_up(&self, rpc: &Rpc) {
         let head = rpc.head();
-        eventually("the index is ready at the head", || {
+        wait_until("the index is ready at the head", || {
             let ready = self.get("/ready");
-            (ready.status == 200 && ready.json()["block"] == head).then_some(())
+            ready.status == 200 && ready.json()["block"] == head
         });
     }
 }
 
-pub(crate) struct Index {
+/// `shapes index` or `shapes serve`.
+pub(crate) struct Index<'store> {
     pub(crate) process: Process,
     api: Api,
+    /// The borrow keeps a test from removing a database that it still queries.
+    _store: &'store Store,
 }
 
-impl Deref for Index {
+impl Deref for Index<'_> {
     type Target = Api;
 
     fn deref(&self) -> &Api {
@@ -97,18 +70,35 @@ impl Deref for Index {
     }
 }
 
-impl Index {
-    pub(crate) fn start(rpc_url: &str, store: &Store, flags: &str) -> Self {
-        Self::from(Process::start(shapes(&format!("index --port 0 --rpc-url {rpc_url} --database {store} {flags}"))))
+impl<'store> Index<'store> {
+    pub(crate) fn start(rpc_url: &str, store: &'store Store, flags: &str) -> Self {
+        Self::run(shapes(&format!("index --port 0 --rpc-url {rpc_url} --database {store} {flags}")), store)
     }
 
-    pub(crate) fn serve(store: &Store, flags: &str) -> Self {
-        Self::from(Process::start(shapes(&format!("serve --port 0 --database {store} {flags}"))))
+    pub(crate) fn serve(store: &'store Store, flags: &str) -> Self {
+        Self::run(shapes(&format!("serve --port 0 --database {store} {flags}")), store)
+    }
+
+    /// Runs a command that serves this store.
+    pub(crate) fn run(command: Command, store: &'store Store) -> Self {
+        let process = Process::start(command);
+        Self { api: Api::of(&process), process, _store: store }
     }
 }
 
-impl From<Process> for Index {
-    fn from(process: Process) -> Self {
-        Self { api: Api { url: process.url_after("GraphQL"), http: Http::default() }, process }
+/// `shapes dev`, with its sample history indexed.
+pub(crate) struct Dev {
+    pub(crate) process: Process,
+    pub(crate) api: Api,
+    pub(crate) rpc: Rpc,
+}
+
+impl Dev {
+    pub(crate) fn run(command: Command) -> Self {
+        let process = Process::start(command);
+        let api = Api::of(&process);
+        let rpc = Rpc::new(&process.url_after("JSON-RPC"));
+        api.catches_up(&rpc);
+        Self { process, api, rpc }
     }
 }

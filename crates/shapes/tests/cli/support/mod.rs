@@ -1,17 +1,23 @@
+mod chain;
 mod index;
+mod oracle;
+mod port;
 mod postgres;
 mod process;
 mod proxy;
+mod store;
 
-pub(crate) use index::{Api, Index, Store, rows};
+pub(crate) use chain::{Chain, LOCKS, PRESENTATION_CHANGES, quantity};
+pub(crate) use index::{Api, Dev, Index};
+pub(crate) use oracle::{Rows, assert_equals_fresh_sync, exports, fresh_sync};
+pub(crate) use port::ReservedPort;
 pub(crate) use postgres::Postgres;
-pub(crate) use process::{Process, Run, fails, shapes, succeeds};
+pub(crate) use process::{Process, Run, fails, shapes, shapes_after, succeeds};
 pub(crate) use proxy::{Proxy, Verdict};
+pub(crate) use store::{Row, Store, json_column};
 
-use serde_json::json;
-use shapes_testkit::Rpc;
 use std::{
-    ops::Deref,
+    path::{Path, PathBuf},
     thread::sleep,
     time::{Duration, Instant},
 };
@@ -29,37 +35,13 @@ pub(crate) fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> 
     }
 }
 
-pub(crate) struct Chain {
-    _process: Process,
-    rpc: Rpc,
+/// Waits for a condition that must come true.
+#[track_caller]
+pub(crate) fn wait_until(what: &str, mut is_true: impl FnMut() -> bool) {
+    eventually(what, || is_true().then_some(()));
 }
 
-impl Deref for Chain {
-    type Target = Rpc;
-
-    fn deref(&self) -> &Rpc {
-        &self.rpc
-    }
-}
-
-impl Chain {
-    pub(crate) fn start(flags: &str) -> Self {
-        let process = Process::start(shapes(&format!("node --rpc-port 0 {flags}")));
-        Self { rpc: Rpc::new(&process.url_after("JSON-RPC")), _process: process }
-    }
-
-    /// Random operations, with enough empty blocks after them that an index fetches them by range.
-    pub(crate) fn with_history(seed: u64, operations: usize) -> Self {
-        let chain = Self::start("");
-        chain.add_history(seed, operations);
-        chain.call("anvil_mine", json!([70]));
-        chain
-    }
-
-    pub(crate) fn add_history(&self, seed: u64, operations: usize) {
-        let mut traffic = self.traffic(seed);
-        for _ in 0..operations {
-            self.step(&mut traffic);
-        }
-    }
+/// A path that is given from the root of the repository.
+pub(crate) fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }

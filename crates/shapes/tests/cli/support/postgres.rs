@@ -1,14 +1,14 @@
 //! A real PostgreSQL server of the test's own, with TLS, a password, and a collation that does not sort by bytes.
 
-use super::Run;
+use super::{ReservedPort, Run};
+use postgres::{Client, Config, NoTls};
 use std::{
     fs,
-    net::TcpListener,
     os::unix::{
         fs::{MetadataExt, chown},
         process::CommandExt,
     },
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Command,
 };
 use tempfile::TempDir;
@@ -18,7 +18,7 @@ const NOBODY: u32 = 65_534;
 
 pub(crate) struct Postgres {
     directory: TempDir,
-    port: u16,
+    port: ReservedPort,
 }
 
 /// Debian keeps the server's programs off the path.
@@ -39,24 +39,28 @@ impl Postgres {
         if directory.path().metadata().unwrap().uid() == 0 {
             chown(directory.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        let server = Self { directory, port: TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port() };
+        let server = Self { directory, port: ReservedPort::new() };
         fs::write(server.directory.path().join("password"), Self::PASSWORD).unwrap();
         let locale = "--encoding=UTF8 --locale=C --locale-provider=icu --icu-locale=en-u-kn";
         server.run("initdb", &format!("-D data -U shapes --pwfile=password -A scram-sha-256 --no-sync {locale}"));
         let certificate = "-subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
         let key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout data/server.key";
         server.run("openssl", &format!("req -x509 {key} -out data/server.crt {certificate}"));
-        let settings =
-            format!("port = {}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nssl = on\n", server.port);
+        let settings = format!(
+            "port = {}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = '{}'\nunix_socket_permissions = 0700\nssl = on\n",
+            server.port.number(),
+            server.directory.path().display()
+        );
         fs::write(server.directory.path().join("data/postgresql.auto.conf"), settings).unwrap();
-        fs::write(server.directory.path().join("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n")
-            .unwrap();
+        let access = "hostssl all all 127.0.0.1/32 scram-sha-256\nlocal all all trust\n";
+        fs::write(server.directory.path().join("data/pg_hba.conf"), access).unwrap();
         server.resume();
         server
     }
 
     fn command(&self, name: &str, arguments: &str) -> Command {
-        let (mut command, owner) = (Command::new(program(name)), self.directory.path().metadata().unwrap());
+        let owner = self.directory.path().metadata().unwrap();
+        let mut command = Command::new(program(name));
         command.args(arguments.split(' ')).current_dir(self.directory.path()).uid(owner.uid()).gid(owner.gid());
         command
     }
@@ -66,7 +70,20 @@ impl Postgres {
     }
 
     pub(crate) fn url(&self) -> String {
-        format!("postgres://shapes:{}@localhost:{}/postgres", Self::PASSWORD, self.port)
+        format!("postgres://shapes:{}@localhost:{}/postgres", Self::PASSWORD, self.port.number())
+    }
+
+    /// The test's own connection. It uses the server's Unix socket, since TCP needs TLS.
+    pub(crate) fn connect(&self) -> Client {
+        let mut config = Config::new();
+        config.host_path(self.directory.path()).port(self.port.number()).user("shapes").dbname("postgres");
+        config.connect(NoTls).unwrap()
+    }
+
+    /// Runs a dump through psql, as an operator would.
+    pub(crate) fn restore(&self, dump: &Path) {
+        let flags = format!("--no-psqlrc -v ON_ERROR_STOP=1 -U shapes -d postgres -p {} -h", self.port.number());
+        self.command("psql", &flags).arg(self.directory.path()).stdin(fs::File::open(dump).unwrap()).succeeds();
     }
 
     pub(crate) fn certificate(&self) -> PathBuf {

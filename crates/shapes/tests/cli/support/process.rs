@@ -1,3 +1,5 @@
+//! Running the binary, to its end or in the background.
+
 use super::eventually;
 use std::{
     fs,
@@ -7,7 +9,17 @@ use tempfile::TempDir;
 
 /// The binary with these arguments, and nothing from the environment.
 pub(crate) fn shapes(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_shapes"));
+    isolated(Command::new(env!("CARGO_BIN_EXE_shapes")), arguments)
+}
+
+/// The binary with these arguments, started by a shell that has first run `setup`, such as a `ulimit`.
+pub(crate) fn shapes_after(setup: &str, arguments: &str) -> Command {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", &format!("{setup}; exec \"$@\""), "sh", env!("CARGO_BIN_EXE_shapes")]);
+    isolated(shell, arguments)
+}
+
+fn isolated(mut command: Command, arguments: &str) -> Command {
     let home = env!("CARGO_TARGET_TMPDIR");
     command.args(arguments.split_whitespace()).env_clear().env("HOME", home).env("TMPDIR", home).stdin(Stdio::null());
     command
@@ -61,7 +73,8 @@ impl Process {
     pub(crate) fn start(mut command: Command) -> Self {
         let directory = TempDir::new().unwrap();
         let log = fs::File::create(directory.path().join("log")).unwrap();
-        Self { child: command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(), directory }
+        let child = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        Self { child, directory }
     }
 
     /// Both outputs so far.
@@ -69,13 +82,18 @@ impl Process {
         String::from_utf8_lossy(&fs::read(self.directory.path().join("log")).unwrap()).into_owned()
     }
 
+    /// Gives the output that follows this text, once its line is whole.
     #[track_caller]
     pub(crate) fn wait_for(&self, text: &str) -> String {
         eventually(&format!("the output has {text:?}"), || {
             let log = self.log();
-            let rest = log.split_once(text).and_then(|(_, rest)| rest.contains('\n').then(|| rest.to_string()));
-            assert!(rest.is_some() || !log.contains("\nerror: ") && !log.starts_with("error: "), "{log}");
-            rest
+            match log.split_once(text) {
+                Some((_, rest)) if rest.contains('\n') => Some(rest.to_string()),
+                _ => {
+                    assert!(!log.lines().any(|line| line.starts_with("error: ")), "{log}");
+                    None
+                }
+            }
         })
     }
 
@@ -91,7 +109,7 @@ impl Process {
     }
 
     pub(crate) fn exit_status(&mut self) -> ExitStatus {
-        eventually("it exits", || self.child.try_wait().unwrap())
+        eventually("the process exits", || self.child.try_wait().unwrap())
     }
 
     pub(crate) fn id(&self) -> u32 {

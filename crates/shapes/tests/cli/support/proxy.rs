@@ -6,6 +6,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
+use futures_util::stream;
 use serde_json::Value as Json;
 use shapes_testkit::Http;
 use std::{convert::Infallible, sync::Arc};
@@ -14,8 +15,12 @@ use tokio::task::JoinHandle;
 pub(crate) enum Verdict {
     /// Send the reply, as it now is.
     Pass,
+    /// Send an error page with this HTTP status.
     Status(u16),
+    /// Send a body that never ends.
     Endless,
+    /// Keep the caller waiting for good.
+    Hold,
 }
 
 pub(crate) struct Proxy {
@@ -26,15 +31,17 @@ pub(crate) struct Proxy {
 impl Proxy {
     /// `meddle` gets each call with the node's reply to it.
     pub(crate) fn start(node: &str, meddle: impl Fn(&Json, &mut Json) -> Verdict + Send + Sync + 'static) -> Self {
-        let shared = Arc::new((node.to_string(), Http::default(), meddle));
-        let relay = move |body: String| {
-            let shared = Arc::clone(&shared);
-            async move { tokio::task::spawn_blocking(move || relay(&shared.0, &shared.1, &shared.2, body)).await.unwrap() }
+        let node = node.to_string();
+        let http = Http::default();
+        let answer = Arc::new(move |body: String| relay(&node, &http, &meddle, body));
+        let handler = move |body: String| {
+            let answer = Arc::clone(&answer);
+            async move { tokio::task::spawn_blocking(move || answer(body)).await.unwrap() }
         };
         let listener = Http::runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let server =
-            Http::runtime().spawn(async { axum::serve(listener, Router::new().fallback(relay)).await.unwrap() });
+            Http::runtime().spawn(async { axum::serve(listener, Router::new().fallback(handler)).await.unwrap() });
         Self { url, server }
     }
 }
@@ -53,9 +60,9 @@ fn relay(node: &str, http: &Http, meddle: &impl Fn(&Json, &mut Json) -> Verdict,
             Verdict::Pass => {}
             Verdict::Status(code) => return (StatusCode::from_u16(code).unwrap(), "<html>no</html>").into_response(),
             Verdict::Endless => {
-                return Body::from_stream(futures_util::stream::repeat(Ok::<_, Infallible>(&[b' '; 1 << 16][..])))
-                    .into_response();
+                return Body::from_stream(stream::repeat(Ok::<_, Infallible>(&[b' '; 1 << 16][..]))).into_response();
             }
+            Verdict::Hold => return Body::from_stream(stream::pending::<Result<String, Infallible>>()).into_response(),
         }
     }
     reply.to_string().into_response()
