@@ -7,5 +7,5 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ files: ["**/*.ts"], ...config })),
   { files: ["crates/web/assets/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["bench/**/*.js", "tests/**/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["bench/**/*.js", "scripts/*.js", "tests/**/*.js"], languageOptions: { globals: globals.node } },
 ];

@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { encodeFunctionData, parseEther, parseGwei, toHex } from "viem";
 import { mnemonicToAccount } from "viem/accounts";
-import { MNEMONIC, binary, compile, foundry, post, start } from "./support.js";
+import { compile } from "./solidity.js";
+import { MNEMONIC, binary, eventually, foundry, post, start } from "./support.js";
 
 const { Counter } = compile();
 // Account 0 is left alone, since on our chain it has deployed Shapes.
@@ -41,7 +42,7 @@ async function script(url) {
   async function send(fields) {
     const hash = await ask("eth_sendRawTransaction", await signed(fields));
     // anvil mines a moment after it answers.
-    while (hash && !(await raw("eth_getTransactionReceipt", hash)).result);
+    if (hash) await eventually(async () => (await raw("eth_getTransactionReceipt", hash)).result);
     await ask("eth_getTransactionByHash", hash);
     return ask("eth_getTransactionReceipt", hash);
   }
@@ -91,8 +92,11 @@ async function script(url) {
   await ask("eth_getLogs", { blockHash });
   await ask("eth_getLogs", { blockHash: NO_HASH });
   await ask("eth_getLogs", { fromBlock: "0x2", address: STRANGER });
-  const askOfFilter = async (method) => (transcript[`${method} ${Object.keys(transcript).length}`] = comparable((await raw(method, filter)).result));
-  for (const method of ["eth_getFilterChanges", "eth_getFilterChanges", "eth_uninstallFilter", "eth_uninstallFilter"]) await askOfFilter(method);
+  // Filter ids differ between the nodes, so these entries are named without their parameter.
+  for (const method of ["eth_getFilterChanges", "eth_getFilterChanges", "eth_uninstallFilter", "eth_uninstallFilter"]) {
+    const { result } = await raw(method, filter);
+    transcript[`${method} ${Object.keys(transcript).length}`] = comparable(result);
+  }
 
   for (const wrong of [{ nonce: 0 }, { value: parseEther("20000") }, { gas: 20_000n }, { chainId: 1 }, { maxFeePerGas: 1n, maxPriorityFeePerGas: 1n }]) {
     await ask("eth_sendRawTransaction", await signed({ nonce: 6, ...wrong }));
@@ -127,19 +131,20 @@ async function script(url) {
 }
 
 test("our node answers as anvil does", async (t) => {
-  const ours = await start(binary, ["node", "--rpc-port", "0"], /JSON-RPC +(\S+)/);
+  const ours = await start(binary, ["node", "--rpc-port", "0"], /JSON-RPC +(\S+)\s/);
   const anvil = await start(foundry("anvil"), ["--port", "0", "--gas-limit", "60000000"], /Listening on (\S+)\n/);
   t.after(() => Promise.all([ours.stop(), anvil.stop()]));
-  const [actual, expected] = [await script(ours.match[1]), await script(`http://${anvil.match[1]}`)];
-  const differing = Object.keys(expected).filter((name) => {
+  const actual = await script(ours.match[1]);
+  const expected = await script(`http://${anvil.match[1]}`);
+  const differing = [];
+  for (const name of Object.keys(expected)) {
     try {
       assert.deepEqual(actual[name], expected[name]);
-      return false;
     } catch (error) {
       t.diagnostic(`${name}\n${error.message.split("\n").filter((line) => /^[+-] /.test(line)).join("\n")}`);
-      return true;
+      differing.push(name);
     }
-  });
+  }
   assert.deepEqual(differing, []);
   assert.ok(Object.keys(expected).length > 100);
 });

@@ -10,7 +10,8 @@ import * as viem from "viem";
 import { mnemonicToAccount } from "viem/accounts";
 import { foundry as chain } from "viem/chains";
 import WebSocket from "ws";
-import { KEY, MNEMONIC, abi, binary, compile, dev, eventually, foundry, run, scratch } from "./support.js";
+import { compile } from "./solidity.js";
+import { KEY, MNEMONIC, abi, binary, dev, eventually, foundry, run, scratch } from "./support.js";
 
 const node = await dev("--empty");
 after(node.stop);
@@ -107,7 +108,8 @@ test("native contracts look like contracts to bytecode", async () => {
 
   await write("setApprovalForAll", [probe.address, true], { account: deployer });
   const dive = (gas) => client.simulateContract({ ...probe, functionName: "dive", args: [node.shapes], account: deployer, gas });
-  const [shallow, deep] = [(await dive(1_000_000n)).result, (await dive(60_000_000n)).result];
+  const { result: shallow } = await dive(1_000_000n);
+  const { result: deep } = await dive(60_000_000n);
   assert.ok(shallow > 10n && deep > shallow && deep < 512n, `${shallow} and ${deep}`);
 });
 

@@ -14,15 +14,22 @@ after(() => browser.close().then(node.stop));
 const accounts = await node.rpc("eth_accounts");
 const wallet = (account, ...args) => JSON.parse(run(binary, [...args, "--unlocked", "--from", account, "--yes", "--json", "--rpc-url", node.rpcUrl]));
 const first = async (where) => (await node.graphql(`{ tokens(where: {${where}}, limit: 1) { items { id } } }`)).tokens.items[0].id;
-const [composed, child, dead] = [await first("composeDepth: 3"), await first("splitFromDenom: 2, originCount_gt: 1"), await first("live: false")];
+const composed = await first("composeDepth: 3");
+const child = await first("splitFromDenom: 2, originCount_gt: 1");
+const dead = await first("live: false");
 
 /** A page that fails the test on any console error or request to another host. */
 async function open(t, options = {}) {
   const context = await browser.newContext({ baseURL: node.webUrl, ...options });
-  const [page, problems] = [await context.newPage(), []];
-  page.on("console", (message) => message.type() === "error" && !message.location().url.includes("nothing") && problems.push(message.text()));
+  const page = await context.newPage();
+  const problems = [];
+  page.on("console", (message) => {
+    if (message.type() === "error" && !message.location().url.includes("nothing")) problems.push(message.text());
+  });
   page.on("pageerror", (error) => problems.push(error.message));
-  page.on("request", (request) => /^(data:|http:\/\/127\.0\.0\.1)/.test(request.url()) || problems.push(request.url()));
+  page.on("request", (request) => {
+    if (!/^(data:|http:\/\/127\.0\.0\.1)/.test(request.url())) problems.push(request.url());
+  });
   t.after(() => context.close().then(() => assert.deepEqual(problems, [])));
   return page;
 }
@@ -38,7 +45,8 @@ async function pick(page, ids) {
 async function carryOut(page, operation) {
   await press(page, `Preview ${operation}`);
   await page.locator("#send").waitFor();
-  const [previewed, workbench] = [await pictures(page, "#preview"), page.url().split("&")[0]];
+  const previewed = await pictures(page, "#preview");
+  const workbench = page.url().split("&")[0];
   await page.locator("#connection", { hasText: "Sending through" }).waitFor();
   await press(page, "Send");
   await page.waitForURL(/\/tx\//);
@@ -114,7 +122,8 @@ test("a cell shows its donor by pointer and by keyboard, and the graph tells edg
   const page = await open(t);
   for (const id of [composed, child]) {
     await page.goto(`/tokens/${id}`);
-    const [cells, shown] = [page.locator(".cell"), page.locator(".donor:visible")];
+    const cells = page.locator(".cell");
+    const shown = page.locator(".donor:visible");
     assert.equal(await shown.count(), 0);
     const own = (await page.locator(".sources > image").getAttribute("href")).match(/\/(\w+)\.svg/)[1].match(/../g);
     for (const [index, point] of [[0, "focus"], [own.length - 1, "hover"]]) {
@@ -168,7 +177,8 @@ test("a test account mints, splits, composes, decomposes and redeems through the
 });
 
 test("an injected wallet sends, and each way of failing has a plain message", async (t) => {
-  const [account, page] = [accounts[7], await open(t)];
+  const account = accounts[7];
+  const page = await open(t);
   const ids = wallet(account, "mint", "0.05x6").shapes.map(({ id }) => id);
   let mood = "willing";
   await page.exposeFunction("relay", async ({ method, params = [] }) => {
