@@ -108,7 +108,7 @@ fn sqlite_tables(path: &str, is_wanted: &dyn Fn(&str) -> bool) -> BTreeMap<Strin
 
 fn sqlite_rows(connection: &Connection, sql: &str) -> Vec<Row> {
     let mut statement = connection.prepare(sql).unwrap();
-    let columns: Vec<String> = statement.column_names().into_iter().map(String::from).collect();
+    let columns: Vec<String> = statement.column_names().map(String::from).collect();
     let rows = statement.query_map([], |row| {
         Ok(columns.iter().map(|column| (column.clone(), sqlite_value(row.get_ref_unwrap(column.as_str())))).collect())
     });
