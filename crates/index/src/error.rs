@@ -1,11 +1,13 @@
-use crate::{Contradiction, source::Fault};
+use crate::Contradiction;
+use alloy_primitives::Address;
+use shapes_rpc::{Fault, SetupError};
 
 /// Why the index could not do something.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The request or the set-up is wrong, and trying again will not help.
-    #[error("{0}")]
-    Refused(String),
+    /// The set-up is wrong, and trying again will not help.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
     /// A read asks for something that cannot be given. Its message is fit for any client.
     #[error("{0}")]
     BadQuery(String),
@@ -13,7 +15,7 @@ pub enum Error {
     #[error("the database failed: {0}")]
     Database(String),
     /// No indexer has created the tables yet.
-    #[error("there is no index in {0} yet; `shapes index` creates one")]
+    #[error("there is no index in {0} yet")]
     NoIndex(String),
     /// The node failed, perhaps only for now.
     #[error(transparent)]
@@ -26,29 +28,75 @@ pub enum Error {
     Stopped,
 }
 
+/// What is wrong with a set-up. A message gives the cause; the caller, who knows its own flags, adds what to do.
+///
+/// A `location` is a database as it is shown, without credentials.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum Refusal {
+    #[error(transparent)]
+    NodeUrl(SetupError),
+    #[error(transparent)]
+    NodeDenies(Fault),
+    #[error("{fault}, unlike {primary}")]
+    NodesOnDifferentChains { fault: Fault, primary: String },
+    #[error("no Shapes deployment is known on chain {chain_id}")]
+    NoKnownDeployment { chain_id: u64 },
+    #[error("there is no Shapes deployment at {address} on chain {chain_id}: it minted no Shape 0 up to block {head}")]
+    NoDeployment { address: Address, chain_id: u64, head: u64 },
+    #[error("there is no Shapes deployment at {address}: its first mint has no usable amount")]
+    NoLadder { address: Address },
+    #[error("block {start} is after the first mint, in block {deployment}")]
+    StartsAfterDeployment { start: u64, deployment: u64 },
+    #[error("block {end} is before the deployment, in block {deployment}")]
+    EndsBeforeDeployment { end: u64, deployment: u64 },
+    #[error("{location} is from another chain: {evidence}")]
+    OtherChain { location: String, evidence: OtherChain },
+    #[error("{location} is from another address: it indexes {stored}, not {given}")]
+    OtherAddress { location: String, stored: Address, given: Address },
+    #[error("{location} is not a database")]
+    NotADatabase { location: String },
+    #[error("{location} is not a Shapes index: it holds another program's table {table:?}")]
+    ForeignTable { location: String, table: String },
+    #[error("{location} has the newer format {found}, and this version reads format {supported}")]
+    NewerFormat { location: String, found: u32, supported: u32 },
+    #[error("{location} has the older format {found}, and no writer has yet migrated it to format {supported}")]
+    OlderFormat { location: String, found: u32, supported: u32 },
+    #[error("another writer has {location}")]
+    SecondWriter { location: String },
+    #[error("the database is damaged ({0})")]
+    Damaged(String),
+    /// The database's address, certificates or permissions are wrong. The text is mostly a driver's own.
+    #[error("{0}")]
+    DatabaseSetup(String),
+    #[error("the node's block {block} is not the one indexed")]
+    BlockNotIndexed { block: u64 },
+    #[error("{fault}")]
+    NoState { fault: Fault, block: u64 },
+}
+
+/// How a node shows that its chain is not the one in the database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OtherChain {
+    #[error("it indexes chain {stored}, and the node serves chain {served}")]
+    ChainId { stored: u64, served: u64 },
+    #[error("the chain id is the same, but block 0 differs")]
+    Genesis,
+    #[error("the node has no deployment in block {stored}")]
+    NoDeployment { stored: u64 },
+    #[error("its deployment is in block {stored}, and the node's in block {served}")]
+    DeploymentElsewhere { stored: u64, served: u64 },
+}
+
 impl Error {
     pub(crate) fn damaged(what: impl std::fmt::Display) -> Self {
-        Self::Refused(format!("the database is damaged ({what}); index again into a new one"))
+        Refusal::Damaged(what.to_string()).into()
+    }
+
+    pub(crate) fn database_setup(message: impl Into<String>) -> Self {
+        Refusal::DatabaseSetup(message.into()).into()
     }
 }
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Outside text, made short and safe for a terminal or a log line.
-pub(crate) fn excerpt(text: &str, most: usize) -> String {
-    let mut shown: String = text.chars().take(most).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    if text.chars().nth(most).is_some() {
-        shown.push('…');
-    }
-    shown
-}
-
-/// An error with its causes.
-pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
-        text += &format!(": {cause}");
-    }
-    excerpt(&text, 400)
-}

@@ -31,7 +31,14 @@ impl Phase {
 
     /// Its name in answers and metrics.
     pub const fn name(self) -> &'static str {
-        ["syncing", "ready", "finished", "stalled", "halted", "standby"][self as usize]
+        match self {
+            Self::Syncing => "syncing",
+            Self::Ready => "ready",
+            Self::Finished => "finished",
+            Self::Stalled => "stalled",
+            Self::Halted => "halted",
+            Self::Standby => "standby",
+        }
     }
 
     /// Whether the answers can be relied on.
@@ -46,7 +53,7 @@ impl Phase {
 pub struct Status {
     /// What it is doing.
     pub phase: Phase,
-    /// Why, in words.
+    /// Why it is in that phase, in words.
     pub reason: String,
     /// The block of the contradiction, while halted.
     pub halted_at: Option<u64>,
@@ -58,9 +65,9 @@ pub struct Status {
     pub target: Option<u64>,
     /// Logs applied since the writer started.
     pub logs: u64,
-    /// HTTP requests since then.
+    /// HTTP requests since the writer started.
     pub requests: u64,
-    /// Those that failed.
+    /// The requests that failed.
     pub failed_requests: u64,
     /// Times that blocks were taken back.
     pub unwinds: u64,

@@ -10,6 +10,7 @@ mod progress;
 mod sample_history;
 mod server;
 mod wallet;
+mod wording;
 
 use clap::Parser;
 use std::{io, process::ExitCode};
@@ -37,7 +38,7 @@ fn main() -> ExitCode {
         // The reader has what it wanted, as with `| head`.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            cli.logging.report(&wallet::with_advice(error));
+            cli.logging.report(&wording::with_advice(&error));
             ExitCode::FAILURE
         }
     }

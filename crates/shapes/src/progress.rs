@@ -41,7 +41,10 @@ impl Progress {
     }
 
     pub(crate) fn set(&mut self, done: u64, total: u64) {
-        self.bar.update(|state| (state.set_len(total), state.set_pos(done)).1);
+        self.bar.update(|state| {
+            state.set_len(total);
+            state.set_pos(done);
+        });
         if BARS.get().is_none() && self.logged_at.elapsed() >= LOG_EVERY {
             self.logged_at = Instant::now();
             tracing::info!("{done} of {total} {}, ETA {:#}", self.unit, HumanDuration(self.bar.eta()));

@@ -82,7 +82,7 @@ impl Service {
             signals.next().await;
             tracing::info!("stopping");
             stopper.send_replace(true);
-            // Asked twice, we go at once. Nothing stored depends on a clean stop.
+            // A second signal ends the process at once. Nothing stored depends on a clean stop.
             signals.next().await;
             std::process::exit(130);
         });
@@ -108,7 +108,8 @@ impl Service {
         router: impl FnOnce() -> Router,
         opening: impl Future<Output = ()> + Send + 'static,
     ) -> Result<()> {
-        let (runtime, mut stop) = (self.runtime().handle().clone(), self.stop_signal());
+        let runtime = self.runtime().handle().clone();
+        let mut stop = self.stop_signal();
         let _context = runtime.enter();
         listener.set_nonblocking(true)?;
         let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));

@@ -1,20 +1,26 @@
-//! Generated histories, and a small HTTP client, for the tests and the benchmark.
+//! Generated histories, a small HTTP client and a PostgreSQL server, for the tests and the benchmark.
 
 mod assembler;
 mod choice;
 mod http;
 mod operation;
+mod port;
+mod postgres;
 mod property;
 mod rpc;
 mod spares;
 mod traffic;
+mod waiting;
 mod world;
 
+pub use self::postgres::Postgres;
 pub use choice::{Choice, OperationKind, histories};
 pub use http::{Http, Reply};
 pub use operation::{Operation, Target};
+pub use port::ReservedPort;
 pub use property::property_config;
 pub use rpc::Rpc;
 pub use spares::{SPARE_COLLECTIONS, SPARE_RENDERER};
 pub use traffic::Traffic;
+pub use waiting::eventually;
 pub use world::{SHAPES, World, setup_line};

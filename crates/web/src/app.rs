@@ -1,4 +1,4 @@
-use crate::{failure::Failure, graphql, operations::Counters};
+use crate::{failure::Failure, graphql, metrics::QueryCounters};
 use async_graphql::dynamic::Schema;
 use axum::http::StatusCode;
 use shapes_index::{
@@ -10,7 +10,7 @@ use tokio::sync::{Semaphore, watch};
 
 /// Each read has a thread and a connection of its own, so a slow one holds up no other.
 const READS_AT_ONCE: usize = 16;
-/// For a read, and again for its wait in the queue.
+/// How long a read may take, and also how long it may wait for its turn.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// What to serve, and how.
@@ -30,20 +30,19 @@ pub struct Options {
 pub(crate) struct App {
     pub(crate) options: Options,
     pub(crate) schema: Schema,
-    pub(crate) counters: Counters,
+    pub(crate) counters: QueryCounters,
     pub(crate) changes: graphql::Changes,
     reads: Arc<Semaphore>,
 }
 
 impl App {
     pub(crate) fn start(options: Options) -> Arc<Self> {
-        let (schema, reads) = (graphql::schema(), Arc::new(Semaphore::new(READS_AT_ONCE)));
         let app = Arc::new(Self {
             options,
-            schema,
-            counters: Counters::default(),
+            schema: graphql::schema(),
+            counters: QueryCounters::default(),
             changes: graphql::Changes::default(),
-            reads,
+            reads: Arc::new(Semaphore::new(READS_AT_ONCE)),
         });
         tokio::spawn(graphql::announce_changes(Arc::downgrade(&app)));
         app
@@ -55,18 +54,23 @@ impl App {
         job: impl FnOnce(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let reader = self.options.reader.clone();
-        self.block(move || job(&mut reader.snapshot(Some(TIME_LIMIT))?)).await
+        self.run_blocking(move || job(&mut reader.snapshot(Some(TIME_LIMIT))?)).await
     }
 
-    /// The same, for a job that opens its snapshot only if it needs one.
-    pub(crate) async fn block<T: Send + 'static>(
+    /// Runs a job on a thread that may block, once it is its turn. The job opens a snapshot only if it needs one.
+    pub(crate) async fn run_blocking<T: Send + 'static>(
         &self,
         job: impl FnOnce() -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let Ok(Ok(permit)) = tokio::time::timeout(TIME_LIMIT, Arc::clone(&self.reads).acquire_owned()).await else {
             return Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the server is too busy; try again"));
         };
-        let outcome = tokio::task::spawn_blocking(move || (job(), drop(permit)).0).await;
+        let outcome = tokio::task::spawn_blocking(move || {
+            // The turn lasts until the job ends, even if its client has gone.
+            let _turn = permit;
+            job()
+        })
+        .await;
         outcome.unwrap_or_else(|_| {
             Err(Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed; its log says why"))
         })

@@ -9,6 +9,7 @@ mod auth;
 mod explorer;
 mod failure;
 mod graphql;
+mod metrics;
 mod operations;
 mod tokens;
 mod wording;
@@ -41,7 +42,7 @@ pub fn router(options: Options) -> Router {
     explorer::routes()
         .route("/graphql", axum::routing::post(graphql::post))
         .route("/status", get(operations::status))
-        .route("/metrics", get(operations::metrics))
+        .route("/metrics", get(metrics::page))
         .route("/tokens/{id}/image.svg", get(tokens::image))
         .route("/tokens/{id}/metadata.json", get(tokens::metadata))
         .fallback(explorer::not_found)

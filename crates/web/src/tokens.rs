@@ -8,8 +8,8 @@ use axum::{
     response::IntoResponse,
 };
 use serde::Deserialize;
-use shapes_index::{TokenState, store::Snapshot};
-use shapes_protocol::{Denomination, Modules, art};
+use shapes_index::{shapes::TokenState, store::Snapshot};
+use shapes_protocol::{Denomination, Modules, TokenId, art};
 use std::sync::Arc;
 
 #[derive(Deserialize)]
@@ -22,7 +22,10 @@ pub(crate) fn find(snapshot: &mut Snapshot, id: &str, block: Option<u64>) -> Res
     if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
         return Err(Failure::bad_request("a token's id is a whole number, such as 12"));
     }
-    let token = digits.parse().ok().map(|id| snapshot.token(id, block)).transpose()?.flatten();
+    let token = match digits.parse::<u64>() {
+        Ok(id) => snapshot.token(TokenId::from(id), block)?,
+        Err(_) => None,
+    };
     token.ok_or_else(|| Failure::not_found("no Shape with this id has been issued"))
 }
 
@@ -37,7 +40,7 @@ pub(crate) async fn image(
     Ok((headers, art::svg(&shape.effective_modules(), shape.is_black)))
 }
 
-/// A dead token has none, as on chain: its metadata would claim ETH that it no longer holds.
+/// A dead token has no metadata, as on chain, since it would claim ETH that it no longer holds.
 pub(crate) async fn metadata(
     State(app): State<Arc<App>>,
     Path(id): Path<String>,

@@ -1,5 +1,5 @@
 use super::sql::{Connection, Role, postgres, sqlite};
-use crate::{Error, Result};
+use crate::{Error, Refusal, Result};
 use std::{
     fmt,
     fs::{self, File, TryLockError},
@@ -23,9 +23,9 @@ impl Location {
         let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
         match scheme.to_ascii_lowercase().as_str() {
             "postgres" | "postgresql" => Ok(Self(Place::Server(Box::new(postgres::Server::parse(rest)?)))),
-            "" if text.contains("password=") => Err(Error::Refused("give PostgreSQL as a postgres:// URL".into())),
+            "" if text.contains("password=") => Err(Error::database_setup("give PostgreSQL as a postgres:// URL")),
             "" | "sqlite" if !rest.is_empty() && rest != ":memory:" => Ok(Self::file(rest.into())),
-            _ => Err(Error::Refused("the database must be a file's path or a postgres:// URL".into())),
+            _ => Err(Error::database_setup("the database must be a file's path or a postgres:// URL")),
         }
     }
 
@@ -34,7 +34,7 @@ impl Location {
         Self(Place::File(path))
     }
 
-    pub(super) fn connect(&self, role: Role) -> Result<Box<dyn Connection>> {
+    pub(crate) fn connect(&self, role: Role) -> Result<Box<dyn Connection>> {
         match &self.0 {
             Place::File(path) if role == Role::Reader && !path.exists() => Err(Error::NoIndex(self.to_string())),
             Place::File(path) => Ok(Box::new(sqlite::Sqlite::open(path, role)?)),
@@ -45,7 +45,7 @@ impl Location {
     /// Keeps other writers off a file for as long as the result lives. PostgreSQL locks through its connection.
     pub(crate) fn lock_file(&self) -> Result<Option<File>> {
         let Place::File(path) = &self.0 else { return Ok(None) };
-        let unwritable = |error| Error::Refused(format!("cannot write beside {self}: {error}"));
+        let unwritable = |error| Error::database_setup(format!("cannot write beside {self}: {error}"));
         // SQLite's own locks are lost when any descriptor of the file is closed, so ours is on a file of its own.
         let mut name = fs::canonicalize(path).unwrap_or_else(|_| path.clone()).into_os_string();
         name.push("-lock");
@@ -55,9 +55,7 @@ impl Location {
         let file = File::options().create(true).append(true).open(name).map_err(unwritable)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Err(Error::Refused(format!(
-                "another `shapes index` is already writing to {self}; stop it, or read with `shapes serve`"
-            ))),
+            Err(TryLockError::WouldBlock) => Err(Refusal::SecondWriter { location: self.to_string() }.into()),
             Err(TryLockError::Error(error)) => Err(unwritable(error)),
         }
     }

@@ -1,68 +1,39 @@
 //! What a database says about itself, one JSON value per name.
 
-use super::{
-    Location,
-    codec::{self, StoredText},
-    sql::{Connection, Dialect, values},
-    tables::{META, STORED},
-};
-use crate::{Error, Result, Status};
+use super::{Cell, Field, Table, Unwinding, Value, fields, sql::Connection, values};
+use crate::{Result, Status};
 use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use shapes_protocol::Ladder;
-use std::collections::{BTreeMap, BTreeSet};
 
-const FORMAT: u32 = 1;
+fields! { COLUMNS:
+    NAME: String = Field::hidden("name");
+    JSON: String = Field::hidden("json");
+}
 
+/// No migration may change this table's columns, since every version reads the format from it.
+pub(crate) static TABLE: Table = Table {
+    name: "shapes_meta",
+    columns: &[COLUMNS],
+    primary_key: &[NAME.column],
+    indexes: &[],
+    unwinding: Unwinding::Never,
+};
+
+/// A value that is kept under a name.
 pub(crate) trait Meta: Serialize + DeserializeOwned {
     const NAME: &str;
 }
 
-pub(super) fn get<T: Meta>(db: &mut dyn Connection) -> Result<Option<T>> {
-    let row = db.first("SELECT json FROM shapes_meta WHERE name = ?1", &values![T::NAME])?;
-    row.map(|row| codec::read_json(&row[0])).transpose()
+pub(crate) fn get<T: Meta>(db: &mut dyn Connection) -> Result<Option<T>> {
+    let row = db.select_one(&[&[JSON.column]], "shapes_meta WHERE name = ?1", &values![T::NAME.to_owned()])?;
+    row.map(|row| row.get_json(JSON)).transpose()
 }
 
-pub(super) fn set<T: Meta>(db: &mut dyn Connection, value: &T) -> Result<()> {
-    let sql = "INSERT INTO shapes_meta VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET json = excluded.json";
-    db.query(sql, &values![T::NAME, codec::json(value)]).map(drop)
-}
-
-/// What the database indexes, or `None` if it is still empty. It changes nothing.
-pub(super) fn inspect(db: &mut dyn Connection, location: &Location) -> Result<Option<Deployment>> {
-    let names = db.table_names()?;
-    if !names.iter().any(|name| name == META.name) {
-        // A PostgreSQL schema may be shared, so long as no name clashes.
-        let is_in_the_way = |name: &&String| db.dialect() == Dialect::Sqlite || STORED.iter().any(|t| t.name == *name);
-        return match names.iter().find(is_in_the_way) {
-            Some(name) => Err(Error::Refused(format!(
-                "{location} is not a Shapes index: it holds another program's table {name:?}; give another --database"
-            ))),
-            None => Ok(None),
-        };
-    }
-    match get(db)? {
-        Some(Format(FORMAT)) => get(db)?.map(Some).ok_or_else(|| Error::damaged("it names no deployment")),
-        Some(Format(format)) if format > FORMAT => Err(Error::Refused(format!(
-            "{location} has the newer format {format}, and this version reads format {FORMAT}; upgrade shapes"
-        ))),
-        _ => Err(Error::damaged("it has no format version")),
-    }
-}
-
-pub(super) fn create(db: &mut dyn Connection, deployment: &Deployment) -> Result<()> {
-    let tables: String = STORED.iter().map(|table| table.create(db.dialect())).collect();
-    db.script(&format!("BEGIN; {tables}"))?;
-    set(db, &Format(FORMAT))?;
-    set(db, deployment)?;
-    db.script("COMMIT")
-}
-
-#[derive(Serialize, Deserialize)]
-struct Format(u32);
-
-impl Meta for Format {
-    const NAME: &str = "format";
+pub(crate) fn set<T: Meta>(db: &mut dyn Connection, value: &T) -> Result<()> {
+    let sql = "INSERT INTO shapes_meta (name, json) VALUES (?1, ?2) \
+               ON CONFLICT (name) DO UPDATE SET json = excluded.json";
+    db.execute(sql, &[T::NAME.to_owned().into_value(), Value::json(value)])
 }
 
 /// The contract that a database indexes.
@@ -85,6 +56,7 @@ impl Meta for Deployment {
     const NAME: &str = "deployment";
 }
 
+/// A ladder is stored as its unit.
 mod unit {
     use super::{Deserialize, Ladder, Serialize, U256};
     use serde::{Deserializer, Serializer, de::Error};
@@ -98,32 +70,6 @@ mod unit {
     }
 }
 
-/// Values that held from the start and that no event announces, as far as `eth_call` has told us.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct InitialValues {
-    pub(crate) mint_fee: Option<U256>,
-    pub(crate) fee_recipient: Option<Address>,
-    pub(crate) renderer: Option<Address>,
-    pub(crate) texts: BTreeMap<Address, StoredText>,
-}
-
-impl Meta for InitialValues {
-    const NAME: &str = "initial";
-}
-
-/// What the sync must remember across a restart.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct SyncNotes {
-    /// Collection contracts whose text changes are fetched.
-    pub(crate) collections: BTreeSet<Address>,
-    /// Blocks from here on came from a provider that was later caught out, and must be fetched again.
-    pub(crate) recheck_from: Option<u64>,
-}
-
-impl Meta for SyncNotes {
-    const NAME: &str = "sync";
-}
-
 /// Blocks being taken back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unwind {
@@ -133,7 +79,7 @@ pub struct Unwind {
     pub from_block: u64,
 }
 
-/// The most recent, oldest first.
+/// The most recent unwinds, oldest first.
 impl Meta for Vec<Unwind> {
     const NAME: &str = "unwinds";
 }

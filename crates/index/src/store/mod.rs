@@ -1,23 +1,32 @@
-//! The index at rest, in SQLite or PostgreSQL. `docs/storage.md` describes the format.
+//! Tables at rest, in SQLite or PostgreSQL. It knows how to keep, unwind and list a table, but no contract's tables.
 
-mod codec;
+pub(crate) mod blocks;
+mod column;
+mod format;
 mod location;
-mod lookup;
-mod meta;
+pub(crate) mod meta;
 mod read;
-mod sql;
+mod row;
+pub(crate) mod sql;
 mod table;
-pub mod tables;
-#[cfg(test)]
-mod tests;
+mod unwind;
+mod value;
 mod write;
 
+pub(crate) use column::fields;
+pub use column::{Column, Field, Kind};
+#[cfg(test)]
+pub(crate) use format::{Migration, migrate};
+pub(crate) use format::{Schema, stored_deployment};
 pub use location::Location;
 pub use meta::{Deployment, Unwind};
-pub(crate) use meta::{InitialValues, SyncNotes};
 pub use read::{
-    Collection, DEFAULT_LIMIT, Direction, Lineage, ListQuery, MAX_LIMIT, Page, Reader, Relative, Snapshot, Way,
-    parse_integer,
+    Comparison, DEFAULT_LIMIT, Direction, Filter, FromRow, List, ListQuery, MAX_LIMIT, Operand, Page, Reader, Snapshot,
+    Test, TextPlace, one_or_many, parse_integer, parse_text,
 };
-pub use table::{Column, Kind, Operand, Row, Table};
-pub(crate) use write::{HeldBlock, Writer};
+pub use row::Row;
+pub(crate) use table::{Columns, Table, names};
+pub(crate) use unwind::Unwinding;
+pub(crate) use value::values;
+pub use value::{Cell, Value};
+pub(crate) use write::{Job, Lock, LockedDatabase};

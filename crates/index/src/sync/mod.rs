@@ -1,25 +1,25 @@
-//! The loop that joins the source, the ledger and the store. It runs on a thread of its own, and blocks.
+//! Following a chain. The `machine` decides each step and does no I/O; the `driver` takes the steps, and blocks.
 
-mod advance;
+mod driver;
 mod identity;
-mod initial;
-mod pulse;
-mod recheck;
-mod reorg;
-mod session;
+mod machine;
+mod publisher;
+mod questions;
+mod waiter;
 
 use crate::{
-    Error, Phase, Result, Status,
-    source::Source,
-    store::{Deployment, Location, Reader, Writer},
+    Refusal, Result, Status,
+    schema::SCHEMA,
+    store::{Location, stored_deployment},
 };
 use alloy_primitives::Address;
-use pulse::Pulse;
-use session::Session;
-use std::{fs::File, time::Duration};
+use driver::Driver;
+use machine::{Goal, Machine};
+use publisher::StatusPublisher;
+use shapes_rpc::Providers;
+use std::{sync::Arc, time::Duration};
 use tokio::{runtime::Handle, sync::watch};
-
-const STANDBY_POLL: Duration = Duration::from_millis(250);
+use waiter::Waiter;
 
 /// What to index, and where.
 pub struct Options {
@@ -43,79 +43,47 @@ pub struct Options {
 
 /// Follows a chain into a database.
 pub struct Indexer {
-    options: Options,
-    source: Source,
-    stored: Option<Deployment>,
-    file_lock: Option<File>,
-    pulse: Pulse,
+    machine: Machine,
+    driver: Driver,
 }
 
 impl Indexer {
-    /// Makes the checks that need no node, and changes nothing. It ends when `stop` turns true.
+    /// Makes the checks that need no node, and changes nothing. The indexer ends when `stop` turns true.
     pub fn new(options: Options, runtime: Handle, stop: watch::Receiver<bool>) -> Result<Self> {
-        let source = Source::new(&options.rpc_urls, options.cross_check)?;
-        let (stored, position) = match Reader::new(options.location.clone()).snapshot(None) {
-            Ok(mut snapshot) => (Some(snapshot.deployment()), snapshot.position()?),
-            Err(Error::NoIndex(_)) => (None, None),
-            Err(error) => return Err(error),
-        };
-        let mut file_lock = None;
-        if let Some(stored) = &stored {
-            identity::check_options(&options, stored)?;
-            file_lock = options.location.lock_file()?;
+        let providers = Providers::new(&options.rpc_urls, options.cross_check).map_err(Refusal::NodeUrl)?;
+        let stored = stored_deployment(&SCHEMA, &options.location)?;
+        let deployment = stored.map(|(deployment, _)| deployment);
+        if let Some(deployment) = &deployment {
+            identity::check_options(&options, deployment)?;
         }
-        let status = Status {
-            reason: "contacting the node".into(),
-            block: position.map(|block| block.number),
-            ..Status::default()
+        let goal = Goal {
+            until_block: options.until_block,
+            owns_node: options.owns_node,
+            poll_interval: options.poll_interval,
         };
-        Ok(Self { options, source, stored, file_lock, pulse: Pulse::new(runtime, stop, status) })
+        let machine = Machine::new(goal, deployment.is_some());
+        let status = Status { block: stored.and_then(|(_, newest)| newest), ..Status::default() };
+        let publisher = StatusPublisher::new(machine.describe(status));
+        let mut driver = Driver::new(Arc::new(options), providers, deployment, publisher, Waiter { runtime, stop });
+        if deployment.is_some() {
+            // A new index takes the lock only once the node has answered, so that a wrong command leaves no file.
+            driver.lock_file()?;
+        }
+        Ok(Self { machine, driver })
     }
 
     /// Its account of itself, as that changes.
     pub fn status(&self) -> watch::Receiver<Status> {
-        self.pulse.subscribe()
+        self.driver.subscribe()
     }
 
     /// The node's URL without its path or credentials, if it is on this machine.
     pub fn local_node(&self) -> Option<String> {
-        Some(self.source.primary()).filter(|node| node.is_local()).map(|node| node.label().into())
+        Some(self.driver.primary()).filter(|node| node.is_local()).map(|node| node.label().into())
     }
 
     /// Runs until the last block, a stop, or a fault that waiting cannot mend.
-    pub fn run(mut self) -> Result<()> {
-        let deployment = self.identify()?;
-        if self.file_lock.is_none() {
-            self.file_lock = self.options.location.lock_file()?;
-        }
-        let mut has_written = false;
-        loop {
-            let outcome = match Writer::open(&self.options.location) {
-                Ok(Some(writer)) => {
-                    has_written = true;
-                    self.write(writer, deployment)
-                }
-                Ok(None) => {
-                    self.pulse.enter(Phase::Standby, "another writer holds the lock; waiting to take over");
-                    self.pulse.sleep(STANDBY_POLL)?;
-                    has_written = true;
-                    continue;
-                }
-                Err(error) => Err(error),
-            };
-            match outcome {
-                Err(error @ Error::Database(_)) if has_written => self.pulse.wait_out(&error)?,
-                Err(Error::Database(cause)) => {
-                    return Err(Error::Refused(format!("cannot open {}: {cause}", self.options.location)));
-                }
-                outcome => return outcome,
-            }
-        }
-    }
-
-    fn write(&mut self, mut writer: Writer, found: Deployment) -> Result<()> {
-        let deployment = writer.adopt(found)?;
-        identity::check_same(&self.options.location, &deployment, &found)?;
-        Session::new(&self.options, &mut self.source, &mut self.pulse, writer, deployment)?.run()
+    pub fn run(self) -> Result<()> {
+        self.driver.run(self.machine)
     }
 }

@@ -76,14 +76,19 @@ impl Fault {
         matches!(&self.cause, Cause::Refused(_, error) if error.code == METHOD_NOT_FOUND)
     }
 
+    /// Whether the node says, by its code or its words, that a call reverted.
+    pub fn is_revert(&self) -> bool {
+        let Cause::Refused(_, error) = &self.cause else { return false };
+        error.code == EXECUTION_REVERTED || error.message.contains("revert")
+    }
+
     /// The data of a revert, if the node reports one. Some nodes wrap the data in an object, or leave it out.
     pub fn revert_data(&self) -> Option<Bytes> {
         let Cause::Refused(_, error) = &self.cause else { return None };
         let data: Json = error.data.as_ref().and_then(|data| serde_json::from_str(data.get()).ok()).unwrap_or_default();
         let text = data.as_str().or(data["data"].as_str());
         let bytes = text.and_then(|text| text.trim_start_matches("Reverted ").parse().ok());
-        let is_revert = error.code == EXECUTION_REVERTED || error.message.contains("revert");
-        bytes.or_else(|| is_revert.then(Bytes::new))
+        bytes.or_else(|| self.is_revert().then(Bytes::new))
     }
 }
 

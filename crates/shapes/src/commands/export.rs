@@ -1,7 +1,11 @@
 use crate::flags::{self, Database};
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
-use shapes_index::store::{ListQuery, MAX_LIMIT, Row, Snapshot, Table, tables};
+use serde_json::Value;
+use shapes_index::{
+    OrderKey,
+    shapes::tables::{activity, edge, token},
+    store::{Filter, List, ListQuery, MAX_LIMIT, Snapshot},
+};
 use std::{
     fs::File,
     io::{self, BufWriter, Read, Write},
@@ -59,63 +63,99 @@ impl Arguments {
         let Some(path) = self.output.as_deref().filter(|path| *path != Path::new("-")) else {
             return self.write(&mut snapshot, block, io::stdout().lock());
         };
-        let mut start = [0; 15];
-        let is_database =
-            path.is_file() && File::open(path)?.read_exact(&mut start).is_ok() && start == *b"SQLite format 3";
-        ensure!(!is_database, "{} is a database; give another --output", path.display());
+        ensure!(!is_database(path)?, "{} is a database; give another --output", path.display());
         crate::files::replace(path, |file| self.write(&mut snapshot, block, file))
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
-    fn write(&self, snapshot: &mut Snapshot, block: u64, out: impl Write) -> Result<()> {
+    fn format(&self) -> Format {
         let extension = self.output.as_ref().and_then(|path| path.extension()).map(|name| name.to_ascii_lowercase());
         let is_named_json =
             extension.is_some_and(|name| ["jsonl", "ndjson", "json"].iter().any(|known| name == *known));
-        let format = self.format.unwrap_or(if is_named_json { Format::Jsonl } else { Format::Csv });
-        let (table, order_by, filter) = match self.rows {
-            Rows::Tokens => (&tables::TOKEN, "id", Value::Null),
-            Rows::Edges => (&tables::LINEAGE_EDGE, "id", json!({ "block_lte": block })),
+        self.format.unwrap_or(if is_named_json { Format::Jsonl } else { Format::Csv })
+    }
+
+    fn write(&self, snapshot: &mut Snapshot, block: u64, out: impl Write) -> Result<()> {
+        let (list, order_by, filter) = match self.rows {
+            Rows::Tokens => (&token::LIST, token::ID.column, Filter::EVERYTHING),
+            Rows::Edges => (&edge::LIST, edge::ID.column, edge::BLOCK.at_most(block)),
             Rows::Activity => {
-                (&tables::ACTIVITY, "orderKey", json!({ "orderKey_lt": shapes_index::first_order_key(block + 1) }))
+                (&activity::LIST, activity::ORDER_KEY.column, activity::ORDER_KEY.below(OrderKey::first_of(block + 1)))
             }
         };
-        let mut query = ListQuery {
+        let query = ListQuery {
             filter,
-            order_by: Some(order_by.into()),
+            order_by: Some(order_by),
             limit: Some(MAX_LIMIT),
             block: self.block,
             ..ListQuery::default()
         };
-        let mut out = BufWriter::new(out);
-        if format == Format::Csv {
-            writeln!(out, "{}", table.fields().map(|(_, column)| column.field).collect::<Vec<_>>().join(","))?;
-        }
-        loop {
-            let page = snapshot.list(table, &query)?;
-            page.rows.iter().try_for_each(|row| writeln!(out, "{}", line(table, row, format)))?;
-            if !page.has_next(snapshot)? {
-                return Ok(out.flush()?);
+        let names: Vec<&str> = list.fields().map(|(_, column)| column.field).collect();
+        match self.format() {
+            Format::Csv => {
+                let mut csv = csv::Writer::from_writer(out);
+                csv.write_record(&names).map_err(io_error)?;
+                for_each_row(snapshot, list, query, |cells| {
+                    csv.write_record(cells.iter().map(csv_cell)).map_err(io_error)
+                })?;
+                Ok(csv.flush()?)
             }
-            query.after = page.end_cursor();
+            Format::Jsonl => {
+                let mut out = BufWriter::new(out);
+                for_each_row(snapshot, list, query, |cells| {
+                    // A map would put the fields in the order of the alphabet.
+                    let fields: Vec<String> =
+                        names.iter().zip(cells).map(|(name, cell)| format!("\"{name}\":{cell}")).collect();
+                    writeln!(out, "{{{}}}", fields.join(","))
+                })?;
+                Ok(out.flush()?)
+            }
         }
     }
 }
 
-fn line(table: &Table, row: &Row, format: Format) -> String {
-    let cells = table.fields().map(|(place, column)| match format {
-        Format::Csv => csv_cell(&row.show(place, column)),
-        Format::Jsonl => format!("\"{}\":{}", column.field, row.show(place, column)),
-    });
-    let cells = cells.collect::<Vec<_>>().join(",");
-    if format == Format::Csv { cells } else { format!("{{{cells}}}") }
+fn is_database(path: &Path) -> io::Result<bool> {
+    if !path.is_file() {
+        return Ok(false);
+    }
+    let mut start = [0; 15];
+    let is_long_enough = File::open(path)?.read_exact(&mut start).is_ok();
+    Ok(is_long_enough && start == *b"SQLite format 3")
 }
 
-/// No cell needs quoting: these rows hold only numbers, hex and our own words.
+/// Gives each row's cells as users see them, a page at a time.
+fn for_each_row(
+    snapshot: &mut Snapshot,
+    list: &'static List,
+    mut query: ListQuery,
+    mut write: impl FnMut(Vec<Value>) -> io::Result<()>,
+) -> Result<()> {
+    let ladder = snapshot.deployment().ladder;
+    loop {
+        let page = snapshot.list_rows(list, &query)?;
+        for row in &page.rows {
+            write(list.fields().map(|(place, column)| row.show(place, column, ladder)).collect())?;
+        }
+        if !page.has_next(snapshot)? {
+            return Ok(());
+        }
+        query.after = page.end_cursor();
+    }
+}
+
 fn csv_cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(ids) => ids.iter().map(csv_cell).collect::<Vec<_>>().join(" "),
         other => other.to_string(),
+    }
+}
+
+/// Keeps the kind of an I/O error, so that a closed pipe still ends the command quietly.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
     }
 }

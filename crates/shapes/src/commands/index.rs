@@ -78,7 +78,7 @@ pub(super) fn prepare(service: &Service, web: &Web, options: Options) -> Result<
     Ok((indexer, web))
 }
 
-/// Says whether a signal ended it.
+/// Runs an indexer to its end, and says whether a signal ended it.
 pub(super) fn run(indexer: Indexer) -> Result<bool> {
     match indexer.run() {
         Err(Error::Stopped) => Ok(true),

@@ -4,7 +4,7 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 use serde_json::json;
-use shapes_index::{Verification, source::Provider};
+use shapes_index::{Provider, shapes::Verification};
 use std::io::{self, Write};
 use tokio::runtime::Runtime;
 
@@ -35,7 +35,8 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let (provider, runtime) = (Provider::new(&self.rpc_url.0)?, Runtime::new()?);
+        let provider = Provider::new(&self.rpc_url.0)?;
+        let runtime = Runtime::new()?;
         let mut verification =
             Verification::start(self.database.snapshot()?, &provider, runtime.handle().clone(), self.block)?;
         let mut progress = Progress::new("tokens");

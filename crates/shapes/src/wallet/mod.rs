@@ -5,13 +5,14 @@ pub(crate) mod cards;
 mod export;
 mod preview;
 mod runner;
-mod wording;
 
 pub(crate) use account::AccountFlags;
 pub(crate) use runner::SendFlags;
-pub(crate) use wording::with_advice;
 
-use crate::flags::{self, Secret};
+use crate::{
+    flags::{self, Secret},
+    wording,
+};
 use alloy_primitives::Address;
 use anyhow::Result;
 use shapes_plan::{Permissions, Policy, Wallet, ids};

@@ -1,10 +1,10 @@
 use super::parts::{count, ether, time};
 use crate::failure::Failure;
 use maud::{Markup, html};
-use serde_json::json;
 use shapes_index::{
-    BlockId, Totals,
-    store::{ListQuery, Snapshot, tables::TOKEN},
+    BlockId,
+    shapes::{TokenState, Totals, tables::token},
+    store::{ListQuery, Snapshot},
 };
 use shapes_protocol::Denomination;
 
@@ -17,7 +17,8 @@ fn scale(value: u64, most: u64) -> u128 {
 }
 
 pub(super) fn over_time(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
-    let (samples, ladder) = (snapshot.timeline(SAMPLES)?, snapshot.deployment().ladder);
+    let samples = snapshot.timeline(SAMPLES)?;
+    let ladder = snapshot.deployment().ladder;
     let (Some((first, _)), Some((last, _))) = (samples.first(), samples.last()) else { return Ok(html! {}) };
     Ok(html! {
         (line("Backing", &samples, |totals| totals.redeemable_units, |units| ether(ladder.units_to_wei(units))))
@@ -30,7 +31,8 @@ pub(super) fn over_time(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
 }
 
 fn line(name: &str, samples: &[(BlockId, Totals)], value: fn(&Totals) -> u64, show: impl Fn(u64) -> String) -> Markup {
-    let (first, (last, now)) = (samples[0].0.number, &samples[samples.len() - 1]);
+    let first = samples[0].0.number;
+    let (last, now) = &samples[samples.len() - 1];
     let peak = samples.iter().map(|(_, totals)| value(totals)).max().unwrap_or_default();
     let steps: String = (samples.iter())
         .map(|(block, totals)| {
@@ -50,14 +52,15 @@ fn line(name: &str, samples: &[(BlockId, Totals)], value: fn(&Totals) -> u64, sh
 }
 
 pub(super) fn by_denomination(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
-    let (ladder, mut counts) = (snapshot.deployment().ladder, Vec::new());
+    let ladder = snapshot.deployment().ladder;
+    let mut counts = Vec::new();
     for rung in Denomination::ALL {
         let query = ListQuery {
-            filter: json!({ "live": true, "denomIndex": rung.index() }),
+            filter: token::LIVE.is(true).and(token::DENOMINATION.is(rung)),
             limit: Some(0),
             ..ListQuery::default()
         };
-        counts.push((rung, snapshot.list(&TOKEN, &query)?.total_count(snapshot)?));
+        counts.push((rung, snapshot.list::<TokenState>(&query)?.total_count(snapshot)?));
     }
     let most = counts.iter().map(|(_, live)| *live).max().unwrap_or_default();
     Ok(html! {

@@ -2,16 +2,16 @@
 
 use super::{
     Page, Rendered, Request,
-    parts::{card_url, count, field, links_around, time, token_url},
+    parts::{as_of, card_url, count, links_around, time, token_url},
     token,
 };
 use crate::failure::Failure;
 use maud::{Markup, html};
 use shapes_index::{
-    TokenState,
-    store::{ListQuery, Relative, Snapshot, Way},
+    shapes::{EdgeKind, Relative, TokenState, Way},
+    store::{ListQuery, Snapshot},
 };
-use shapes_protocol::Shape;
+use shapes_protocol::{Shape, TokenId};
 
 /// The graph is at most this many cards wide, and this many generations deep each way. The rest is folded.
 const COLUMNS: u32 = 12;
@@ -23,11 +23,11 @@ const CARD: (u32, u32) = (50, 70);
 const NODE_HEIGHT: u32 = 90;
 const PAGE: usize = 100;
 
-fn edge_name(kind: &str) -> &'static str {
+fn edge_name(kind: EdgeKind) -> &'static str {
     match kind {
-        "continuation" => "absorbed",
-        "revival" => "revived",
-        _ => "split",
+        EdgeKind::Continuation => "absorbed",
+        EdgeKind::Revival => "revived",
+        EdgeKind::Split => "split",
     }
 }
 
@@ -39,10 +39,10 @@ struct Node {
 }
 
 enum Content {
-    Card(u64, Shape),
+    Card(TokenId, Shape),
     /// So many more relatives of this token.
     Fold {
-        of: u64,
+        of: TokenId,
         hidden: u64,
     },
 }
@@ -55,16 +55,17 @@ fn generations(nodes: &[Node]) -> u32 {
     nodes.iter().map(|node| 1 + generations(&node.beyond)).max().unwrap_or(0)
 }
 
-struct Grower<'a> {
+struct TreeBuilder<'a> {
     snapshot: &'a mut Snapshot,
     way: Way,
     block: Option<u64>,
 }
 
-impl Grower<'_> {
+impl TreeBuilder<'_> {
+    /// The relatives of a token and theirs in turn, in `room` columns. Those that do not fit are folded into one node.
     fn grow(
         &mut self,
-        id: u64,
+        id: TokenId,
         reached_by: Option<&Relative>,
         room: u32,
         generation: u32,
@@ -75,25 +76,25 @@ impl Grower<'_> {
             relatives.truncate(room.saturating_sub(1) as usize);
         }
         let hidden = total - relatives.len() as u64;
-        let (mut nodes, mut left) = (Vec::new(), room.saturating_sub((hidden > 0).into()));
+        let mut nodes = Vec::new();
+        let mut left = room.saturating_sub((hidden > 0).into());
         for (relative, waiting) in relatives.iter().zip((1..=u32::try_from(relatives.len()).unwrap_or(1)).rev()) {
             let Some(token) = self.snapshot.token(relative.id, Some(relative.block))? else { continue };
             let beyond = self.grow(relative.id, Some(relative), (left / waiting).max(1), generation + 1)?;
             left = left.saturating_sub(columns(&beyond));
-            nodes.push(Node { content: Content::Card(token.id, token.shape), edge: edge_name(&relative.kind), beyond });
+            nodes.push(Node { content: Content::Card(token.id, token.shape), edge: edge_name(relative.kind), beyond });
         }
-        nodes.extend((hidden > 0).then(|| Node {
-            content: Content::Fold { of: id, hidden },
-            edge: "folded",
-            beyond: Vec::new(),
-        }));
+        if hidden > 0 {
+            nodes.push(Node { content: Content::Fold { of: id, hidden }, edge: "folded", beyond: Vec::new() });
+        }
         Ok(nodes)
     }
 }
 
 pub(super) fn graph(snapshot: &mut Snapshot, token: &TokenState, block: Option<u64>) -> Result<Markup, Failure> {
-    let mut side = |way| Grower { snapshot, way, block }.grow(token.id, None, COLUMNS, 0);
-    let (above, below) = (side(Way::Ancestry)?, side(Way::Descent)?);
+    let mut side = |way| TreeBuilder { snapshot, way, block }.grow(token.id, None, COLUMNS, 0);
+    let above = side(Way::Ancestry)?;
+    let below = side(Way::Descent)?;
     if above.is_empty() && below.is_empty() {
         return Ok(html! { section #lineage { h2 { "Lineage" } p { "It has never been composed or split." } } });
     }
@@ -120,8 +121,8 @@ pub(super) fn graph(snapshot: &mut Snapshot, token: &TokenState, block: Option<u
     })
 }
 
-fn list_url(id: u64, block: Option<u64>) -> String {
-    token_url(format!("{id}/lineage"), block)
+fn list_url(id: TokenId, block: Option<u64>) -> String {
+    as_of(format!("/tokens/{id}/lineage"), block)
 }
 
 /// Draws one generation, centred on the node that it belongs to. A place is the middle of a card's top edge.
@@ -131,16 +132,18 @@ fn draw(nodes: &[Node], (from_x, from_y): (u32, u32), way: Way, block: Option<u6
     }
     let y = if way == Way::Ancestry { from_y - ROW_HEIGHT } else { from_y + ROW_HEIGHT };
     let (start, end) = if way == Way::Ancestry { (from_y - 4, y + NODE_HEIGHT) } else { (from_y + NODE_HEIGHT, y - 4) };
-    let places = nodes.iter().scan(from_x - columns(nodes) * COLUMN_WIDTH / 2, |left, node| {
+    let mut left = from_x - columns(nodes) * COLUMN_WIDTH / 2;
+    let mut places = Vec::new();
+    for node in nodes {
         let width = columns(&node.beyond) * COLUMN_WIDTH;
-        *left += width;
-        Some(*left - width / 2)
-    });
+        places.push(left + width / 2);
+        left += width;
+    }
     html! {
         @for (node, x) in nodes.iter().zip(places) {
             path class=(node.edge) d=(format!("M{x} {end}C{x} {0} {from_x} {0} {from_x} {start}", start.midpoint(end))) {}
             @match &node.content {
-                Content::Card(id, shape) => a href=(token_url(id, block)) aria-label=(format!("#{id}, {}", node.edge)) { (card(*id, shape, (x, y))) },
+                Content::Card(id, shape) => a href=(token_url(*id, block)) aria-label=(format!("#{id}, {}", node.edge)) { (card(*id, shape, (x, y))) },
                 Content::Fold { of, hidden } => a href=(list_url(*of, block)) {
                     rect.fold x=(x - CARD.0 / 2) y=(y) width=(CARD.0) height=(CARD.1) {}
                     text x=(x) y=(y + CARD.1 / 2 + 4) { "+" (count(*hidden)) }
@@ -152,7 +155,7 @@ fn draw(nodes: &[Node], (from_x, from_y): (u32, u32), way: Way, block: Option<u6
     }
 }
 
-fn card(id: u64, shape: &Shape, (x, y): (u32, u32)) -> Markup {
+fn card(id: TokenId, shape: &Shape, (x, y): (u32, u32)) -> Markup {
     html! {
         image href=(card_url(shape)) x=(x - CARD.0 / 2) y=(y) width=(CARD.0) height=(CARD.1) {}
         rect.edge x=(x - CARD.0 / 2) y=(y) width=(CARD.0) height=(CARD.1) {}
@@ -163,8 +166,9 @@ fn card(id: u64, shape: &Shape, (x, y): (u32, u32)) -> Markup {
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let (token, block) = token::subject(snapshot, request)?;
     let lineage = snapshot.lineage(token.id, &ListQuery { block, ..request.query.paged(PAGE) })?;
+    let edges = lineage.edges()?;
     let next = lineage.end_cursor.filter(|_| lineage.has_next).map(|cursor| request.query.link("after", &cursor));
-    let link = |id: u64| html! { td { a href=(token_url(id, block)) { "#" (id) } } };
+    let link = |id: TokenId| html! { td { a href=(token_url(id, block)) { "#" (id) } } };
     Page::new(
         format!("Lineage of Shape {}", token.id),
         html! {
@@ -173,12 +177,12 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
             table {
                 thead { tr { th { "Edge" } th { "From" } th { "To" } th.number { "When" } } }
                 tbody {
-                    @for row in &lineage.rows {
-                        @let (edge, parent, child) = (edge_name(&field::<String>(row, "kind")), field(row, "parentId"), field(row, "childId"));
+                    @for edge in edges {
                         tr {
-                            td { (edge) }
-                            @if edge == "absorbed" { (link(child)) (link(parent)) } @else { (link(parent)) (link(child)) }
-                            td.number { a href=(format!("/tx/{}", field::<String>(row, "txHash"))) { (time(field(row, "timestamp"))) } }
+                            td { (edge_name(edge.kind)) }
+                            @if edge.kind == EdgeKind::Continuation { (link(edge.child)) (link(edge.parent)) }
+                            @else { (link(edge.parent)) (link(edge.child)) }
+                            td.number { a href=(format!("/tx/{}", edge.tx_hash)) { (time(edge.timestamp)) } }
                         }
                     }
                 }

@@ -7,21 +7,27 @@ use super::{
 use crate::failure::Failure;
 use alloy_primitives::{Address, B256};
 use maud::{Markup, html};
-use serde_json::{Value as Json, json};
-use shapes_index::store::{Direction, ListQuery, Page, Snapshot, tables::TOKEN};
+use shapes_index::{
+    shapes::{TokenState, tables::token},
+    store::{Direction, Filter, ListQuery, Page, Snapshot},
+};
 use shapes_protocol::{Denomination, Formation, Gene, Shape, Token};
 
 const PAGE: usize = 40;
 const FORMATIONS: [Formation; 5] =
     [Formation::Direct, Formation::Composed, Formation::Complete, Formation::Fragment, Formation::Black];
 
-/// The newest first.
-pub(super) fn fetch(snapshot: &mut Snapshot, query: &Query, filter: Json) -> Result<(Vec<Token>, Page), Failure> {
-    let page = snapshot.list(&TOKEN, &ListQuery { filter, direction: Direction::Descending, ..query.paged(PAGE) })?;
-    Ok((page.rows.iter().map(|row| Ok(row.token()?.token())).collect::<Result<_, Failure>>()?, page))
+/// One page of the tokens that pass a filter, the newest first.
+pub(super) fn fetch(
+    snapshot: &mut Snapshot,
+    query: &Query,
+    filter: Filter,
+) -> Result<(Vec<Token>, Page<TokenState>), Failure> {
+    let page = snapshot.list(&ListQuery { filter, direction: Direction::Descending, ..query.paged(PAGE) })?;
+    Ok((page.rows.iter().map(TokenState::token).collect(), page))
 }
 
-/// `holder` fixes that filter.
+/// With a `holder`, it shows only that account's Shapes, and the form has no field for another.
 pub(super) fn section(snapshot: &mut Snapshot, query: &Query, holder: Option<Address>) -> Result<Markup, Failure> {
     let ladder = snapshot.deployment().ladder;
     let results = match filter(query, holder) {
@@ -51,7 +57,7 @@ pub(super) fn section(snapshot: &mut Snapshot, query: &Query, holder: Option<Add
     })
 }
 
-fn filter(query: &Query, holder: Option<Address>) -> Result<Json, Failure> {
+fn filter(query: &Query, holder: Option<Address>) -> Result<Filter, Failure> {
     fn pick<T: Copy>(query: &Query, name: &str, options: &[T], key: fn(T) -> String) -> Result<Option<T>, Failure> {
         let find = |given: &str| options.iter().copied().find(|option| key(*option).eq_ignore_ascii_case(given));
         query
@@ -59,33 +65,36 @@ fn filter(query: &Query, holder: Option<Address>) -> Result<Json, Failure> {
             .map(|given| find(given).ok_or_else(|| Failure::bad_request(format!("there is no such {name}"))))
             .transpose()
     }
-    let mut filter = json!({ "live": true });
+    let mut conditions = vec![token::LIVE.is(true)];
     if let Some(rung) = pick(query, "denomination", &Denomination::ALL, |rung| rung.index().to_string())? {
-        filter["denomIndex"] = rung.index().into();
+        conditions.push(token::DENOMINATION.is(rung));
     }
     if let Some(gene) = pick(query, "ink", &Gene::ALL, |gene| gene.name().into())? {
-        filter["inkGene"] = gene.index().into();
+        conditions.push(token::GENE.is(gene));
     }
     if let Some(formation) = pick(query, "formation", &FORMATIONS, |formation| formation.name().into())? {
-        filter["isBlack"] = (formation == Formation::Black).into();
-        if formation == Formation::Black {
-            filter["backingWei"] = 0.into();
-        } else {
-            filter["OR"] = origin_ranges(formation).collect();
-        }
+        conditions.push(with_formation(formation));
     }
     if let Some(holder) = holder.map(Ok).or(query.get("holder").map(read_address)).transpose()? {
-        filter["owner"] = json!(holder);
+        conditions.push(token::HOLDER.is(holder));
     }
-    Ok(filter)
+    Ok(Filter::All(conditions))
 }
 
 /// Formation is not stored, so the rule is asked which spans of origins give it.
-fn origin_ranges(formation: Formation) -> impl Iterator<Item = Json> {
-    Denomination::ALL.into_iter().flat_map(move |rung| {
-        let spans = [(0, 0), (1, 1), (2, rung.units() - 1), (rung.units(), rung.units())];
-        let gives_it = move |&(origin_count, _): &(u32, u32)| Shape { origin_count, ..Shape::minted(B256::ZERO, rung) }.formation() == formation;
-        let condition = move |(least, most)| json!({ "denomIndex": rung.index(), "originCount_gte": least, "originCount_lte": most });
-        spans.into_iter().filter(gives_it).map(condition)
-    })
+fn with_formation(formation: Formation) -> Filter {
+    if formation == Formation::Black {
+        // Backing has an index, and only a Black Shape is live without any.
+        return token::IS_BLACK.is(true).and(token::BACKING_UNITS.is(0));
+    }
+    let mut spans = Vec::new();
+    for rung in Denomination::ALL {
+        for (least, most) in [(0, 0), (1, 1), (2, rung.units() - 1), (rung.units(), rung.units())] {
+            if (Shape { origin_count: least, ..Shape::minted(B256::ZERO, rung) }).formation() == formation {
+                let origins = token::ORIGIN_COUNT.at_least(least).and(token::ORIGIN_COUNT.at_most(most));
+                spans.push(token::DENOMINATION.is(rung).and(origins));
+            }
+        }
+    }
+    token::IS_BLACK.is(false).and(Filter::Any(spans))
 }

@@ -10,8 +10,7 @@ use axum::{
     response::{Html, IntoResponse},
 };
 use maud::{Markup, html};
-use serde_json::Value as Json;
-use shapes_index::store::Snapshot;
+use shapes_index::store::{Filter, Snapshot};
 use std::sync::Arc;
 
 const RECENT_ROWS: usize = 6;
@@ -39,7 +38,8 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
 }
 
 fn totals(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
-    let (totals, ladder) = (snapshot.collection(None)?.totals, snapshot.deployment().ladder);
+    let totals = snapshot.collection(None)?.totals;
+    let ladder = snapshot.deployment().ladder;
     let entries = [
         ("Backing", ether(ladder.units_to_wei(totals.redeemable_units))),
         ("Live Shapes", count(totals.supply)),
@@ -51,7 +51,7 @@ fn totals(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
 }
 
 fn recent(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
-    Ok(html! { div #recent data-live { (activity::latest(snapshot, Json::Null, RECENT_ROWS)?) } })
+    Ok(html! { div #recent data-live { (activity::latest(snapshot, Filter::EVERYTHING, RECENT_ROWS)?) } })
 }
 
 /// The parts of a page that its script keeps current.

@@ -16,7 +16,7 @@ pub(super) async fn respond(app: &App, page: Rendered) -> Response {
     let (code, title, body) = match page {
         Ok(Page::Elsewhere(path)) => return Redirect::to(&path).into_response(),
         Ok(Page::Shown { title, body }) => (StatusCode::OK, title, body),
-        Err(failure) => apology(&failure),
+        Err(failure) => error_page(&failure),
     };
     let policy = format!("{POLICY} {}", app.options.local_node.as_deref().unwrap_or_default());
     let headers = [(header::CONTENT_SECURITY_POLICY, policy.trim_end()), (header::CACHE_CONTROL, "no-cache")];
@@ -29,7 +29,7 @@ pub(super) fn sentence(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
-fn apology(failure: &Failure) -> (StatusCode, String, Markup) {
+fn error_page(failure: &Failure) -> (StatusCode, String, Markup) {
     let title = match failure.status {
         StatusCode::NOT_FOUND => "Not found",
         StatusCode::BAD_REQUEST => "That cannot be shown",

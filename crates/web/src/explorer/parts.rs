@@ -4,9 +4,9 @@ use super::query::Query;
 use crate::failure::Failure;
 use alloy_primitives::{Address, U256, hex};
 use maud::{Markup, html};
-use shapes_index::store::{Page, Row, Snapshot};
+use shapes_index::store::{Page, Snapshot};
 pub(super) use shapes_plan::words::{count, counted};
-use shapes_protocol::{Ladder, Shape, Token};
+use shapes_protocol::{Ladder, Shape, Token, TokenId};
 use std::time::{Duration, SystemTime};
 
 /// The last second that a four-digit year can show.
@@ -25,12 +25,6 @@ pub(super) fn time(seconds: u64) -> Markup {
     html! { time datetime=(stamp) { (stamp[..16].replace('T', " ")) } }
 }
 
-/// A row's field, or the default if it is null.
-pub(super) fn field<T: std::str::FromStr + Default>(row: &Row, name: &str) -> T {
-    let value = row.get(name);
-    value.as_str().map_or_else(|| value.to_string().parse().ok(), |text| text.parse().ok()).unwrap_or_default()
-}
-
 pub(super) fn abridged(hex: &str) -> String {
     format!("{}…{}", &hex[..6], &hex[hex.len() - 4..])
 }
@@ -46,8 +40,16 @@ pub(super) fn read_address(text: &str) -> Result<Address, Failure> {
         .map_err(|_| Failure::not_found("that is no address; one is 0x and 40 hex digits"))
 }
 
-pub(super) fn token_url(id: impl std::fmt::Display, block: Option<u64>) -> String {
-    format!("/tokens/{id}{}", block.map(|block| format!("?block={block}")).unwrap_or_default())
+pub(super) fn token_url(id: TokenId, block: Option<u64>) -> String {
+    as_of(format!("/tokens/{id}"), block)
+}
+
+/// A path that has no query yet, as of a block.
+pub(super) fn as_of(path: String, block: Option<u64>) -> String {
+    match block {
+        Some(block) => format!("{path}?block={block}"),
+        None => path,
+    }
 }
 
 /// A picture is named by its modules, so it never changes and needs no database.
@@ -76,7 +78,7 @@ pub(super) fn cards<'a>(tokens: impl IntoIterator<Item = &'a Token>, ladder: Lad
     html! {
         ul.cards {
             @for Token { id, shape } in tokens {
-                li { a href=(token_url(id, block)) { (picture(shape)) (caption(&format!("#{id}"), shape, ladder)) } }
+                li { a href=(token_url(*id, block)) { (picture(shape)) (caption(&format!("#{id}"), shape, ladder)) } }
             }
         }
     }
@@ -86,7 +88,7 @@ pub(super) fn figures(entries: &[(&str, String)]) -> Markup {
     html! { dl.figures { @for (name, value) in entries { div { dt { (name) } dd { (value) } } } } }
 }
 
-/// A drop-down list whose values are its labels' keys.
+/// A drop-down list. Each option is a value and its text, and the one that the query names is selected.
 pub(super) fn choice(
     label: &str,
     name: &str,
@@ -126,14 +128,18 @@ pub(super) fn links_around(previous: Option<String>, next: Option<String>) -> Ma
 }
 
 /// `anchor` is the place on the page to come back to.
-pub(super) fn pager(snapshot: &mut Snapshot, page: &Page, query: &Query, anchor: &str) -> Result<Markup, Failure> {
-    let link = |name, row: Option<&Row>, exists: bool| {
-        row.filter(|_| exists).map(|row| query.link(name, &page.cursor(row)) + anchor)
+pub(super) fn pager<T>(
+    snapshot: &mut Snapshot,
+    page: &Page<T>,
+    query: &Query,
+    anchor: &str,
+) -> Result<Markup, Failure> {
+    let link = |name, cursor: Option<String>, exists: bool| {
+        cursor.filter(|_| exists).map(|cursor| query.link(name, &cursor) + anchor)
     };
-    Ok(links_around(
-        link("before", page.rows.first(), page.has_previous(snapshot)?),
-        link("after", page.rows.last(), page.has_next(snapshot)?),
-    ))
+    let previous = link("before", page.start_cursor(), page.has_previous(snapshot)?);
+    let next = link("after", page.end_cursor(), page.has_next(snapshot)?);
+    Ok(links_around(previous, next))
 }
 
 #[cfg(test)]

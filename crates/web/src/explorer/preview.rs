@@ -38,11 +38,10 @@ pub(super) fn section(
 
 fn load(snapshot: &mut Snapshot, holder: Address, ids: &[TokenId]) -> Result<Wallet, Failure> {
     let totals = snapshot.collection(None)?.totals;
-    let mut wallet =
-        Wallet::new(snapshot.deployment().ladder, totals.owner_token.map(TokenId::from), totals.minted.into());
+    let mut wallet = Wallet::new(snapshot.deployment().ladder, totals.owner_token, totals.minted.into());
     let mut unread = Vec::new();
     for &id in ids {
-        let token = snapshot.token(id.0.saturating_to(), None)?.filter(|token| token.live && token.holder == holder);
+        let token = snapshot.token(id, None)?.filter(|token| token.live && token.holder == holder);
         let token = token.ok_or_else(|| Failure::bad_request(format!("this account does not hold Shape #{id}")))?;
         wallet.shapes.insert(id, token.shape);
         unread.push(token);
@@ -52,9 +51,11 @@ fn load(snapshot: &mut Snapshot, holder: Address, ids: &[TokenId]) -> Result<Wal
         for input in
             records.iter().flat_map(|record| &record.inputs).filter(|input| input.shape.denomination.index() > 0)
         {
-            unread.extend(snapshot.token(input.id.0.saturating_to(), None)?);
+            if let Some(absorbed) = snapshot.token(input.id, None)? {
+                unread.push(absorbed);
+            }
         }
-        wallet.stacks.insert(token.id.into(), records);
+        wallet.stacks.insert(token.id, records);
         if wallet.stacks.len() > MOST_RECORDS {
             return Err(too_large());
         }
@@ -76,16 +77,16 @@ fn plan(snapshot: &mut Snapshot, query: &Query, holder: Address, action: &str) -
     let wallet = load(snapshot, holder, &picked)?;
     let mut draft = Draft::new(&wallet, gas::CAP);
     let field = |name| query.get(name).unwrap_or_default();
-    let few = |list: &str| {
+    let denominations = |list: &str| {
         let list = amount::denominations(list, wallet.ladder)?;
         if list.len() > 1_000 { Err(too_large()) } else { Ok(list) }
     };
     match (action, &picked[..]) {
         ("mint", _) => {
-            draft.mint(&few(&format!("{}x{}", field("amount"), query.get("count").unwrap_or("1")))?, None)?
+            draft.mint(&denominations(&format!("{}x{}", field("amount"), query.get("count").unwrap_or("1")))?, None)?
         }
         (_, []) => return Err(Failure::bad_request("pick a Shape first")),
-        ("split", [id]) => draft.split(*id, &few(field("into"))?, None)?,
+        ("split", [id]) => draft.split(*id, &denominations(field("into"))?, None)?,
         ("split", _) => return Err(Failure::bad_request("a split takes one Shape; pick only that one")),
         ("compose", _) => {
             let survivor = query.get("survivor").map(ids::one).transpose()?;
@@ -120,8 +121,10 @@ fn assumptions(wallet: &Wallet) -> Vec<[Bytes; 2]> {
 }
 
 fn show(snapshot: &mut Snapshot, plan: &Plan, holder: Address) -> Result<Markup, Failure> {
-    let (ladder, steps) = (plan.before.ladder, plan.effects().map(|effect| effect.step.clone()).collect::<Vec<_>>());
-    let (is_mint, fee) = (matches!(steps[0], Step::Mint { .. }), snapshot.collection(None)?.settings.known_fee());
+    let ladder = plan.before.ladder;
+    let steps: Vec<Step> = plan.effects().map(|effect| effect.step.clone()).collect();
+    let is_mint = matches!(steps[0], Step::Mint { .. });
+    let fee = snapshot.collection(None)?.settings.known_fee();
     if is_mint && fee.is_none() {
         return Err(Failure::bad_request("the index does not know the mint fee yet; mint with the `shapes` command"));
     }
@@ -130,7 +133,8 @@ fn show(snapshot: &mut Snapshot, plan: &Plan, holder: Address) -> Result<Markup,
         "transaction": { "from": holder, "to": snapshot.deployment().address, "value": value, "data": calldata(&steps, holder, ladder) },
         "assumptions": assumptions(&plan.before),
     });
-    let (tokens, paid_out) = (results(plan.effects()), plan.units_gone());
+    let tokens = results(plan.effects());
+    let paid_out = plan.units_gone();
     let warnings: Vec<_> = plan.effects().flat_map(|effect| &effect.warnings).collect();
     let name = |token: &Token| if token.id < plan.before.next_id { format!("#{}", token.id) } else { "New".into() };
     Ok(html! {

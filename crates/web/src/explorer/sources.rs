@@ -3,7 +3,7 @@
 use super::parts::{card_url, picture};
 use crate::failure::Failure;
 use maud::{Markup, html};
-use shapes_index::{TokenState, store::Snapshot};
+use shapes_index::{shapes::TokenState, store::Snapshot};
 use shapes_protocol::{CellSource, ComposeRecord, Shape, art};
 
 pub(super) fn figure(
@@ -12,11 +12,12 @@ pub(super) fn figure(
     newest: Option<&ComposeRecord>,
 ) -> Result<Markup, Failure> {
     let (cells, is_redrawn) = match (newest, snapshot.split_origin(token)?) {
-        (Some(record), _) => (record.cell_sources(token.id.into()), false),
+        (Some(record), _) => (record.cell_sources(token.id), false),
         (None, Some(origin)) => {
-            let parent = snapshot.token(origin.parent.id.0.saturating_to(), None)?;
-            let record =
-                parent.map(|parent| snapshot.compose_records(&parent)).transpose()?.and_then(|mut stack| stack.pop());
+            let record = match snapshot.token(origin.parent.id, None)? {
+                Some(parent) => snapshot.compose_records(&parent)?.pop(),
+                None => None,
+            };
             (origin.cell_sources(token.shape.denomination, record.as_ref()), record.is_none())
         }
         (None, None) => {
@@ -27,7 +28,7 @@ pub(super) fn figure(
     };
     let owner = |source: &CellSource| match source.donor.id {
         id if is_redrawn => format!("#{id}'s seed"),
-        id if id == token.id.into() => format!("#{id}, earlier"),
+        id if id == token.id => format!("#{id}, earlier"),
         id => format!("#{id}"),
     };
     Ok(html! {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::failure::Failure;
 use maud::{Markup, html};
-use shapes_index::{TokenState, store::Snapshot};
+use shapes_index::{shapes::TokenState, store::Snapshot};
 use shapes_protocol::{ComposeRecord, Ladder, Token};
 
 /// Cards for the whole stack, shared out among its records.
@@ -41,12 +41,14 @@ pub(super) fn section(token: &TokenState, records: &[ComposeRecord], ladder: Lad
 }
 
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
-    let ((token, block), query) = (token::subject(snapshot, request)?, &request.query);
+    let (token, block) = token::subject(snapshot, request)?;
+    let query = &request.query;
     let records = snapshot.compose_records(&token)?;
     let place = |name, default: usize| {
         Ok::<_, Failure>(query.number(name)?.and_then(|number| usize::try_from(number).ok()).unwrap_or(default))
     };
-    let (depth, page) = (place("record", records.len())?, place("page", 1)?);
+    let depth = place("record", records.len())?;
+    let page = place("page", 1)?;
     let record = records.get(depth.wrapping_sub(1));
     let record = record.ok_or_else(|| {
         Failure::not_found(format!("Shape {} has {}", token.id, counted(token.depth, "compose record")))

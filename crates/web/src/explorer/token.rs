@@ -5,14 +5,18 @@ use super::{
 };
 use crate::{failure::Failure, tokens};
 use maud::{Markup, html};
-use serde_json::{Value as Json, json};
-use shapes_index::{TokenState, store::Snapshot};
+use serde_json::Value as Json;
+use shapes_index::{
+    shapes::{TokenState, tables},
+    store::Snapshot,
+};
 
 const HISTORY_ROWS: usize = 12;
 
 /// The token that the path names, and the block that the query does.
 pub(super) fn subject(snapshot: &mut Snapshot, request: &Request) -> Result<(TokenState, Option<u64>), Failure> {
-    let (id, block) = (request.subject.trim().trim_start_matches('#'), request.query.number("block")?);
+    let id = request.subject.trim().trim_start_matches('#');
+    let block = request.query.number("block")?;
     match tokens::find(snapshot, id, block) {
         Err(failure) if failure.status.is_client_error() => Err(match (block, tokens::find(snapshot, id, None)) {
             (Some(block), Ok(token)) if block < token.birth.block => {
@@ -30,10 +34,12 @@ pub(super) fn subject(snapshot: &mut Snapshot, request: &Request) -> Result<(Tok
 
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let (token, block) = subject(snapshot, request)?;
-    let (id, records) = (token.id, snapshot.compose_records(&token)?);
+    let id = token.id;
+    let records = snapshot.compose_records(&token)?;
+    // The name and the description are those that a marketplace would show.
     let metadata: Json = serde_json::from_str(&snapshot.metadata(&token, block)?).unwrap_or_default();
     let text = |name: &str| metadata[name].as_str().unwrap_or_default();
-    let history = json!({ "tokenIds_has": id, "blockNumber_lte": block.unwrap_or(u64::MAX) });
+    let history = tables::activity::TOKEN_IDS.has(id).and(tables::activity::BLOCK.at_most(block.unwrap_or(u64::MAX)));
     Page::new(
         format!("Shape {id}"),
         html! {
@@ -68,7 +74,8 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
 }
 
 fn traits(snapshot: &mut Snapshot, token: &TokenState, block: Option<u64>) -> Result<Markup, Failure> {
-    let (TokenState { shape, birth, .. }, ladder) = (token, snapshot.deployment().ladder);
+    let TokenState { shape, birth, .. } = token;
+    let ladder = snapshot.deployment().ladder;
     let backing = if token.live { shape.backing_units() } else { 0 };
     let is_owner_token = snapshot.collection(block)?.totals.owner_token == Some(token.id);
     Ok(html! {

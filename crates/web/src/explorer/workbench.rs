@@ -10,8 +10,7 @@ use super::{
 use crate::failure::Failure;
 use alloy_primitives::Address;
 use maud::{Markup, html};
-use serde_json::json;
-use shapes_index::store::Snapshot;
+use shapes_index::{shapes::tables::token, store::Snapshot};
 use shapes_plan::{
     DEV_CHAIN_ID, amount,
     ids::{self, IdError},
@@ -19,8 +18,9 @@ use shapes_plan::{
 use shapes_protocol::{Denomination, TokenId};
 
 pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Rendered {
-    let (holder, chain_id) = (query.get("holder").map(read_address).transpose(), snapshot.deployment().chain_id);
-    // Only on this chain are a local node's accounts offered.
+    let holder = query.get("holder").map(read_address).transpose();
+    let chain_id = snapshot.deployment().chain_id;
+    // Only on a dev chain are a local node's accounts offered.
     let dev_node = app.options.local_node.as_ref().filter(|_| chain_id == DEV_CHAIN_ID);
     Page::new(
         "Workbench",
@@ -48,6 +48,7 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request
     )
 }
 
+/// The ids that are ticked or typed, each once.
 pub(super) fn picked(query: &Query) -> Result<Vec<TokenId>, IdError> {
     let mut picked = ids::many(&query.all("more").chain(query.all("ids")).collect::<Vec<_>>().join(","))?;
     let mut seen = std::collections::HashSet::new();
@@ -56,8 +57,9 @@ pub(super) fn picked(query: &Query) -> Result<Vec<TokenId>, IdError> {
 }
 
 fn picker(snapshot: &mut Snapshot, query: &Query, holder: Address) -> Result<Markup, Failure> {
-    let (tokens, page) = gallery::fetch(snapshot, query, json!({ "owner": holder, "live": true }))?;
-    let (ladder, picked) = (snapshot.deployment().ladder, picked(query).unwrap_or_default());
+    let (tokens, page) = gallery::fetch(snapshot, query, token::HOLDER.is(holder).and(token::LIVE.is(true)))?;
+    let ladder = snapshot.deployment().ladder;
+    let picked = picked(query).unwrap_or_default();
     let off_page: Vec<TokenId> =
         picked.iter().copied().filter(|id| tokens.iter().all(|token| token.id != *id)).collect();
     Ok(html! {

@@ -1,14 +1,14 @@
 //! The collection as a whole, and the index's position.
 
 use super::{
-    Parts,
-    resolver::{Reading, block_input, child, count_argument, field, object, read, value},
+    SchemaParts,
+    resolver::{RequestContext, block_input, child, count_argument, field, object, read, value},
 };
 use crate::operations::chain_status;
 use alloy_primitives::Address;
 use async_graphql::dynamic::Object;
 use serde_json::Value as Json;
-use shapes_index::store::{Collection, Deployment};
+use shapes_index::{shapes::Collection, store::Deployment};
 use std::sync::Arc;
 
 type Getter = fn(&Collection, &Deployment) -> Json;
@@ -55,7 +55,7 @@ const FIELDS: &[(&str, &str, Getter)] = &[
     }),
 ];
 
-impl Parts {
+impl SchemaParts {
     pub(super) fn add_collection(self) -> Self {
         let about = "Totals and settings. A setting is null until an event sets it, unless the node answers eth_call.";
         let collection =
@@ -69,7 +69,7 @@ impl Parts {
             object(read(context, |snapshot| Ok((snapshot.collection(block)?, snapshot.deployment())))?)
         });
         let status = field("status", "JSON", |context| {
-            let name = &context.data::<Reading>()?.app.options.chain_name;
+            let name = &context.data::<RequestContext>()?.app.options.chain_name;
             value(read(context, |snapshot| chain_status(snapshot, name))?)
         });
         self.add_type(collection)

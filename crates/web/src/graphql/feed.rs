@@ -1,8 +1,8 @@
 //! The subscription to new activity. It reads the database, so it works alike beside the writer and far from it.
 
 use super::{
-    Parts,
-    lists::{Item, items},
+    SchemaParts, filter,
+    lists::Item,
     resolver::{argument, child, count_argument, input, object, scalar, type_ref},
 };
 use crate::{app::App, failure::Failure};
@@ -11,10 +11,10 @@ use async_graphql::{
     dynamic::{FieldValue, Object, Subscription, SubscriptionField, SubscriptionFieldFuture},
 };
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
-use serde_json::{Value as Json, json};
 use shapes_index::{
-    BlockId, first_order_key,
-    store::{ListQuery, Snapshot, tables::ACTIVITY},
+    BlockId, OrderKey,
+    shapes::tables::activity,
+    store::{Filter, ListQuery, Snapshot, Unwind},
 };
 use std::{
     sync::{Arc, Weak},
@@ -26,16 +26,25 @@ const POLL: Duration = Duration::from_millis(25);
 const MAX_SUBSCRIPTIONS: usize = 1_000;
 const ROWS_PER_READ: usize = 100;
 
-/// The index's position and its count of unwinds. One task polls them for all subscribers.
+/// The index's position and its count of unwinds. One task polls them, and wakes all subscribers when they change.
 #[derive(Default)]
 pub(crate) struct Changes(watch::Sender<(Option<BlockId>, u64)>);
+
+impl Changes {
+    fn announce(&self, now: (Option<BlockId>, u64)) {
+        let is_news = *self.0.borrow() != now;
+        if is_news {
+            self.0.send_replace(now);
+        }
+    }
+}
 
 pub(crate) async fn announce_changes(app: Weak<App>) {
     while let Some(app) = app.upgrade() {
         let mut pause = POLL;
         if app.changes.0.receiver_count() > 0 {
-            match app.read(|snapshot| Ok((snapshot.position()?, unwind_count(snapshot)?))).await {
-                Ok(now) => drop(app.changes.0.send_if_modified(|before| std::mem::replace(before, now) != now)),
+            match app.read(|snapshot| Ok((snapshot.position()?, unwind_count(&snapshot.unwinds()?)))).await {
+                Ok(now) => app.changes.announce(now),
                 Err(_) => pause = Duration::from_secs(1),
             }
         }
@@ -44,8 +53,8 @@ pub(crate) async fn announce_changes(app: Weak<App>) {
     }
 }
 
-fn unwind_count(snapshot: &mut Snapshot) -> shapes_index::Result<u64> {
-    Ok(snapshot.unwinds()?.last().map_or(0, |unwind| unwind.sequence))
+fn unwind_count(recent: &[Unwind]) -> u64 {
+    recent.last().map_or(0, |unwind| unwind.sequence)
 }
 
 enum Event {
@@ -53,54 +62,69 @@ enum Event {
     Reorg { from_block: u64 },
 }
 
-/// What a subscriber has been sent.
-#[derive(Clone)]
-struct Place {
-    filter: Json,
+/// What a subscriber wants, and how far it has been told.
+struct Subscriber {
+    filter: Filter,
     /// `None` until the first read, which starts at the head.
-    next_key: Option<u64>,
-    unwinds: Option<u64>,
+    next_key: Option<OrderKey>,
+    unwinds_seen: Option<u64>,
 }
 
-impl Place {
+impl Subscriber {
     fn read_on(&mut self, snapshot: &mut Snapshot) -> shapes_index::Result<Vec<Event>> {
-        let end = snapshot.position()?.map_or(0, |block| first_order_key(block.number + 1));
-        let (mut next_key, mut events) = (self.next_key.unwrap_or(end), Vec::new());
-        let (unwinds, count) = (snapshot.unwinds()?, unwind_count(snapshot)?);
-        let seen = self.unwinds.replace(count).unwrap_or(count);
-        let missed = unwinds.iter().filter(|unwind| unwind.sequence > seen);
-        if let Some(lowest) = missed.map(|unwind| unwind.from_block).min() {
-            // If some have been forgotten, any block may have changed.
-            let from_block = if unwinds[0].sequence > seen + 1 { snapshot.deployment().block } else { lowest };
-            next_key = next_key.min(first_order_key(from_block));
+        let end = OrderKey::first_of(snapshot.position()?.map_or(0, |block| block.number + 1));
+        let mut next_key = self.next_key.unwrap_or(end);
+        let mut events = Vec::new();
+        if let Some(from_block) = self.take_unwinds(snapshot)? {
+            next_key = next_key.min(OrderKey::first_of(from_block));
             events.push(Event::Reorg { from_block });
         }
-        let filter = json!({ "AND": [self.filter, { "orderKey_gte": next_key }] });
-        let query =
-            ListQuery { filter, order_by: Some("orderKey".into()), limit: Some(ROWS_PER_READ), ..ListQuery::default() };
-        let page = snapshot.list(&ACTIVITY, &query)?;
-        let last_key = page.rows.last().and_then(|row| row.get("orderKey").as_str()?.parse::<u64>().ok());
-        let has_more = page.has_next(snapshot)?;
-        self.next_key = Some(last_key.filter(|_| has_more).map_or(end.max(next_key), |key| key + 1));
-        events.extend(items(page.rows, None).into_iter().map(Event::Activity));
+        let query = ListQuery {
+            filter: self.filter.clone().and(activity::ORDER_KEY.at_least(next_key)),
+            order_by: Some(activity::ORDER_KEY.column),
+            limit: Some(ROWS_PER_READ),
+            ..ListQuery::default()
+        };
+        let page = snapshot.list_rows(&activity::LIST, &query)?;
+        self.next_key = Some(match page.rows.last() {
+            Some(last) if page.has_next(snapshot)? => last.get(activity::ORDER_KEY)?.next(),
+            _ => end.max(next_key),
+        });
+        events.extend(Item::all(page.rows, None, snapshot).into_iter().map(Event::Activity));
         Ok(events)
+    }
+
+    /// The lowest block that has been taken back since the last read.
+    fn take_unwinds(&mut self, snapshot: &mut Snapshot) -> shapes_index::Result<Option<u64>> {
+        let recent = snapshot.unwinds()?;
+        let seen = self.unwinds_seen.unwrap_or(unwind_count(&recent));
+        self.unwinds_seen = Some(unwind_count(&recent));
+        // If some have been forgotten, any block may have changed.
+        if recent.first().is_some_and(|oldest| oldest.sequence > seen + 1) {
+            return Ok(Some(snapshot.deployment().block));
+        }
+        Ok(recent.iter().filter(|unwind| unwind.sequence > seen).map(|unwind| unwind.from_block).min())
     }
 }
 
-fn events(app: Arc<App>, place: Place) -> impl Stream<Item = Result<Event>> {
+fn events(app: Arc<App>, subscriber: Subscriber) -> impl Stream<Item = Result<Event>> {
     let changes = app.changes.0.subscribe();
-    let reads = stream::try_unfold((app, place, changes), async |(app, mut place, mut changes)| {
+    let reads = stream::try_unfold((app, subscriber, changes), async |(app, mut subscriber, mut changes)| {
         changes.mark_unchanged();
-        let (events, place) = app.read(move |snapshot| Ok((place.read_on(snapshot)?, place))).await?;
+        let read = app.read(move |snapshot| {
+            let events = subscriber.read_on(snapshot)?;
+            Ok((events, subscriber))
+        });
+        let (events, subscriber) = read.await?;
         if events.is_empty() && changes.changed().await.is_err() {
             return Ok::<_, Failure>(None);
         }
-        Ok(Some((stream::iter(events).map(Ok), (app, place, changes))))
+        Ok(Some((stream::iter(events).map(Ok), (app, subscriber, changes))))
     });
     reads.map_err(async_graphql::Error::from).try_flatten()
 }
 
-impl Parts {
+impl SchemaParts {
     pub(super) fn add_feed(self) -> Self {
         let reorg = Object::new("reorg")
             .description("Everything from this block on was taken back. What replaces it follows.")
@@ -121,9 +145,10 @@ impl Parts {
                 if app.changes.0.receiver_count() >= MAX_SUBSCRIPTIONS {
                     return Err(format!("the server has its most subscriptions, {MAX_SUBSCRIPTIONS}").into());
                 }
-                let next_key = count_argument(&context, "after")?.map(|key| key + 1);
-                let place = Place { filter: argument(&context, "where")?, next_key, unwinds: None };
-                Ok(events(Arc::clone(app), place).map_ok(FieldValue::owned_any))
+                let next_key = count_argument(&context, "after")?.map(|key| OrderKey(key).next());
+                let filter = filter::parse(&activity::LIST, &argument(&context, "where")?)?;
+                let subscriber = Subscriber { filter, next_key, unwinds_seen: None };
+                Ok(events(Arc::clone(app), subscriber).map_ok(FieldValue::owned_any))
             })
         })
         .description("New activity, in order, and reorgs.")

@@ -26,7 +26,7 @@ pub(super) fn admit(request: &mut Request) -> Result<bool, ServerError> {
     let refusal = |message| ServerError::new(message, None);
     let mut document = parse_query(text::prepare(&request.query).map_err(refusal)?)?;
     let mut meter =
-        Meter { document: &document, variables: &request.variables, selections: 0, aliases: 0, argument_values: 0 };
+        CostMeter { document: &document, variables: &request.variables, selections: 0, aliases: 0, argument_values: 0 };
     for (_, operation) in document.operations.iter() {
         if operation.node.variable_definitions.len() > MAX_VARIABLES {
             return Err(refusal(format!("a query may have at most {MAX_VARIABLES} variables")));
@@ -43,7 +43,7 @@ pub(super) fn admit(request: &mut Request) -> Result<bool, ServerError> {
         meter.aliases = 0;
         meter.cost(&fragment.node.selection_set.node, 1, 0).map_err(refusal)?;
     }
-    let name = request.operation_name.take().filter(|name| !name.is_empty());
+    let name = request.operation_name.clone().filter(|name| !name.is_empty());
     variables::settle(&mut document, name.as_deref(), &mut request.variables).map_err(refusal)?;
     let chosen =
         document.operations.iter().find(|(own, _)| name.is_none() || own.map(|own| own.as_str()) == name.as_deref());
@@ -53,7 +53,7 @@ pub(super) fn admit(request: &mut Request) -> Result<bool, ServerError> {
     Ok(is_subscription)
 }
 
-struct Meter<'a> {
+struct CostMeter<'a> {
     document: &'a ExecutableDocument,
     variables: &'a Variables,
     selections: usize,
@@ -61,7 +61,7 @@ struct Meter<'a> {
     argument_values: usize,
 }
 
-impl Meter<'_> {
+impl CostMeter<'_> {
     /// `page_size` is how many `items` the field above would give.
     fn cost(&mut self, selections: &SelectionSet, page_size: usize, depth: usize) -> Result<usize, String> {
         if depth > MAX_DEPTH {

@@ -1,13 +1,14 @@
 use super::{
-    Parts,
-    lists::{Item, PageInfo, items, list_query},
+    SchemaParts,
+    lists::{Item, PageInfo, list_query},
     resolver::{block_input, child, count_argument, field, input, object, objects, read, value},
 };
 use async_graphql::{
     Result,
     dynamic::{Object, ResolverContext},
 };
-use shapes_index::store::Lineage;
+use shapes_index::shapes::{Lineage, tables::edge};
+use shapes_protocol::TokenId;
 use std::{
     mem,
     sync::{Mutex, MutexGuard, PoisonError},
@@ -28,13 +29,13 @@ impl LineagePage {
     }
 }
 
-impl Parts {
+impl SchemaParts {
     pub(super) fn add_lineage(self) -> Self {
         let page = Object::new("lineagePage")
             .field(child("items", "[lineageEdge!]!", |page: &LineagePage, _| objects(page.items.iter().cloned())))
             .field(child("pageInfo", "PageInfo!", |page: &LineagePage, _| {
                 let lineage = page.lineage();
-                let (has_next, has_previous) = (lineage.has_next, lineage.has_previous);
+                let Lineage { has_next, has_previous, .. } = *lineage;
                 object(PageInfo {
                     start_cursor: lineage.start_cursor.clone(),
                     end_cursor: lineage.end_cursor.clone(),
@@ -48,9 +49,13 @@ impl Parts {
                     .description("Whether the family has more edges than a lineage can hold."),
             );
         let query = field("lineage", "lineagePage!", |context| {
-            let (id, query) = (count_argument(context, "id")?.unwrap_or_default(), list_query(context)?);
-            let mut lineage = read(context, |snapshot| snapshot.lineage(id, &query))?;
-            object(LineagePage { items: items(mem::take(&mut lineage.rows), query.block), lineage: lineage.into() })
+            let id = TokenId::from(count_argument(context, "id")?.unwrap_or_default());
+            let query = list_query(&edge::LIST, context)?;
+            object(read(context, |snapshot| {
+                let mut lineage = snapshot.lineage(id, &query)?;
+                let items = Item::all(mem::take(&mut lineage.rows), query.block, snapshot);
+                Ok(LineagePage { items, lineage: lineage.into() })
+            })?)
         })
         .description("The edges along which backing reached this token and left it, nearest first.");
         let inputs = [input("id", "BigInt!"), input("limit", "Int"), input("after", "String"), block_input()];

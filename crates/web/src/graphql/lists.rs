@@ -1,16 +1,20 @@
-//! A table's type, filter, page and two queries, all from its columns.
+//! A list's type, page and two queries, all from its columns.
 
 use super::{
-    Parts,
+    SchemaParts, filter,
     resolver::{
         argument, block_input, child, count_argument, field, input, object, objects, read, spend, text_argument, value,
     },
 };
 use async_graphql::{
     Error, Result,
-    dynamic::{Field, InputObject, Object, ResolverContext},
+    dynamic::{Field, Object, ResolverContext},
 };
-use shapes_index::store::{Direction, Kind, ListQuery, Operand, Page, Row, Snapshot, Table};
+use shapes_index::{
+    excerpt,
+    store::{Direction, Kind, List, ListQuery, Page, Row, Snapshot},
+};
+use shapes_protocol::Ladder;
 use std::{mem, sync::Arc};
 
 /// A row, and the block as of which it was read.
@@ -18,19 +22,31 @@ use std::{mem, sync::Arc};
 pub(super) struct Item {
     pub(super) row: Arc<Row>,
     pub(super) block: Option<u64>,
+    ladder: Ladder,
 }
 
-pub(super) fn items(rows: Vec<Row>, block: Option<u64>) -> Vec<Item> {
-    rows.into_iter().map(|row| Item { row: Arc::new(row), block }).collect()
+impl Item {
+    pub(super) fn all(rows: impl IntoIterator<Item = Row>, block: Option<u64>, snapshot: &Snapshot) -> Vec<Self> {
+        let ladder = snapshot.deployment().ladder;
+        rows.into_iter().map(|row| Self { row: Arc::new(row), block, ladder }).collect()
+    }
 }
 
-type Question = Box<dyn Fn(&mut Snapshot) -> shapes_index::Result<bool> + Send + Sync>;
+/// Whether a list can be asked for as of a block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum History {
+    Kept,
+    None,
+}
+
+/// An answer that may take another read, and so is worked out only if it is asked for.
+type Deferred = Box<dyn Fn(&mut Snapshot) -> shapes_index::Result<bool> + Send + Sync>;
 
 pub(super) struct PageInfo {
     pub(super) start_cursor: Option<String>,
     pub(super) end_cursor: Option<String>,
-    pub(super) has_next: Question,
-    pub(super) has_previous: Question,
+    pub(super) has_next: Deferred,
+    pub(super) has_previous: Deferred,
 }
 
 pub(super) fn page_info() -> Object {
@@ -48,7 +64,7 @@ struct Listing {
     page: Arc<Page>,
 }
 
-fn scalar_name(kind: Kind) -> &'static str {
+pub(super) fn scalar_name(kind: Kind) -> &'static str {
     match kind {
         Kind::Int => "Int",
         Kind::BigInt | Kind::Wei | Kind::Ids => "BigInt",
@@ -57,41 +73,53 @@ fn scalar_name(kind: Kind) -> &'static str {
     }
 }
 
-impl Parts {
-    pub(super) fn add_table(self, table: &'static Table, has_history: bool, extra_fields: Vec<Field>) -> Self {
-        let name = table.type_name;
-        let id_type = table.fields().next().map_or("String", |(_, id)| scalar_name(id.kind));
-        let mut one = field(name, name, move |context| {
-            let (id, block) = (argument(context, "id")?, count_argument(context, "block")?);
-            let row = read(context, |snapshot| snapshot.row(table, id, block))?;
-            row.map_or(Ok(None), |row| object(Item { row: Arc::new(row), block }))
-        })
-        .argument(input("id", &format!("{id_type}!")));
-
-        let mut many = field(&format!("{name}s"), &format!("{name}Page!"), move |context| {
-            let query = list_query(context)?;
-            let mut page = read(context, |snapshot| snapshot.list(table, &query))?;
-            object(Listing { items: items(mem::take(&mut page.rows), query.block), page: Arc::new(page) })
-        })
-        .argument(input("where", &format!("{name}Filter")));
-        for text in ["orderBy", "orderDirection", "before", "after"] {
-            many = many.argument(input(text, "String"));
+impl SchemaParts {
+    pub(super) fn add_list(self, list: &'static List, history: History, extra_fields: Vec<Field>) -> Self {
+        let mut parts = self;
+        for query in [query_for_one(list), query_for_page(list)] {
+            parts = parts.add_query(if history == History::Kept { query.argument(block_input()) } else { query });
         }
-        many = many.argument(input("limit", "Int")).argument(input("offset", "Int"));
-        if has_history {
-            (one, many) = (one.argument(block_input()), many.argument(block_input()));
-        }
-        let row_type = extra_fields.into_iter().fold(row_type(table), Object::field);
-        self.add_query(one).add_query(many).add_type(row_type).add_type(page_type(name)).add_type(filter_type(table))
+        let row_type = extra_fields.into_iter().fold(row_type(list), Object::field);
+        parts.add_type(row_type).add_type(page_type(list.type_name)).add_type(filter::input_type(list))
     }
 }
 
-fn row_type(table: &'static Table) -> Object {
-    table.fields().fold(Object::new(table.type_name), |object, (place, column)| {
+fn query_for_one(list: &'static List) -> Field {
+    let query = field(list.type_name, list.type_name, move |context| {
+        let filter = filter::by_id(list, &argument(context, "id")?)?;
+        let block = count_argument(context, "block")?;
+        let mut found = read(context, |snapshot| {
+            let row = snapshot.find_row(list, filter, block)?;
+            Ok(Item::all(row, block, snapshot))
+        })?;
+        found.pop().map_or(Ok(None), object)
+    });
+    query.argument(input("id", &format!("{}!", scalar_name(list.id().kind))))
+}
+
+fn query_for_page(list: &'static List) -> Field {
+    let name = list.type_name;
+    let mut query = field(&format!("{name}s"), &format!("{name}Page!"), move |context| {
+        let query = list_query(list, context)?;
+        object(read(context, |snapshot| {
+            let mut page = snapshot.list_rows(list, &query)?;
+            let items = Item::all(mem::take(&mut page.rows), query.block, snapshot);
+            Ok(Listing { items, page: Arc::new(page) })
+        })?)
+    });
+    query = query.argument(input("where", &format!("{name}Filter")));
+    for text in ["orderBy", "orderDirection", "before", "after"] {
+        query = query.argument(input(text, "String"));
+    }
+    query.argument(input("limit", "Int")).argument(input("offset", "Int"))
+}
+
+fn row_type(list: &List) -> Object {
+    list.fields().fold(Object::new(list.type_name), |object, (place, column)| {
         let kind = if column.kind == Kind::Ids { "[BigInt!]" } else { scalar_name(column.kind) };
-        let kind = format!("{kind}{}", if column.nullable { "" } else { "!" });
+        let kind = format!("{kind}{}", if column.is_nullable { "" } else { "!" });
         object.field(child(column.field, &kind, move |item: &Item, context| {
-            let shown = item.row.show(place, column);
+            let shown = item.row.show(place, column, item.ladder);
             if let Some(ids) = shown.as_array() {
                 spend(context, ids.len() / 4)?;
             }
@@ -103,11 +131,12 @@ fn row_type(table: &'static Table) -> Object {
 fn page_type(name: &str) -> Object {
     Object::new(format!("{name}Page"))
         .field(child("items", &format!("[{name}!]!"), |listing: &Listing, _| objects(listing.items.iter().cloned())))
-        .field(child("pageInfo", "PageInfo!", |Listing { items, page }: &Listing, _| {
-            let (ahead, behind) = (Arc::clone(page), Arc::clone(page));
+        .field(child("pageInfo", "PageInfo!", |Listing { page, .. }: &Listing, _| {
+            let ahead = Arc::clone(page);
+            let behind = Arc::clone(page);
             object(PageInfo {
-                start_cursor: items.first().map(|item| page.cursor(&item.row)),
-                end_cursor: items.last().map(|item| page.cursor(&item.row)),
+                start_cursor: page.start_cursor(),
+                end_cursor: page.end_cursor(),
                 has_next: Box::new(move |snapshot| ahead.has_next(snapshot)),
                 has_previous: Box::new(move |snapshot| behind.has_previous(snapshot)),
             })
@@ -117,31 +146,21 @@ fn page_type(name: &str) -> Object {
         }))
 }
 
-fn filter_type(table: &Table) -> InputObject {
-    let name = format!("{}Filter", table.type_name);
-    let mut filter =
-        InputObject::new(&name).field(input("AND", &format!("[{name}]"))).field(input("OR", &format!("[{name}]")));
-    for (_, column) in table.fields() {
-        let scalar = scalar_name(column.kind);
-        for (name, operand) in column.filters() {
-            filter = filter
-                .field(input(&name, &if operand == Operand::List { format!("[{scalar}]") } else { scalar.into() }));
-        }
-    }
-    filter
-}
-
 /// Reads whichever of a list's arguments the field has.
-pub(super) fn list_query(context: &ResolverContext<'_>) -> Result<ListQuery> {
+pub(super) fn list_query(list: &List, context: &ResolverContext<'_>) -> Result<ListQuery> {
     let direction =
         match text_argument(context, "orderDirection")?.map(|text| text.trim().to_ascii_lowercase()).as_deref() {
             None | Some("asc") => Direction::Ascending,
             Some("desc") => Direction::Descending,
             Some(_) => return Err(Error::new("orderDirection must be \"asc\" or \"desc\"")),
         };
+    let column = |name: String| {
+        let unknown = || format!("cannot order by {:?}: {} has no such column", excerpt(&name, 80), list.type_name);
+        list.field(&name).copied().ok_or_else(unknown)
+    };
     Ok(ListQuery {
-        filter: argument(context, "where")?,
-        order_by: text_argument(context, "orderBy")?,
+        order_by: text_argument(context, "orderBy")?.map(column).transpose()?,
+        filter: filter::parse(list, &argument(context, "where")?)?,
         direction,
         after: text_argument(context, "after")?.filter(|cursor| !cursor.is_empty()),
         before: text_argument(context, "before")?.filter(|cursor| !cursor.is_empty()),

@@ -2,6 +2,7 @@
 
 mod collection;
 mod feed;
+mod filter;
 mod limits;
 mod lineage;
 mod lists;
@@ -16,15 +17,16 @@ pub(crate) use feed::{Changes, announce_changes};
 pub(crate) use transport::{get, post};
 
 use async_graphql::dynamic::{Object, Scalar, Schema, Type};
-use shapes_index::store::tables::{ACTIVITY, COLLECTION_OWNER, HOLDER, LINEAGE_EDGE, TOKEN};
+use lists::History;
+use shapes_index::shapes::tables;
 
 /// The schema's parts, as they are gathered.
-struct Parts {
+struct SchemaParts {
     query: Object,
     types: Vec<Type>,
 }
 
-impl Parts {
+impl SchemaParts {
     fn add_query(mut self, field: async_graphql::dynamic::Field) -> Self {
         self.query = self.query.field(field);
         self
@@ -39,15 +41,15 @@ impl Parts {
 pub(crate) fn schema() -> Schema {
     let big_int = Scalar::new("BigInt")
         .description("A whole number: a decimal string in answers, a string or a number in requests.");
-    let parts = Parts { query: Object::new("Query"), types: Vec::new() }
+    let parts = SchemaParts { query: Object::new("Query"), types: Vec::new() }
         .add_type(big_int)
         .add_type(Scalar::new("JSON"))
         .add_type(lists::page_info())
-        .add_table(&TOKEN, true, token::fields())
-        .add_table(&COLLECTION_OWNER, false, Vec::new())
-        .add_table(&LINEAGE_EDGE, false, Vec::new())
-        .add_table(&ACTIVITY, false, Vec::new())
-        .add_table(&HOLDER, true, Vec::new())
+        .add_list(&tables::token::LIST, History::Kept, token::fields())
+        .add_list(&tables::collection_owner::LIST, History::None, Vec::new())
+        .add_list(&tables::edge::LIST, History::None, Vec::new())
+        .add_list(&tables::activity::LIST, History::None, Vec::new())
+        .add_list(&tables::holder::LIST, History::Kept, Vec::new())
         .add_token_types()
         .add_collection()
         .add_lineage()

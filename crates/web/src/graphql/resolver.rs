@@ -19,14 +19,14 @@ use std::{
 const LIST_BUDGET: usize = 250_000;
 
 /// One request's view of the database.
-pub(super) struct Reading {
+pub(super) struct RequestContext {
     pub(super) app: Arc<App>,
     /// Opened on first use, so that introspection needs no database.
     snapshot: Mutex<Option<Result<Snapshot, Failure>>>,
     spent: AtomicUsize,
 }
 
-impl Reading {
+impl RequestContext {
     pub(super) fn new(app: Arc<App>) -> Self {
         Self { app, snapshot: Mutex::default(), spent: 0.into() }
     }
@@ -36,20 +36,22 @@ pub(super) fn read<T>(
     context: &ResolverContext<'_>,
     job: impl FnOnce(&mut Snapshot) -> shapes_index::Result<T>,
 ) -> Result<T> {
-    let reading = context.data::<Reading>()?;
-    let mut snapshot = reading.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
-    let snapshot =
-        snapshot.get_or_insert_with(|| reading.app.snapshot()).as_mut().map_err(|failure| failure.clone())?;
+    let request = context.data::<RequestContext>()?;
+    let mut snapshot = request.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
+    let opened = snapshot.get_or_insert_with(|| request.app.snapshot());
+    let snapshot = opened.as_mut().map_err(|failure| failure.clone())?;
     Ok(job(snapshot).map_err(Failure::from)?)
 }
 
+/// Takes from the request's [`LIST_BUDGET`].
 pub(super) fn spend(context: &ResolverContext<'_>, cost: usize) -> Result<()> {
-    match context.data_opt::<Reading>() {
-        Some(reading) if reading.spent.fetch_add(cost, Relaxed) + cost > LIST_BUDGET => {
-            Err(Error::new("the answer holds too many record inputs or token ids; lower the limit"))
-        }
-        _ => Ok(()),
+    // A subscription has no budget, since its events come one at a time.
+    let Some(request) = context.data_opt::<RequestContext>() else { return Ok(()) };
+    let spent_before = request.spent.fetch_add(cost, Relaxed);
+    if spent_before + cost > LIST_BUDGET {
+        return Err(Error::new("the answer holds too many record inputs or token ids; lower the limit"));
     }
+    Ok(())
 }
 
 /// A type as GraphQL writes it: `[BigInt!]!`.
@@ -115,7 +117,7 @@ pub(super) fn block_input() -> InputValue {
     input("block", "BigInt").description("Answer as of the end of this block.")
 }
 
-/// Null when it is left out.
+/// An argument that is left out is null.
 pub(super) fn argument(context: &ResolverContext<'_>, name: &str) -> Result<Json> {
     Ok(context.args.get(name).map(|value| value.as_value().clone().into_json()).transpose()?.unwrap_or_default())
 }

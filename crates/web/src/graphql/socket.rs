@@ -4,7 +4,7 @@ use super::{limits, text, transport};
 use crate::{MAX_BODY, app::App};
 use async_graphql::{
     Data, Executor, Request, Response, ServerError,
-    http::{ALL_WEBSOCKET_PROTOCOLS, WebSocket as Session, WebSocketProtocols, WsMessage},
+    http::{ALL_WEBSOCKET_PROTOCOLS, WebSocket as GraphQlSocket, WebSocketProtocols, WsMessage},
 };
 use axum::{
     extract::{
@@ -39,13 +39,14 @@ async fn serve(app: Arc<App>, socket: WebSocket, is_authorized: bool) {
         })
     });
     // A browser cannot set a WebSocket's headers, so the token may come in the first message.
-    let session = Session::new(Runner(Arc::clone(&app)), incoming, protocol).on_connection_init(move |payload| {
-        let given = ["Authorization", "authorization"].into_iter().find_map(|name| payload[name].as_str());
-        let outcome = if is_authorized { Ok(()) } else { app.authorize(given) };
-        future::ready(outcome.map(|()| Data::default()).map_err(Into::into))
-    });
-    let mut session = pin!(session);
-    while let Some(message) = session.next().await {
+    let replies =
+        GraphQlSocket::new(SocketExecutor(Arc::clone(&app)), incoming, protocol).on_connection_init(move |payload| {
+            let given = ["Authorization", "authorization"].into_iter().find_map(|name| payload[name].as_str());
+            let outcome = if is_authorized { Ok(()) } else { app.authorize(given) };
+            future::ready(outcome.map(|()| Data::default()).map_err(Into::into))
+        });
+    let mut replies = pin!(replies);
+    while let Some(message) = replies.next().await {
         let message = match message {
             WsMessage::Text(text) => Message::text(text),
             WsMessage::Close(code, reason) => {
@@ -60,20 +61,20 @@ async fn serve(app: Arc<App>, socket: WebSocket, is_authorized: bool) {
 }
 
 #[derive(Clone)]
-struct Runner(Arc<App>);
+struct SocketExecutor(Arc<App>);
 
-impl Executor for Runner {
+impl Executor for SocketExecutor {
     async fn execute(&self, request: Request) -> Response {
         let app = Arc::clone(&self.0);
-        let outcome = self.0.block(move || Ok(transport::execute(&app, request))).await;
+        let outcome = self.0.run_blocking(move || Ok(transport::execute(&app, request))).await;
         outcome.unwrap_or_else(|failure| Response::from_errors(vec![ServerError::new(failure.message, None)]))
     }
 
     fn execute_stream(&self, mut request: Request, _: Option<Arc<Data>>) -> BoxStream<'static, Response> {
-        let runner = self.clone();
+        let executor = self.clone();
         match limits::admit(&mut request) {
-            Ok(true) => runner.0.schema.execute_stream(request.data(Arc::clone(&runner.0))).boxed(),
-            _ => stream::once(async move { runner.execute(request).await }).boxed(),
+            Ok(true) => executor.0.schema.execute_stream(request.data(Arc::clone(&executor.0))).boxed(),
+            _ => stream::once(async move { executor.execute(request).await }).boxed(),
         }
     }
 }

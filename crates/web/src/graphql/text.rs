@@ -10,7 +10,11 @@ const EXACT_DIGITS: usize = 18;
 /// Refuses deep nesting, and puts long integers in quotes, which a `BigInt` takes as the same number.
 pub(super) fn prepare(text: &str) -> Result<Cow<'_, str>, String> {
     let text = text.trim_start_matches('\u{feff}');
-    let (mut quoted, mut copied, mut at, mut depth) = (String::new(), 0, 0, 0usize);
+    // `quoted` holds the text up to `copied`, with its long integers in quotes.
+    let mut quoted = String::new();
+    let mut copied = 0;
+    let mut at = 0;
+    let mut depth = 0usize;
     while let Some(rest @ [first, ..]) = text.as_bytes().get(at..) {
         let run = |belongs: fn(&u8) -> bool| 1 + rest[1..].iter().take_while(|byte| belongs(byte)).count();
         let length = match first {

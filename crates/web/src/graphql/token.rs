@@ -1,13 +1,14 @@
 //! What a token has beyond its row.
 
 use super::{
-    Parts,
+    SchemaParts,
     lists::Item,
     resolver::{Resolved, child, object, objects, read, scalar, spend, value},
 };
+use crate::failure::Failure;
 use alloy_primitives::hex;
 use async_graphql::dynamic::{Field, Object, ResolverContext};
-use shapes_index::TokenState;
+use shapes_index::{shapes::TokenState, store::FromRow};
 use shapes_protocol::{ComposeRecord, Shape, SplitOrigin, Token, art};
 
 fn of_token(
@@ -16,8 +17,11 @@ fn of_token(
     about: &str,
     resolve: fn(&TokenState, Option<u64>, &ResolverContext<'_>) -> Resolved,
 ) -> Field {
-    child(name, kind, move |item: &Item, context| resolve(&read(context, |_| item.row.token())?, item.block, context))
-        .description(about)
+    let field = child(name, kind, move |item: &Item, context| {
+        let token = TokenState::from_row(&item.row).map_err(Failure::from)?;
+        resolve(&token, item.block, context)
+    });
+    field.description(about)
 }
 
 pub(super) fn fields() -> Vec<Field> {
@@ -35,6 +39,7 @@ pub(super) fn fields() -> Vec<Field> {
             value(read(context, |snapshot| snapshot.metadata(token, block))?)
         }),
         of_token("composeRecords", "[composeRecord!]!", "Its stack, oldest first.", |token, _, context| {
+            // Once the budget is spent, no more stacks are read.
             spend(context, 0)?;
             let records = read(context, |snapshot| snapshot.compose_records(token))?;
             spend(context, records.iter().map(|record| record.inputs.len()).sum())?;
@@ -54,7 +59,7 @@ fn effective_modules(shape: &Shape) -> String {
     hex::encode_prefixed(shape.effective_modules().to_bytes())
 }
 
-impl Parts {
+impl SchemaParts {
     pub(super) fn add_token_types(self) -> Self {
         let record = Object::new("composeRecord")
             .field(scalar("survivorDenominationIndex", "Int!", |r: &ComposeRecord| r.survivor.denomination.index()))

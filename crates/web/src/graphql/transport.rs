@@ -1,6 +1,6 @@
 //! GraphQL over HTTP.
 
-use super::{limits, resolver::Reading, socket, text};
+use super::{limits, resolver::RequestContext, socket, text};
 use crate::{MAX_BODY, app::App, assets, failure::Failure};
 use async_graphql::{Request, Value, Variables};
 use axum::{
@@ -19,11 +19,11 @@ use std::{sync::Arc, time::Instant};
 /// More errors than this only repeat the first, once for each row.
 const ERRORS_SHOWN: usize = 10;
 
-/// Blocks. An answer with any error has no data, so that no client takes a part for the whole.
+/// Runs a request, and blocks meanwhile. An answer with any error has no data, so that no client takes a part for the whole.
 pub(super) fn execute(app: &Arc<App>, mut request: Request) -> async_graphql::Response {
     let started = Instant::now();
     let mut response = match limits::admit(&mut request) {
-        Ok(_) => futures_executor::block_on(app.schema.execute(request.data(Reading::new(Arc::clone(app))))),
+        Ok(_) => futures_executor::block_on(app.schema.execute(request.data(RequestContext::new(Arc::clone(app))))),
         Err(error) => async_graphql::Response::from_errors(vec![error]),
     };
     if response.is_err() {
@@ -39,8 +39,9 @@ async fn answer(
     read: impl FnOnce() -> Result<Request, Failure> + Send + 'static,
 ) -> Result<Response, Failure> {
     let shared = Arc::clone(&app);
-    let body =
-        app.block(move || Ok(serde_json::to_vec(&execute(&shared, read()?)).expect("an answer is JSON"))).await?;
+    let body = app
+        .run_blocking(move || Ok(serde_json::to_vec(&execute(&shared, read()?)).expect("an answer is JSON")))
+        .await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
 }
 

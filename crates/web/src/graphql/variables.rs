@@ -18,10 +18,13 @@ pub(super) fn settle(
     let chosen = operations.find(|(name, _)| operation_name.is_none() || name.map(Name::as_str) == operation_name);
     let mut absent = Vec::new();
     for definition in chosen.iter().flat_map(|(_, operation)| &operation.node.variable_definitions) {
-        let (name, definition) = (&definition.node.name.node, &definition.node);
+        let definition = &definition.node;
+        let name = &definition.name.node;
         match &definition.default_value {
             _ if variables.contains_key(name) => {}
-            Some(default) => drop(variables.insert(name.clone(), default.node.clone())),
+            Some(default) => {
+                variables.insert(name.clone(), default.node.clone());
+            }
             None if definition.var_type.node.nullable => absent.push(name.clone()),
             None => return Err(format!("the variable ${name} is required")),
         }
@@ -43,6 +46,7 @@ pub(super) fn settle(
     Ok(())
 }
 
+/// Takes out every argument that is an absent variable.
 fn prune(selections: &mut SelectionSet, absent: &[Name]) {
     for selection in &mut selections.items {
         match &mut selection.node {
@@ -56,6 +60,7 @@ fn prune(selections: &mut SelectionSet, absent: &[Name]) {
     }
 }
 
+/// Takes the absent variables out of a value, and says whether the value itself remains.
 fn keep(value: &mut Value, absent: &[Name]) -> bool {
     match value {
         Value::Variable(name) => return !absent.contains(name),

@@ -1,217 +1,203 @@
 //! Ordered, filtered pages. A cursor is a row's place in the order, so paging costs the same at any depth.
 
-use super::{Snapshot, filter::Conditions};
+use super::{Direction, Filter, FromRow, List, ListQuery, Operand, Snapshot, conditions::Conditions};
 use crate::{
     Error, Result,
-    error::excerpt,
-    store::{Column, Row, Table, sql::Value, tables},
+    store::{Column, Row, Value},
 };
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::{Value as Json, json};
-
-/// The rows in a page, unless the query says.
-pub const DEFAULT_LIMIT: usize = 50;
-/// The most rows in a page.
-pub const MAX_LIMIT: usize = 1_000;
-
-/// Which way a list runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Direction {
-    /// Smallest first, nulls last.
-    #[default]
-    Ascending,
-    /// The reverse.
-    Descending,
-}
-
-impl Direction {
-    fn reversed(self) -> Self {
-        if self == Self::Ascending { Self::Descending } else { Self::Ascending }
-    }
-}
-
-/// What to list. The default is the first 50 rows by id.
-#[derive(Clone, Debug, Default)]
-pub struct ListQuery {
-    /// A GraphQL `where`.
-    pub filter: Json,
-    /// A field's name.
-    pub order_by: Option<String>,
-    /// Which way.
-    pub direction: Direction,
-    /// A cursor to start after.
-    pub after: Option<String>,
-    /// A cursor to end before.
-    pub before: Option<String>,
-    /// How many rows.
-    pub limit: Option<usize>,
-    /// How many to skip.
-    pub offset: u64,
-    /// Answer as of the end of this block.
-    pub block: Option<u64>,
-}
-
-impl ListQuery {
-    pub(super) fn checked_limit(&self) -> Result<usize> {
-        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
-        if limit > MAX_LIMIT {
-            return Err(Error::BadQuery(format!(
-                "limit is {limit}, but may be at most {MAX_LIMIT}; page with `after`"
-            )));
-        }
-        Ok(limit)
-    }
-}
-
-/// A row's place in an order: the value ordered by, and its id.
-type Place = (Value, Value);
+use shapes_protocol::Ladder;
 
 /// One page. What takes another read is worked out only when asked for.
 #[derive(Debug)]
-pub struct Page {
+pub struct Page<T = Row> {
     /// Its rows.
-    pub rows: Vec<Row>,
-    list: List,
+    pub rows: Vec<T>,
+    selection: Selection,
+    /// The places of the first row and the last.
+    ends: Option<(Place, Place)>,
+    /// The cursor that the page was asked for by.
     cursor: Option<Place>,
+    /// The page ends before its cursor, so its rows were read in reverse.
     is_backward: bool,
+    /// More rows lie in the direction in which it was read.
     has_more: bool,
-    skipped: bool,
+    has_offset: bool,
 }
 
+/// A row's place in an order.
+#[derive(Clone, Debug)]
+struct Place {
+    /// The row's value in the column that is ordered by.
+    value: Value,
+    id: Value,
+}
+
+/// The rows of a list that pass a filter, in an order.
 #[derive(Debug)]
-struct List {
-    table: &'static Table,
-    /// The source and the filter.
+struct Selection {
+    list: &'static List,
+    ladder: Ladder,
+    /// The source and the filter, as they follow `FROM`.
     from: String,
     conditions: Conditions,
-    order: (usize, &'static Column),
+    order: Column,
     direction: Direction,
 }
 
-impl List {
-    /// Selects rows from a place onward, with `including` the row at that place.
-    fn beyond(&self, place: Option<&Place>, direction: Direction, including: bool) -> (String, Vec<Value>) {
-        let (mut conditions, Column { name, nullable, unique, .. }) = (self.conditions.clone(), self.order.1);
-        let ascending = direction == Direction::Ascending;
-        let sign = format!("{}{}", if ascending { ">" } else { "<" }, if including { "=" } else { "" });
+impl Selection {
+    /// What follows `FROM` to select the rows beyond a place, and its parameters.
+    fn beyond(&self, place: Option<&Place>, direction: Direction, includes_place: bool) -> (String, Vec<Value>) {
+        let Column { name, is_nullable, is_unique, .. } = self.order;
+        let mut conditions = self.conditions.clone();
+        let is_ascending = direction == Direction::Ascending;
+        let sign = format!("{}{}", if is_ascending { ">" } else { "<" }, if includes_place { "=" } else { "" });
         let bound = match place.cloned() {
             None => String::new(),
-            Some((value, _)) if *unique => format!(" AND {name} {sign} {}", conditions.bind(value)),
-            Some((Value::Null, id)) if ascending => {
+            Some(Place { value, .. }) if is_unique => format!(" AND {name} {sign} {}", conditions.bind(value)),
+            Some(Place { value: Value::Null, id }) if is_ascending => {
                 format!(" AND {name} IS NULL AND id {sign} {}", conditions.bind(id))
             }
-            Some((Value::Null, id)) => format!(" AND ({name} IS NOT NULL OR id {sign} {})", conditions.bind(id)),
-            Some((value, id)) => {
-                let nulls = if *nullable && ascending { format!(" OR {name} IS NULL") } else { String::new() };
-                format!(" AND (({name}, id) {sign} ({}, {}){nulls})", conditions.bind(value), conditions.bind(id))
+            Some(Place { value: Value::Null, id }) => {
+                format!(" AND ({name} IS NOT NULL OR id {sign} {})", conditions.bind(id))
+            }
+            Some(Place { value, id }) => {
+                let value = conditions.bind(value);
+                let id = conditions.bind(id);
+                let nulls = if is_nullable && is_ascending { format!(" OR {name} IS NULL") } else { String::new() };
+                format!(" AND (({name}, id) {sign} ({value}, {id}){nulls})")
             }
         };
-        let (way, nulls) = if ascending { ("ASC", " NULLS LAST") } else { ("DESC", " NULLS FIRST") };
-        let nulls = if *nullable { nulls } else { "" };
-        let tie_breaker = if *unique { String::new() } else { format!(", id {way}") };
-        (format!("SELECT * FROM {}{bound} ORDER BY {name} {way}{nulls}{tie_breaker}", self.from), conditions.parameters)
-    }
-
-    fn cursor(&self, row: &Row) -> String {
-        let (place, column) = self.order;
-        let cursor = json!([self.table.type_name, column.field, row.show(place, column), row.get("id")]);
-        URL_SAFE_NO_PAD.encode(cursor.to_string())
-    }
-
-    fn place(&self, cursor: &str) -> Result<Place> {
-        let read = || {
-            let (table, field, value, id): (String, String, Json, Json) =
-                serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor.trim()).ok()?).ok()?;
-            let stored = |column: &Column, json: &Json| match json {
-                Json::Null => column.nullable.then_some(Value::Null),
-                _ => self.conditions.exactly(column.kind, json).ok()?,
-            };
-            let place = (stored(self.order.1, &value)?, stored(self.table.columns().next()?, &id)?);
-            (table == self.table.type_name && field == self.order.1.field).then_some(place)
+        let way = if is_ascending { "ASC" } else { "DESC" };
+        let nulls = match (is_nullable, is_ascending) {
+            (false, _) => "",
+            (true, true) => " NULLS LAST",
+            (true, false) => " NULLS FIRST",
         };
-        read().ok_or_else(|| Error::BadQuery("the cursor is not from this list with this orderBy".into()))
+        let tie_breaker = if is_unique { String::new() } else { format!(", id {way}") };
+        (format!("{}{bound} ORDER BY {name} {way}{nulls}{tie_breaker}", self.from), conditions.parameters)
+    }
+
+    fn place_of(&self, row: &Row) -> Place {
+        Place { value: row.value(&self.order).clone(), id: row.value(self.list.id()).clone() }
+    }
+
+    fn write_cursor(&self, place: &Place) -> String {
+        let value = self.order.show(&place.value, self.ladder);
+        let id = self.list.id().show(&place.id, self.ladder);
+        URL_SAFE_NO_PAD.encode(json!([self.list.type_name, self.order.field, value, id]).to_string())
+    }
+
+    fn read_cursor(&self, cursor: &str) -> Option<Place> {
+        let (list, field, value, id): (String, String, Json, Json) =
+            serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor.trim()).ok()?).ok()?;
+        if list != self.list.type_name || field != self.order.field {
+            return None;
+        }
+        let stored = |column: &Column, json: &Json| {
+            let value = Operand::parse(column.kind, json).ok()?.exactly(self.ladder)?;
+            (column.is_nullable || value != Value::Null).then_some(value)
+        };
+        Some(Place { value: stored(&self.order, &value)?, id: stored(self.list.id(), &id)? })
     }
 }
 
 impl Snapshot {
-    /// The row with this id.
-    pub fn row(&mut self, table: &'static Table, id: Json, block: Option<u64>) -> Result<Option<Row>> {
-        let list = self.prepare(table, &ListQuery { filter: json!({ "id": id }), block, ..ListQuery::default() })?;
-        Ok(self.rows(table, &format!("SELECT * FROM {}", list.from), &list.conditions.parameters)?.pop())
+    /// One page of typed rows.
+    pub fn list<T: FromRow>(&mut self, query: &ListQuery) -> Result<Page<T>> {
+        let Page { rows, selection, ends, cursor, is_backward, has_more, has_offset } =
+            self.list_rows(T::LIST, query)?;
+        let rows = rows.iter().map(T::from_row).collect::<Result<_>>()?;
+        Ok(Page { rows, selection, ends, cursor, is_backward, has_more, has_offset })
     }
 
-    /// One page of a table.
-    pub fn list(&mut self, table: &'static Table, query: &ListQuery) -> Result<Page> {
-        let (limit, list) = (query.checked_limit()?, self.prepare(table, query)?);
+    /// The typed row that passes a filter on its id.
+    pub fn find<T: FromRow>(&mut self, filter: Filter, block: Option<u64>) -> Result<Option<T>> {
+        self.find_row(T::LIST, filter, block)?.as_ref().map(T::from_row).transpose()
+    }
+
+    /// The row that passes a filter on its id, for a caller that shows every list alike.
+    pub fn find_row(&mut self, list: &'static List, filter: Filter, block: Option<u64>) -> Result<Option<Row>> {
+        let selection = self.selection(list, &ListQuery { filter, block, ..ListQuery::default() })?;
+        self.db()?.select_one(list.columns, &selection.from, &selection.conditions.parameters)
+    }
+
+    /// One page, for a caller that shows every list alike.
+    pub fn list_rows(&mut self, list: &'static List, query: &ListQuery) -> Result<Page> {
+        let limit = query.checked_limit()?;
+        let selection = self.selection(list, query)?;
+        let foreign = || Error::BadQuery("the cursor is not from this list with this orderBy".into());
         let cursor = match (&query.after, &query.before) {
             (None, None) => None,
-            (Some(cursor), None) | (None, Some(cursor)) if query.offset == 0 => Some(list.place(cursor)?),
+            (Some(cursor), None) | (None, Some(cursor)) if query.offset == 0 => {
+                Some(selection.read_cursor(cursor).ok_or_else(foreign)?)
+            }
             _ => return Err(Error::BadQuery("give only one of after, before and offset".into())),
         };
         let is_backward = query.before.is_some();
         let direction = if is_backward { query.direction.reversed() } else { query.direction };
-        let (select, parameters) = list.beyond(cursor.as_ref(), direction, false);
-        let mut rows =
-            self.rows(table, &format!("{select} LIMIT {} OFFSET {}", limit + 1, query.offset), &parameters)?;
+        let (from, parameters) = selection.beyond(cursor.as_ref(), direction, false);
+        let from = format!("{from} LIMIT {} OFFSET {}", limit + 1, query.offset);
+        let mut rows = self.db()?.select(list.columns, &from, &parameters)?;
         let has_more = rows.len() > limit;
         rows.truncate(limit);
         if is_backward {
             rows.reverse();
         }
-        Ok(Page { rows, list, cursor, is_backward, has_more, skipped: query.offset > 0 })
+        let ends =
+            rows.first().zip(rows.last()).map(|(first, last)| (selection.place_of(first), selection.place_of(last)));
+        Ok(Page { rows, selection, ends, cursor, is_backward, has_more, has_offset: query.offset > 0 })
     }
 
-    fn prepare(&mut self, table: &'static Table, query: &ListQuery) -> Result<List> {
+    fn selection(&mut self, list: &'static List, query: &ListQuery) -> Result<Selection> {
         self.require_indexed(query.block)?;
-        let field = query.order_by.as_deref().unwrap_or("id");
-        let order = table.fields().find(|(_, column)| column.field == field).ok_or_else(|| {
-            Error::BadQuery(format!("cannot order by {:?}: {} has no such column", excerpt(field, 80), table.type_name))
-        })?;
-        let mut conditions = Conditions::new(table, self.db()?.dialect(), self.deployment().ladder);
-        let filter = conditions.filter(&query.filter, 0)?.unwrap_or_else(|| "1 = 1".into());
-        let from = format!("{} WHERE {filter}", tables::source(table, query.block));
-        Ok(List { table, from, conditions, order, direction: query.direction })
+        let ladder = self.deployment().ladder;
+        let mut conditions = Conditions::new(self.db()?.dialect(), ladder);
+        let filter = conditions.filter(&query.filter)?;
+        let from = format!("{} WHERE {filter}", (list.source)(query.block));
+        let order = query.order_by.unwrap_or(*list.id());
+        Ok(Selection { list, ladder, from, conditions, order, direction: query.direction })
     }
 }
 
-impl Page {
-    /// A row's cursor.
-    pub fn cursor(&self, row: &Row) -> String {
-        self.list.cursor(row)
+impl<T> Page<T> {
+    /// The first row's cursor.
+    pub fn start_cursor(&self) -> Option<String> {
+        self.ends.as_ref().map(|(first, _)| self.selection.write_cursor(first))
     }
 
     /// The last row's cursor.
     pub fn end_cursor(&self) -> Option<String> {
-        self.rows.last().map(|row| self.list.cursor(row))
+        self.ends.as_ref().map(|(_, last)| self.selection.write_cursor(last))
     }
 
-    /// Whether rows follow it.
+    /// Whether rows follow the page.
     pub fn has_next(&self, snapshot: &mut Snapshot) -> Result<bool> {
-        if self.is_backward { self.has_rows_behind(snapshot, self.list.direction) } else { Ok(self.has_more) }
+        if self.is_backward { self.has_rows_behind(snapshot, self.selection.direction) } else { Ok(self.has_more) }
     }
 
-    /// Whether rows come before it.
+    /// Whether rows come before the page.
     pub fn has_previous(&self, snapshot: &mut Snapshot) -> Result<bool> {
         if self.is_backward {
             Ok(self.has_more)
         } else {
-            self.has_rows_behind(snapshot, self.list.direction.reversed())
+            self.has_rows_behind(snapshot, self.selection.direction.reversed())
         }
     }
 
     /// How many rows pass the filter.
     pub fn total_count(&self, snapshot: &mut Snapshot) -> Result<u64> {
-        let row = snapshot
-            .db()?
-            .first(&format!("SELECT count(*) FROM {}", self.list.from), &self.list.conditions.parameters)?;
-        row.map_or(Ok(0), |row| row[0].int())
+        let sql = format!("SELECT count(*) FROM {}", self.selection.from);
+        Ok(snapshot.db()?.scalar(&sql, &self.selection.conditions.parameters)?.unwrap_or(0))
     }
 
+    /// Whether rows lie on the side that the page was read from.
     fn has_rows_behind(&self, snapshot: &mut Snapshot, direction: Direction) -> Result<bool> {
         if self.cursor.is_none() {
-            return Ok(self.skipped);
+            return Ok(self.has_offset);
         }
-        let (select, parameters) = self.list.beyond(self.cursor.as_ref(), direction, true);
-        Ok(snapshot.db()?.first(&format!("{select} LIMIT 1"), &parameters)?.is_some())
+        let (from, parameters) = self.selection.beyond(self.cursor.as_ref(), direction, true);
+        Ok(!snapshot.db()?.query(&format!("SELECT id FROM {from} LIMIT 1"), &parameters)?.is_empty())
     }
 }

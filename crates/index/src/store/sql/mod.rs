@@ -1,51 +1,71 @@
 //! The little that differs between SQLite and PostgreSQL.
 
 pub(super) mod postgres;
-pub(super) mod sqlite;
+pub(crate) mod sqlite;
 mod tls;
 
-use super::Table;
+use super::{Cell, Columns, Row, Table, Value, names, table::each};
 use crate::{Error, Result};
-use alloy_primitives::{Address, B256};
 use std::time::Instant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     Sqlite,
     Postgres,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Reader,
     Writer,
 }
 
 /// Appends the values of the row with this index. Rows are encoded as they are sent, to stay in the processor's cache.
-pub(super) type Encode<'a> = &'a dyn Fn(usize, &mut Vec<Value>);
+pub(crate) type Encode<'a> = &'a dyn Fn(usize, &mut Vec<Value>);
 
 /// Statements number their parameters `?1`, `?2`, ….
-pub(super) trait Connection: Send {
+pub(crate) trait Connection: Send {
     fn dialect(&self) -> Dialect;
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>>;
-    /// Several statements without parameters.
+    /// Runs several statements without parameters.
     fn script(&mut self, sql: &str) -> Result<()>;
+    /// Each encoded row has the table's columns, in their order.
     fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()>;
-    /// A row is a token's id and the columns of `TOKEN_STATE`.
-    fn update_tokens(&mut self, count: usize, encode: Encode<'_>) -> Result<()>;
+    /// Each encoded row has these columns. The first finds the row, and the others are set.
+    fn update(&mut self, table: &Table, columns: Columns, count: usize, encode: Encode<'_>) -> Result<()>;
+    /// Builds whichever of these tables' secondary indexes are missing.
+    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()>;
     fn table_names(&mut self) -> Result<Vec<String>>;
     /// Whether this connection is now the one writer.
     fn try_lock(&mut self) -> Result<bool>;
-    /// Opens a read transaction, whose statements fail after the deadline.
-    fn begin_snapshot(&mut self, deadline: Option<Instant>) -> Result<()>;
-
-    fn first(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<Vec<Value>>> {
-        Ok(self.query(sql, parameters)?.into_iter().next())
-    }
+    /// Opens a read transaction, whose statements fail after the deadline. It also answers a first query for one
+    /// text, which spares a server's round trip.
+    fn begin_snapshot(&mut self, deadline: Option<Instant>, first_query: &str) -> Result<Option<Value>>;
+    /// Opens a transaction that may change the tables themselves, and of which no snapshot sees a part.
+    fn begin_migration(&mut self) -> Result<()>;
 }
 
 impl dyn Connection + '_ {
-    pub(super) fn insert_each<T, R: IntoIterator<Item = Value>>(
+    pub(crate) fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        self.query(sql, parameters).map(drop)
+    }
+
+    /// The first column of the first row.
+    pub(crate) fn scalar<T: Cell>(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<T>> {
+        self.query(sql, parameters)?.iter().flatten().next().map(Value::read).transpose()
+    }
+
+    /// Selects columns by name. `from` is all that follows `FROM`.
+    pub(crate) fn select(&mut self, columns: Columns, from: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        let rows = self.query(&format!("SELECT {} FROM {from}", names(each(columns))), parameters)?;
+        Ok(rows.into_iter().map(|values| Row { columns, values }).collect())
+    }
+
+    pub(crate) fn select_one(&mut self, columns: Columns, from: &str, parameters: &[Value]) -> Result<Option<Row>> {
+        Ok(self.select(columns, from, parameters)?.into_iter().next())
+    }
+
+    pub(crate) fn insert_each<T, R: IntoIterator<Item = Value>>(
         &mut self,
         table: &Table,
         items: &[T],
@@ -58,80 +78,3 @@ impl dyn Connection + '_ {
 pub(super) fn too_slow() -> Error {
     Error::BadQuery("the query ran past its time limit; narrow its filter or ask for less".into())
 }
-
-/// One cell.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Value {
-    Null,
-    Int(i64),
-    Text(String),
-    Bytes(Vec<u8>),
-}
-
-impl Value {
-    pub(super) fn int<T: TryFrom<i64>>(&self) -> Result<T> {
-        match self {
-            Self::Int(number) => {
-                T::try_from(*number).map_err(|_| Error::damaged(format_args!("{number} is out of range")))
-            }
-            _ => Err(Error::damaged("a number is missing")),
-        }
-    }
-
-    pub(super) fn bytes(&self) -> Result<&[u8]> {
-        match self {
-            Self::Bytes(bytes) => Ok(bytes),
-            _ => Err(Error::damaged("bytes are missing")),
-        }
-    }
-
-    pub(super) fn fixed<T: for<'a> TryFrom<&'a [u8]>>(&self) -> Result<T> {
-        T::try_from(self.bytes()?).map_err(|_| Error::damaged("a hash or an address has the wrong length"))
-    }
-
-    pub(super) fn text(&self) -> Result<&str> {
-        match self {
-            Self::Text(text) => Ok(text),
-            _ => Err(Error::damaged("text is missing")),
-        }
-    }
-
-    pub(super) fn optional<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
-        (*self != Self::Null).then(|| read(self)).transpose()
-    }
-}
-
-macro_rules! value_from {
-    ($($type:ty => |$it:ident| $value:expr),* $(,)?) => {
-        $(impl From<$type> for Value {
-            fn from($it: $type) -> Self {
-                $value
-            }
-        })*
-    };
-}
-
-value_from! {
-    i64 => |number| Self::Int(number),
-    u64 => |number| Self::Int(i64::try_from(number).unwrap_or(i64::MAX)),
-    u32 => |number| Self::Int(number.into()),
-    u8 => |number| Self::Int(number.into()),
-    bool => |flag| Self::Int(flag.into()),
-    &str => |text| Self::Text(text.into()),
-    String => |text| Self::Text(text),
-    Vec<u8> => |bytes| Self::Bytes(bytes),
-    B256 => |hash| Self::Bytes(hash.to_vec()),
-    Address => |address| Self::Bytes(address.to_vec()),
-}
-
-impl<T: Into<Self>> From<Option<T>> for Value {
-    fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Null, Into::into)
-    }
-}
-
-/// An array of [`Value`]s from anything that converts.
-macro_rules! values {
-    ($($value:expr),* $(,)?) => { [$($crate::store::sql::Value::from($value)),*] };
-}
-pub(super) use values;

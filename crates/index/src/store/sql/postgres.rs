@@ -1,16 +1,16 @@
-use super::{Connection, Dialect, Encode, Role, Value, tls, too_slow};
+use super::{Connection, Dialect, Encode, Role, tls, too_slow};
 use crate::{
     Error, Result,
-    error::{excerpt, with_causes},
-    store::{Kind, Table, tables::TOKEN_STATE},
+    store::{Column, Columns, Kind, Table, Value, meta, names, table::each},
 };
 use postgres::{
-    Client, Config,
+    Client, Config, SimpleQueryMessage,
     binary_copy::BinaryCopyInWriter,
     config::{Host, SslMode},
     error::SqlState,
     types::{FromSql, IsNull, ToSql, Type, private::BytesMut, to_sql_checked},
 };
+use shapes_rpc::{excerpt, with_causes};
 use std::{
     fmt,
     time::{Duration, Instant},
@@ -21,7 +21,7 @@ type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 /// "shap": the first half of the writer's advisory lock. The second is the schema, so one database can hold many.
 const LOCK_SPACE: i32 = 0x7368_6170;
-const TOKENS_PER_UPDATE: usize = 10_000;
+const ROWS_PER_UPDATE: usize = 10_000;
 
 /// How to reach a server.
 #[derive(Clone)]
@@ -35,7 +35,9 @@ impl Server {
     pub(in crate::store) fn parse(rest: &str) -> Result<Self> {
         // The driver knows neither libpq's verifying modes nor its root certificate, so we take those out.
         let (base, query) = rest.rsplit_once('?').filter(|(_, query)| !query.contains('@')).unwrap_or((rest, ""));
-        let (mut mode, mut roots, mut kept) = ("prefer", None, Vec::new());
+        let mut mode = "prefer";
+        let mut roots = None;
+        let mut kept = Vec::new();
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
                 Some(("sslmode", value)) => mode = value,
@@ -47,7 +49,7 @@ impl Server {
         }
         let mut config: Config = format!("postgres://{base}?{}", kept.join("&"))
             .parse()
-            .map_err(|_| Error::Refused("the postgres:// URL is malformed or has an unknown parameter".into()))?;
+            .map_err(|_| Error::database_setup("the postgres:// URL is malformed or has an unknown parameter"))?;
         let (ssl, check) = match mode {
             "disable" => (SslMode::Disable, tls::Check::Nothing),
             "allow" | "prefer" => (SslMode::Prefer, tls::Check::Nothing),
@@ -55,8 +57,8 @@ impl Server {
             "require" | "verify-ca" => (SslMode::Require, tls::Check::Issuer),
             "verify-full" => (SslMode::Require, tls::Check::IssuerAndName),
             _ => {
-                return Err(Error::Refused(
-                    "sslmode must be disable, prefer, require, verify-ca or verify-full".into(),
+                return Err(Error::database_setup(
+                    "sslmode must be disable, prefer, require, verify-ca or verify-full",
                 ));
             }
         };
@@ -82,7 +84,7 @@ impl Server {
             // Classes 28 and 3D: the role, its password or the database is wrong.
             let is_final = matches!(class, Some("28" | "3D"))
                 || ["certificate", "does not support TLS", "invalid configuration"].iter().any(|s| message.contains(s));
-            if is_final { Error::Refused(message) } else { Error::Database(message) }
+            if is_final { Error::database_setup(message) } else { Error::Database(message) }
         })?;
         let mut connection = Postgres { client: Some(client), deadline: None };
         connection.script(match role {
@@ -121,27 +123,42 @@ impl Postgres {
         self.client.as_mut().expect("the client is present until dropped")
     }
 
-    /// One array per column updates many tokens in one round trip.
-    fn update_from_arrays(&mut self, values: &[Value]) -> Result<()> {
-        let width = 1 + TOKEN_STATE.len();
+    /// Updates many rows in one round trip, by sending each column as an array. `values` holds row after row.
+    fn update_from_arrays(&mut self, table: &Table, columns: &[&Column], values: &[Value]) -> Result<()> {
+        let width = columns.len();
         let arrays: Vec<Vec<&Value>> =
             (0..width).map(|place| values[place..].iter().step_by(width).collect()).collect();
-        let types = TOKEN_STATE
-            .iter()
-            .map(|column| if column.kind == Kind::Hex { Type::BYTEA_ARRAY } else { Type::INT8_ARRAY });
         let parameters: Vec<(&(dyn ToSql + Sync), Type)> =
-            arrays.iter().map(|array| array as _).zip([Type::INT8_ARRAY].into_iter().chain(types)).collect();
-        let list = |item: &dyn Fn(usize, &str) -> String| {
-            (2..).zip(TOKEN_STATE).map(|(number, column)| item(number, column.name)).collect::<Vec<_>>().join(", ")
-        };
+            arrays.iter().zip(columns).map(|(array, column)| (array as _, array_type(column))).collect();
+        let placeholders: Vec<String> = (1..=width).map(|number| format!("${number}")).collect();
+        let assignments: Vec<String> =
+            columns[1..].iter().map(|column| format!("{0} = changed.{0}", column.name)).collect();
         let sql = format!(
-            "UPDATE token SET {} FROM unnest($1, {}) AS changed (id, {}) WHERE token.id = changed.id",
-            list(&|_, name| format!("{name} = changed.{name}")),
-            list(&|number, _| format!("${number}")),
-            list(&|_, name| name.into()),
+            "UPDATE {table} SET {} FROM unnest({}) AS changed ({}) WHERE {table}.{key} = changed.{key}",
+            assignments.join(", "),
+            placeholders.join(", "),
+            names(columns.iter().copied()),
+            table = table.name,
+            key = columns[0].name,
         );
         self.client().execute_typed(&sql, &parameters)?;
         Ok(())
+    }
+}
+
+fn column_type(column: &Column) -> Type {
+    match column.kind {
+        Kind::Text => Type::TEXT,
+        Kind::Hex | Kind::Ids => Type::BYTEA,
+        Kind::Int | Kind::BigInt | Kind::Wei | Kind::Boolean => Type::INT8,
+    }
+}
+
+fn array_type(column: &Column) -> Type {
+    match column_type(column) {
+        Type::TEXT => Type::TEXT_ARRAY,
+        Type::BYTEA => Type::BYTEA_ARRAY,
+        _ => Type::INT8_ARRAY,
     }
 }
 
@@ -174,13 +191,9 @@ impl Connection for Postgres {
         if count == 0 {
             return Ok(());
         }
-        let types = table.columns().map(|column| match column.kind {
-            Kind::Text => Type::TEXT,
-            Kind::Hex | Kind::Ids => Type::BYTEA,
-            Kind::Int | Kind::BigInt | Kind::Wei | Kind::Boolean => Type::INT8,
-        });
-        let sink = self.client().copy_in(&format!("COPY {} FROM STDIN BINARY", table.name))?;
-        let mut writer = BinaryCopyInWriter::new(sink, &types.collect::<Vec<_>>());
+        let types: Vec<Type> = each(table.columns).map(column_type).collect();
+        let sql = format!("COPY {} ({}) FROM STDIN BINARY", table.name, names(each(table.columns)));
+        let mut writer = BinaryCopyInWriter::new(self.client().copy_in(&sql)?, &types);
         let mut row = Vec::new();
         for index in 0..count {
             encode(index, &mut row);
@@ -190,31 +203,54 @@ impl Connection for Postgres {
         Ok(())
     }
 
-    fn update_tokens(&mut self, count: usize, encode: Encode<'_>) -> Result<()> {
-        for first in (0..count).step_by(TOKENS_PER_UPDATE) {
+    fn update(&mut self, table: &Table, columns: Columns, count: usize, encode: Encode<'_>) -> Result<()> {
+        let columns: Vec<&Column> = each(columns).collect();
+        for first in (0..count).step_by(ROWS_PER_UPDATE) {
             let mut values = Vec::new();
-            (first..count.min(first + TOKENS_PER_UPDATE)).for_each(|index| encode(index, &mut values));
-            self.update_from_arrays(&values)?;
+            for index in first..count.min(first + ROWS_PER_UPDATE) {
+                encode(index, &mut values);
+            }
+            self.update_from_arrays(table, &columns, &values)?;
         }
         Ok(())
     }
 
+    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()> {
+        let statements: String = tables.iter().map(|table| table.create_indexes(Dialect::Postgres)).collect();
+        let names: Vec<&str> = tables.iter().map(|table| table.name).collect();
+        self.script(&format!("BEGIN; {statements} COMMIT; ANALYZE {}", names.join(", ")))
+    }
+
     fn table_names(&mut self) -> Result<Vec<String>> {
         let rows = self.query("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()", &[])?;
-        rows.iter().map(|row| row[0].text().map(String::from)).collect()
+        rows.iter().map(|row| row[0].read()).collect()
     }
 
     fn try_lock(&mut self) -> Result<bool> {
         let sql =
             format!("SELECT pg_try_advisory_lock({LOCK_SPACE}, hashtext(coalesce(current_schema(), '')))::int::bigint");
-        Ok(self.first(&sql, &[])?.is_some_and(|row| row[0] == Value::Int(1)))
+        Ok(self.query(&sql, &[])? == [[Value::Int(1)]])
     }
 
-    fn begin_snapshot(&mut self, deadline: Option<Instant>) -> Result<()> {
+    fn begin_snapshot(&mut self, deadline: Option<Instant>, first_query: &str) -> Result<Option<Value>> {
         self.deadline = deadline;
         let limit =
             deadline.map_or(0, |deadline| deadline.saturating_duration_since(Instant::now()).as_millis().max(1));
-        self.script(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL statement_timeout = {limit}"))
+        // The snapshot is taken by the first query, so the lock before it waits out a migration that is under way.
+        let messages = self.client().simple_query(&format!(
+            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL statement_timeout = {limit};
+             LOCK TABLE {} IN ACCESS SHARE MODE; {first_query}",
+            meta::TABLE.name
+        ))?;
+        Ok(messages.iter().find_map(|message| match message {
+            SimpleQueryMessage::Row(row) => row.get(0).map(|text| Value::Text(text.into())),
+            _ => None,
+        }))
+    }
+
+    fn begin_migration(&mut self) -> Result<()> {
+        // A snapshot does not hide changes to tables, and a rewritten table looks empty to it. So none may be open.
+        self.script(&format!("BEGIN; LOCK TABLE {} IN ACCESS EXCLUSIVE MODE", meta::TABLE.name))
     }
 }
 
@@ -266,7 +302,7 @@ impl From<postgres::Error> for Error {
         match error.code() {
             Some(&SqlState::QUERY_CANCELED) if with_causes(&error).contains("timeout") => too_slow(),
             Some(&SqlState::INSUFFICIENT_PRIVILEGE | &SqlState::INVALID_SCHEMA_NAME) => {
-                Self::Refused(format!("{}; the role needs a schema that it may use", with_causes(&error)))
+                Self::database_setup(format!("{}; the role needs a schema that it may use", with_causes(&error)))
             }
             _ => Self::Database(with_causes(&error)),
         }

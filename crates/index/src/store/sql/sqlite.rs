@@ -1,7 +1,7 @@
-use super::{Connection, Dialect, Encode, Role, Value, too_slow};
+use super::{Connection, Dialect, Encode, Role, too_slow};
 use crate::{
-    Error, Result,
-    store::{Table, tables::TOKEN_STATE},
+    Error, Refusal, Result,
+    store::{Columns, Table, Value, names, table::each},
 };
 use rusqlite::{
     ErrorCode, OpenFlags, ToSql, params_from_iter,
@@ -19,14 +19,14 @@ const ROWS_PER_INSERT: usize = 128;
 #[cfg(test)]
 thread_local! {
     /// Instructions that this thread's queries have run, which measure work without a clock.
-    pub(in crate::store) static STEPS: std::cell::Cell<i32> = const { std::cell::Cell::new(0) };
+    pub(crate) static STEPS: std::cell::Cell<i32> = const { std::cell::Cell::new(0) };
 }
 
 pub(crate) struct Sqlite(rusqlite::Connection);
 
 impl Sqlite {
     pub(in crate::store) fn open(path: &Path, role: Role) -> Result<Self> {
-        let no_database = || Error::Refused(format!("{} is not a database; give another --database", path.display()));
+        let no_database = || Error::from(Refusal::NotADatabase { location: path.display().to_string() });
         if path.is_dir() {
             return Err(no_database());
         }
@@ -48,16 +48,20 @@ impl Sqlite {
         };
         match connection.execute_batch(settings) {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => Err(no_database()),
-            outcome => Ok(outcome.map(|()| Self(connection))?),
+            Err(error) => Err(error.into()),
+            Ok(()) => Ok(Self(connection)),
         }
     }
 
     /// Runs the statement once for each group of rows.
     fn execute_groups(&mut self, sql: &str, rows: Range<usize>, group: usize, encode: Encode<'_>) -> Result<()> {
-        let (mut statement, mut values) = (self.0.prepare_cached(sql)?, Vec::new());
+        let mut statement = self.0.prepare_cached(sql)?;
+        let mut values = Vec::new();
         for first in rows.step_by(group) {
             values.clear();
-            (first..first + group).for_each(|index| encode(index, &mut values));
+            for index in first..first + group {
+                encode(index, &mut values);
+            }
             statement.execute(params_from_iter(&values))?;
         }
         Ok(())
@@ -96,28 +100,41 @@ impl Connection for Sqlite {
     }
 
     fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()> {
+        let columns = names(each(table.columns));
         let grouped = count - count % ROWS_PER_INSERT;
         for (rows, group) in [(0..grouped, ROWS_PER_INSERT), (grouped..count, 1)] {
             if !rows.is_empty() {
-                let row = format!("({})", vec!["?"; table.width()].join(","));
+                let row = format!("({})", vec!["?"; each(table.columns).count()].join(","));
                 // OR FAIL spares the statement's journal where SQLite allows. A failure ends the whole transaction anyway.
-                let sql = format!("INSERT OR FAIL INTO {} VALUES {}", table.name, vec![row; group].join(","));
+                let sql =
+                    format!("INSERT OR FAIL INTO {} ({columns}) VALUES {}", table.name, vec![row; group].join(","));
                 self.execute_groups(&sql, rows, group, encode)?;
             }
         }
         Ok(())
     }
 
-    fn update_tokens(&mut self, count: usize, encode: Encode<'_>) -> Result<()> {
-        let assignments: Vec<String> =
-            (2..).zip(TOKEN_STATE).map(|(n, column)| format!("{} = ?{n}", column.name)).collect();
-        let sql = format!("UPDATE OR FAIL token SET {} WHERE id = ?1", assignments.join(", "));
+    fn update(&mut self, table: &Table, columns: Columns, count: usize, encode: Encode<'_>) -> Result<()> {
+        let terms: Vec<String> =
+            (1..).zip(each(columns)).map(|(number, column)| format!("{} = ?{number}", column.name)).collect();
+        let sql = format!("UPDATE OR FAIL {} SET {} WHERE {}", table.name, terms[1..].join(", "), terms[0]);
         self.execute_groups(&sql, 0..count, 1, encode)
+    }
+
+    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()> {
+        let statements: String = tables.iter().map(|table| table.create_indexes(Dialect::Sqlite)).collect();
+        // Sorts spill to files, on a second core. The result is durable in the log, so folding that into the
+        // database can wait for the next commit.
+        self.script(&format!(
+            "PRAGMA temp_store = FILE; PRAGMA threads = 1; PRAGMA wal_autocheckpoint = 0;
+             BEGIN; {statements} COMMIT;
+             PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 1000"
+        ))
     }
 
     fn table_names(&mut self) -> Result<Vec<String>> {
         let rows = self.query("SELECT name FROM sqlite_schema WHERE type = 'table'", &[])?;
-        rows.iter().map(|row| row[0].text().map(String::from)).collect()
+        rows.iter().map(|row| row[0].read()).collect()
     }
 
     fn try_lock(&mut self) -> Result<bool> {
@@ -125,9 +142,15 @@ impl Connection for Sqlite {
         Ok(true)
     }
 
-    fn begin_snapshot(&mut self, deadline: Option<Instant>) -> Result<()> {
+    fn begin_snapshot(&mut self, deadline: Option<Instant>, first_query: &str) -> Result<Option<Value>> {
         self.0.progress_handler(10_000, deadline.map(|deadline| move || Instant::now() > deadline))?;
-        self.query("BEGIN", &[]).map(drop)
+        self.query("BEGIN", &[])?;
+        Ok(self.query(first_query, &[])?.into_iter().flatten().next())
+    }
+
+    fn begin_migration(&mut self) -> Result<()> {
+        // A snapshot keeps the tables as they were, so readers need not wait.
+        self.script("BEGIN IMMEDIATE")
     }
 }
 
@@ -148,7 +171,7 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::OperationInterrupted) => too_slow(),
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::damaged(error),
             Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
-                Self::Refused(format!("{error}; check the permissions of the file and its directory"))
+                Self::database_setup(format!("{error}; check the permissions of the file and its directory"))
             }
             _ => Self::Database(error.to_string()),
         }

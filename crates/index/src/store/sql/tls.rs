@@ -28,11 +28,11 @@ pub(super) fn config(check: Check, roots_file: Option<&str>) -> Result<ClientCon
         None | Some("system") => rustls_native_certs::load_native_certs().certs,
         Some(path) => CertificateDer::pem_file_iter(path)
             .and_then(Iterator::collect)
-            .map_err(|error| Error::Refused(format!("cannot read sslrootcert {path}: {error}")))?,
+            .map_err(|error| Error::database_setup(format!("cannot read sslrootcert {path}: {error}")))?,
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates);
-    let provider = crate::crypto_provider();
+    let provider = shapes_rpc::crypto_provider();
     let verifier = Verifier { check, roots, algorithms: provider.signature_verification_algorithms };
     let builder = ClientConfig::builder_with_provider(Arc::new(provider))
         .with_safe_default_protocol_versions()

@@ -1,239 +1,132 @@
-//! The one writer. After an error it must be dropped, and another opened on what was committed.
+//! The one connection that writes.
 
-mod batch;
-mod cache;
-mod courier;
-mod recent;
-mod upkeep;
-
-pub(crate) use upkeep::HeldBlock;
+mod background;
 
 use super::{
-    Deployment, Location, lookup, meta,
+    Deployment, Location, Schema, Table, Unwind, format, meta,
     sql::{Connection, Role},
+    unwind::unwind,
 };
-use crate::{
-    BlockId, Error, Result, Settings, Totals,
-    block::{Block, digest},
-    ledger::{self, Effects, Prior, StackedRecord, Standing},
-};
-use batch::{Batch, Rows};
-use cache::Cache;
-use courier::Courier;
-use recent::RecentTokens;
-use std::{mem, sync::Arc};
+use crate::Result;
+use background::BackgroundConnection;
 
-/// At most 64 MB of them. Tests keep few, so that theirs overflow.
-const CACHED_TOKENS: usize = if cfg!(test) { 512 } else { 1 << 19 };
-/// Inputs in each generation of the cache of compose records.
-const CACHED_INPUTS: usize = 30_000;
-/// Rows are sent off once this many wait and the connection is free. At the second figure the ledger waits for it.
-const ROWS_PER_WRITE: usize = 4_000;
-const MOST_ROWS_WAITING: usize = 60_000;
-/// Tokens and record inputs that may wait in memory for a commit.
-const FULL_BATCH: usize = 180_000;
+const UNWINDS_KEPT: usize = 256;
 
-pub(crate) struct Writer {
+/// Writes that run on another thread.
+pub(crate) type Job = Box<dyn FnOnce(&mut dyn Connection) -> Result<()> + Send>;
+
+/// A database in the newest format, with the writer's lock. After an error it must be dropped, and opened again.
+pub(crate) struct LockedDatabase {
     location: Location,
-    db: Courier,
-    /// Reads committed rows while that connection is away.
+    schema: &'static Schema,
+    deployment: Deployment,
+    connection: BackgroundConnection,
+    /// Reads committed rows while the main connection is writing.
     spare: Option<Box<dyn Connection>>,
-    deployment: Option<Deployment>,
-    committed: Option<BlockId>,
-    settings: Settings,
-    rows: Rows,
     is_in_transaction: bool,
-    batch: Batch,
-    /// The batch before, until its commit is known to have ended.
-    committing: Option<Arc<Batch>>,
-    tokens: RecentTokens,
-    records: Cache<Arc<StackedRecord>>,
 }
 
-impl Writer {
+/// The writer's lock on a database that may still be empty, or in an older format.
+pub(crate) struct Lock {
+    location: Location,
+    db: Box<dyn Connection>,
+}
+
+impl Lock {
     /// `None` while another writer holds the lock.
-    pub(crate) fn open(location: &Location) -> Result<Option<Self>> {
+    pub(crate) fn take(location: &Location) -> Result<Option<Self>> {
         let mut db = location.connect(Role::Writer)?;
         if !db.try_lock()? {
             return Ok(None);
         }
-        let mut writer = Self {
-            deployment: meta::inspect(&mut *db, location)?,
-            location: location.clone(),
-            db: Courier::Home(db),
+        Ok(Some(Self { location: location.clone(), db }))
+    }
+
+    /// Migrates the tables, or creates them for `new` if there are none.
+    pub(crate) fn open(self, schema: &'static Schema, new: Deployment) -> Result<LockedDatabase> {
+        let Self { location, mut db } = self;
+        let stored = format::inspect(&mut *db, schema, &location)?;
+        match stored {
+            Some(_) => format::migrate(&mut *db, schema, &location)?,
+            None => format::create(&mut *db, schema, &new)?,
+        }
+        Ok(LockedDatabase {
+            location,
+            schema,
+            deployment: stored.unwrap_or(new),
+            connection: BackgroundConnection::Idle(db),
             spare: None,
-            committed: None,
-            settings: Settings::default(),
-            rows: Rows::default(),
             is_in_transaction: false,
-            batch: Batch::default(),
-            committing: None,
-            tokens: RecentTokens::new(CACHED_TOKENS),
-            records: Cache::new(CACHED_INPUTS, |stacked| weight(stacked)),
-        };
-        if writer.deployment.is_some() {
-            writer.load()?;
-        }
-        Ok(Some(writer))
-    }
-
-    /// Creates the tables if there are none, and gives the deployment that they are for.
-    pub(crate) fn adopt(&mut self, deployment: Deployment) -> Result<Deployment> {
-        if self.deployment.is_none() {
-            meta::create(self.db()?, &deployment)?;
-        }
-        Ok(*self.deployment.get_or_insert(deployment))
-    }
-
-    fn load(&mut self) -> Result<()> {
-        let tip = lookup::block(self.db()?, u64::MAX)?;
-        (self.committed, self.batch) = (tip.map(|(block, _)| block), Batch::after(tip));
-        self.settings = lookup::settings(self.db()?, u64::MAX)?;
-        self.tokens.clear();
-        self.records.clear();
-        Ok(())
-    }
-
-    /// The newest block committed.
-    pub(crate) fn position(&self) -> Option<BlockId> {
-        self.committed
-    }
-
-    /// Runs the ledger over the next block. A contradiction leaves everything as it was.
-    pub(crate) fn apply(&mut self, block: &Block) -> Result<()> {
-        let deployment = self.deployment.expect("a writer adopts a deployment before it applies blocks");
-        let effects = ledger::apply(deployment.address, deployment.ladder, self, block)?;
-        self.absorb(block, effects)?;
-        if self.rows.len() >= if self.db.is_busy() { MOST_ROWS_WAITING } else { ROWS_PER_WRITE } {
-            let rows = self.take_rows()?;
-            self.db.send(|db| rows.write(db))?;
-        }
-        Ok(())
-    }
-
-    fn absorb(&mut self, block: &Block, effects: Effects) -> Result<()> {
-        let (known_ids, number) = (self.totals().minted, block.id.number);
-        let mut tokens: Vec<&Standing> = effects.tokens.values().collect();
-        tokens.sort_unstable_by_key(|token| token.id);
-        for token in tokens {
-            if token.id < known_ids {
-                let former = self.token(token.id)?;
-                self.batch.changed.extend(self.batch.has_left_alone(&former).then_some(token.id));
-                self.rows.history.push((former, number));
-            }
-            self.remember(*token);
-        }
-        for (key, record) in effects.records {
-            self.batch.record_weight += weight(&record);
-            self.rows.records.push((key, Arc::clone(&record)));
-            self.batch.records.insert(key, record);
-        }
-        if let Some(settings) = effects.settings {
-            self.batch.settings.push((number, settings.clone()));
-            self.settings = settings;
-        }
-        self.batch.tip = Some((block.id, effects.totals));
-        self.batch.births.extend(effects.births);
-        self.batch.texts.extend(effects.texts);
-        self.rows.blocks.push((block.id, digest(&block.logs), effects.totals));
-        self.rows.edges.extend(effects.edges);
-        self.rows.activity.extend(effects.activity);
-        Ok(())
-    }
-
-    fn remember(&mut self, token: Standing) {
-        self.tokens.insert(token, self.committed.map(|block| block.number));
-    }
-
-    /// Whether so much waits in memory that it is time to commit.
-    pub(crate) fn is_full(&self) -> bool {
-        self.batch.changed.len() + self.batch.births.len() + self.batch.record_weight >= FULL_BATCH
-    }
-
-    /// Stores every applied block in one transaction.
-    pub(crate) fn commit(&mut self) -> Result<()> {
-        self.start_commit()?;
-        self.db().map(drop)
-    }
-
-    /// The same, but it does not wait. Anything else that needs the database does.
-    pub(crate) fn start_commit(&mut self) -> Result<()> {
-        if self.batch.tip.is_none() {
-            return Ok(());
-        }
-        let (rows, next) = (self.take_rows()?, Batch::after(self.batch.tip));
-        let mut batch = mem::replace(&mut self.batch, next);
-        let newest = |id| *self.tokens.get(id).expect("a changed token stays in memory until it is committed");
-        let tokens: Vec<Standing> = batch.ids().map(newest).collect();
-        let batch = Arc::clone(self.committing.insert(Arc::new(batch)));
-        self.is_in_transaction = false;
-        self.db.send(move |db| rows.write(db).and_then(|()| batch.commit(db, &tokens)))
-    }
-
-    /// Waits for the connection, and opens a transaction for them.
-    fn take_rows(&mut self) -> Result<Rows> {
-        self.db()?;
-        if !mem::replace(&mut self.is_in_transaction, true) {
-            self.db()?.script("BEGIN")?;
-        }
-        Ok(mem::take(&mut self.rows))
-    }
-
-    fn db(&mut self) -> Result<&mut dyn Connection> {
-        let db = self.db.connection()?;
-        if let Some(batch) = self.committing.take() {
-            self.committed = batch.tip.map(|(block, _)| block);
-            self.committed.iter().for_each(|block| self.tokens.committed_through(block.number));
-            batch.records.iter().for_each(|(key, record)| self.records.insert(*key, Arc::clone(record)));
-        }
-        Ok(db)
-    }
-
-    /// A connection for rows that no uncommitted block has touched.
-    fn reader(&mut self) -> Result<&mut dyn Connection> {
-        Ok(match (&mut self.db, &mut self.spare) {
-            (Courier::Home(db), _) | (_, Some(db)) => &mut **db,
-            (_, spare) => &mut **spare.insert(self.location.connect(Role::Reader)?),
         })
     }
 }
 
-impl Prior for Writer {
-    fn totals(&self) -> Totals {
-        self.batch.totals()
+impl LockedDatabase {
+    pub(crate) fn deployment(&self) -> Deployment {
+        self.deployment
     }
 
-    fn settings(&self) -> &Settings {
-        &self.settings
+    /// Whether a job is still running.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.connection.is_busy()
     }
 
-    fn token(&mut self, id: u64) -> Result<Standing> {
-        if let Some(token) = self.tokens.get(id) {
-            return Ok(*token);
+    /// Waits for the last job, and gives the connection. While a transaction is open, writes become a part of it.
+    pub(crate) fn wait(&mut self) -> Result<&mut dyn Connection> {
+        self.connection.wait()
+    }
+
+    /// A connection that is free at once, for rows that no uncommitted write has touched.
+    pub(crate) fn committed_rows(&mut self) -> Result<&mut dyn Connection> {
+        let db = match (&mut self.connection, &mut self.spare) {
+            (BackgroundConnection::Idle(db), _) | (_, Some(db)) => db,
+            (_, spare) => spare.insert(self.location.connect(Role::Reader)?),
+        };
+        Ok(&mut **db)
+    }
+
+    /// Starts a job inside the open transaction, opening one if need be. Readers see nothing of it yet.
+    pub(crate) fn start_writing(&mut self, job: Job) -> Result<()> {
+        if !self.is_in_transaction {
+            self.wait()?.script("BEGIN")?;
+            self.is_in_transaction = true;
         }
-        let token = lookup::token(self.reader()?, id, None)?;
-        let token = token.ok_or_else(|| Error::damaged(format_args!("token {id} is missing")))?.into();
-        self.remember(token);
-        Ok(token)
+        self.connection.start(job)
     }
 
-    fn record(&mut self, key: u64) -> Result<Arc<StackedRecord>> {
-        let uncommitted = self.batch.records.get(&key).or_else(|| self.committing.as_ref()?.records.get(&key));
-        match uncommitted.cloned().or_else(|| self.records.get(key)) {
-            Some(record) => Ok(record),
-            None => lookup::record(self.reader()?, key).map(Arc::new),
-        }
+    /// Starts a last job, after which the transaction is committed.
+    pub(crate) fn start_committing(&mut self, job: Job) -> Result<()> {
+        self.start_writing(Box::new(|db| {
+            job(db)?;
+            db.script("COMMIT")
+        }))?;
+        self.is_in_transaction = false;
+        Ok(())
+    }
+
+    /// Removes a block and all after it, in one transaction. No other may be open.
+    pub(crate) fn unwind(&mut self, from_block: u64) -> Result<()> {
+        let db = self.connection.wait()?;
+        db.script("BEGIN")?;
+        unwind(db, self.schema, from_block)?;
+        let mut unwinds: Vec<Unwind> = meta::get(db)?.unwrap_or_default();
+        let sequence = unwinds.last().map_or(1, |last| last.sequence + 1);
+        unwinds.push(Unwind { sequence, from_block });
+        unwinds.drain(..unwinds.len().saturating_sub(UNWINDS_KEPT));
+        meta::set(db, &unwinds)?;
+        db.script("COMMIT")
+    }
+
+    /// Builds the secondary indexes that are missing, in one transaction. No other may be open.
+    pub(crate) fn build_indexes(&mut self) -> Result<()> {
+        let tables: Vec<&Table> = self.schema.tables().filter(|table| !table.indexes.is_empty()).collect();
+        self.wait()?.build_indexes(&tables)
     }
 }
 
-impl Drop for Writer {
-    /// The lock goes with the connection, and the next writer needs it.
+impl Drop for LockedDatabase {
+    /// The lock goes with the connection, and the next writer needs it, so no job may run on.
     fn drop(&mut self) {
-        drop(self.db.connection());
+        drop(self.connection.wait());
     }
-}
-
-/// A record's size, in inputs.
-fn weight(stacked: &StackedRecord) -> usize {
-    2 + stacked.record.inputs.len()
 }

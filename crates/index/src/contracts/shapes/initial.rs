@@ -1,0 +1,114 @@
+//! The first fee, fee recipient, renderer and metadata text, which no event announces.
+//!
+//! Each is read in the newest block in which it still held, since few nodes keep old state.
+
+use super::{
+    Addresses, Settings,
+    codec::StoredText,
+    tables::{metadata_text, settings},
+};
+use crate::{
+    OrderKey, Result,
+    store::{
+        meta::{self, Meta},
+        sql::Connection,
+        values,
+    },
+};
+use alloy_primitives::{Address, Bytes, U256};
+use alloy_sol_types::SolCall;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use shapes_protocol::abi::{IShapeCollection as Collection, IShapes as I};
+use shapes_rpc::{Fault, Provider};
+use std::collections::BTreeMap;
+
+/// The values that held from the start, as far as `eth_call` has told them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct InitialValues {
+    pub(super) mint_fee: Option<U256>,
+    pub(super) fee_recipient: Option<Address>,
+    pub(super) renderer: Option<Address>,
+    pub(super) texts: BTreeMap<Address, StoredText>,
+}
+
+impl Meta for InitialValues {
+    const NAME: &str = "initial";
+}
+
+/// What is known, and the block at which to ask for each value if it is not.
+pub(crate) struct InitialCalls {
+    known: InitialValues,
+    shapes: Address,
+    mint_fee_block: u64,
+    fee_recipient_block: u64,
+    renderer_block: u64,
+    /// For the collections whose first text is not known.
+    text_blocks: Vec<(Address, u64)>,
+}
+
+impl InitialCalls {
+    pub(crate) fn plan(db: &mut dyn Connection, addresses: &Addresses, tip: u64) -> Result<Self> {
+        let known: InitialValues = meta::get(db)?.unwrap_or_default();
+        let history = settings_history(db)?;
+        let just_before = |change: Option<u64>| change.map_or(tip, |block| block.saturating_sub(1));
+        let last_before = |is_set: fn(&Settings) -> bool| {
+            just_before(history.iter().find(|(_, settings)| is_set(settings)).map(|(block, _)| *block))
+        };
+        let mut text_blocks = Vec::new();
+        for collection in addresses.collections.iter().filter(|address| !known.texts.contains_key(*address)) {
+            text_blocks.push((*collection, just_before(first_text_change(db, *collection)?)));
+        }
+        Ok(Self {
+            known,
+            shapes: addresses.shapes,
+            mint_fee_block: last_before(|settings| settings.mint_fee.is_some()),
+            fee_recipient_block: last_before(|settings| settings.fee_recipient.is_some()),
+            renderer_block: last_before(|settings| settings.renderer.is_some()),
+            text_blocks,
+        })
+    }
+
+    /// Gives all that is known afterwards, or `None` if the node told nothing new.
+    pub(crate) async fn ask(self, provider: &Provider) -> Result<Option<InitialValues>, Fault> {
+        let mut values = self.known.clone();
+        if values.mint_fee.is_none() {
+            values.mint_fee = view(provider, self.shapes, I::mintFeeCall, self.mint_fee_block).await?;
+        }
+        if values.fee_recipient.is_none() {
+            values.fee_recipient = view(provider, self.shapes, I::feeRecipientCall, self.fee_recipient_block).await?;
+        }
+        if values.renderer.is_none() {
+            values.renderer = view(provider, self.shapes, I::rendererCall, self.renderer_block).await?;
+        }
+        for (collection, block) in self.text_blocks {
+            if let Some(prefix) = view(provider, collection, Collection::tokenNamePrefixCall, block).await?
+                && let Some(description) = view(provider, collection, Collection::descriptionCall, block).await?
+                && let Some(of_owner) = view(provider, collection, Collection::ownerTokenDescriptionCall, block).await?
+            {
+                values.texts.insert(collection, [prefix, description, of_owner]);
+            }
+        }
+        Ok((values != self.known).then_some(values))
+    }
+}
+
+/// `None` where the node will not say.
+async fn view<C: SolCall>(provider: &Provider, to: Address, call: C, block: u64) -> Result<Option<C::Return>, Fault> {
+    let params = json!([{ "to": to, "data": Bytes::from(call.abi_encode()) }, format!("{block:#x}")]);
+    let output = provider.call_if_allowed::<Bytes>("eth_call", params).await?;
+    Ok(output.and_then(|data| C::abi_decode_returns_validate(&data).ok()))
+}
+
+/// Each block that changed the settings, with the result.
+fn settings_history(db: &mut dyn Connection) -> Result<Vec<(u64, Settings)>> {
+    let rows = db.select(&[settings::COLUMNS], "settings ORDER BY since_block", &[])?;
+    rows.iter().map(|row| Ok((row.get(settings::SINCE)?, row.get_json(settings::JSON)?))).collect()
+}
+
+/// The block in which a collection first changed its text.
+fn first_text_change(db: &mut dyn Connection, collection: Address) -> Result<Option<u64>> {
+    let from = "metadata_text WHERE collection = ?1 ORDER BY order_key LIMIT 1";
+    let row = db.select_one(&[&[metadata_text::ORDER_KEY.column]], from, &values![collection])?;
+    row.map(|row| row.get(metadata_text::ORDER_KEY).map(OrderKey::block)).transpose()
+}

@@ -1,0 +1,21 @@
+//! The Shapes contract, and the collections that hold its metadata text.
+
+pub(crate) mod codec;
+mod discover;
+mod initial;
+pub(crate) mod ledger;
+pub(crate) mod logs;
+mod read;
+mod rows;
+pub mod tables;
+mod verify;
+mod write;
+
+pub(crate) use discover::{discover, first_mint_in};
+pub(crate) use initial::{InitialCalls, InitialValues};
+pub use ledger::{Birth, Settings, SplitBirth, Totals};
+pub(crate) use logs::Addresses;
+pub use read::{Collection, Lineage, Relative, Way};
+pub use rows::{Activity, ActivityKind, Edge, EdgeKind, Holder, TokenState};
+pub use verify::{Difference, Verification};
+pub(crate) use write::Writer;

@@ -1,0 +1,47 @@
+use super::lookup;
+use crate::{Error, Result, shapes::TokenState, store::Snapshot};
+use shapes_protocol::{ComposeRecord, SplitOrigin, TokenId, art::Metadata};
+
+impl Snapshot {
+    /// One token, now or as of a block.
+    pub fn token(&mut self, id: TokenId, block: Option<u64>) -> Result<Option<TokenState>> {
+        self.require_indexed(block)?;
+        lookup::token(self.db()?, id, block)
+    }
+
+    /// A token's stack, oldest first.
+    pub fn compose_records(&mut self, token: &TokenState) -> Result<Vec<ComposeRecord>> {
+        let mut records = Vec::new();
+        let mut next = token.record;
+        while let Some(key) = next {
+            let stacked = lookup::record(self.db()?, key)?;
+            // Keys fall toward the bottom. Insisting on it keeps a damaged row from making a loop.
+            next = stacked.below.filter(|below| *below < key);
+            records.push(stacked.record);
+        }
+        records.reverse();
+        Ok(records)
+    }
+
+    /// Where a split child came from.
+    pub fn split_origin(&mut self, token: &TokenState) -> Result<Option<SplitOrigin>> {
+        let Some(split) = token.birth.split else { return Ok(None) };
+        let parent = self.token(split.parent, None)?.ok_or_else(|| Error::damaged("a split's parent is missing"))?;
+        Ok(Some(SplitOrigin::new(parent.token(), Some(split.origin_denomination), split.child_index)))
+    }
+
+    /// What `metadataJSON` returns for a token as read at this block.
+    pub fn metadata(&mut self, token: &TokenState, block: Option<u64>) -> Result<String> {
+        self.check_time()?;
+        let collection = self.collection(block)?;
+        let metadata = Metadata {
+            ladder: self.deployment().ladder,
+            text: &collection.text.clone().unwrap_or_default(),
+            token: token.token(),
+            compose_depth: token.depth.into(),
+            is_owner_token: collection.totals.owner_token == Some(token.id),
+            split_from: token.birth.split.map(|split| (split.parent_denomination, split.origin_denomination)),
+        };
+        Ok(metadata.json())
+    }
+}

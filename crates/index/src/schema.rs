@@ -1,0 +1,25 @@
+//! The stored format as a whole. `docs/storage.md` describes it.
+
+use crate::{
+    contracts::shapes,
+    store::{Location, Reader, Schema, Table, Unwinding, blocks, meta},
+};
+
+/// Every block with logs and the most recent ones without, each with the totals of Shapes at its end.
+pub(crate) static BLOCK: Table = Table {
+    name: blocks::TABLE,
+    columns: &[blocks::COLUMNS, shapes::tables::totals::COLUMNS],
+    primary_key: &[blocks::NUMBER.column],
+    indexes: &[],
+    unwinding: Unwinding::ByBlock(blocks::NUMBER),
+};
+
+/// A change to a stored column needs a migration at the end of this list, which also raises the format's version.
+pub(crate) static SCHEMA: Schema = Schema { groups: &[&[&meta::TABLE, &BLOCK], shapes::tables::ALL], migrations: &[] };
+
+impl Reader {
+    /// Connects only when first read, so the database need not exist yet.
+    pub fn new(location: Location) -> Self {
+        Self::with_schema(location, &SCHEMA)
+    }
+}

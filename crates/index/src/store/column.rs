@@ -1,0 +1,116 @@
+//! One description of a column gives its SQL, its Rust type, its GraphQL field, its filters and its export.
+
+use super::{Cell, Value, value::unpack_ids};
+use alloy_primitives::hex;
+use serde_json::Value as Json;
+use shapes_protocol::Ladder;
+use std::marker::PhantomData;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A number that fits 32 bits.
+    Int,
+    /// A number that is shown as a decimal string.
+    BigInt,
+    /// Wei, stored in units because wei can exceed 64 bits.
+    Wei,
+    /// Stored as 0 or 1.
+    Boolean,
+    /// Bytes, shown as hex.
+    Hex,
+    /// Text, compared by bytes.
+    Text,
+    /// A list of token ids.
+    Ids,
+}
+
+/// A column of any type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Column {
+    /// Its name in GraphQL and exports. Empty for a column that users do not see.
+    pub field: &'static str,
+    /// What it holds.
+    pub kind: Kind,
+    /// Whether it may be null.
+    pub is_nullable: bool,
+    pub(crate) name: &'static str,
+    /// No two rows agree on it, so ordering by it needs no tie-breaker.
+    pub(super) is_unique: bool,
+    /// For a list of ids: a condition that finds the rows that hold one id, which stands in it as `?`.
+    pub(super) membership: Option<&'static str>,
+}
+
+impl Column {
+    /// A stored value as users see it.
+    pub(super) fn show(&self, value: &Value, ladder: Ladder) -> Json {
+        match (self.kind, value) {
+            (_, Value::Null) => Json::Null,
+            (Kind::Int, Value::Int(number)) => (*number).into(),
+            (Kind::Boolean, Value::Int(number)) => (*number != 0).into(),
+            (Kind::Wei, Value::Int(units)) => ladder.units_to_wei(units.cast_unsigned()).to_string().into(),
+            (_, Value::Int(number)) => number.to_string().into(),
+            (Kind::Ids, Value::Bytes(bytes)) => unpack_ids(bytes).map(|id| id.to_string()).collect(),
+            (_, Value::Bytes(bytes)) => hex::encode_prefixed(bytes).into(),
+            (_, Value::Text(text)) => text.as_str().into(),
+        }
+    }
+}
+
+/// A column that holds a `T`. Rows are read, and filters are built, through these.
+#[derive(Debug)]
+pub struct Field<T> {
+    /// The column, without its type.
+    pub column: Column,
+    holds: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Field<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Field<T> {}
+
+impl<T: Cell> Field<T> {
+    /// A column that users see as `field`, and that SQL knows as `name`.
+    pub(crate) const fn shown(field: &'static str, name: &'static str) -> Self {
+        let column =
+            Column { field, name, kind: T::KIND, is_nullable: T::IS_NULLABLE, is_unique: false, membership: None };
+        Self { column, holds: PhantomData }
+    }
+
+    pub(crate) const fn hidden(name: &'static str) -> Self {
+        Self::shown("", name)
+    }
+
+    pub(crate) const fn unique(mut self) -> Self {
+        self.column.is_unique = true;
+        self
+    }
+
+    /// The number is an amount in units, which users see in wei.
+    pub(crate) const fn in_units(mut self) -> Self {
+        self.column.kind = Kind::Wei;
+        self
+    }
+
+    pub(crate) const fn searched_by(mut self, membership: &'static str) -> Self {
+        self.column.membership = Some(membership);
+        self
+    }
+}
+
+/// Declares a constant for each field, and one more, named first, with all of their columns in order.
+macro_rules! fields {
+    ($group:ident: $($(#[$about:meta])* $visibility:vis $name:ident: $type:ty = $field:expr;)*) => {
+        $(
+            $(#[$about])*
+            #[allow(missing_docs, reason = "the GraphQL schema describes the fields that users see")]
+            $visibility const $name: $crate::store::Field<$type> = $field;
+        )*
+        pub(crate) const $group: &[$crate::store::Column] = &[$($name.column),*];
+    };
+}
+pub(crate) use fields;

@@ -1,0 +1,122 @@
+//! The version of the stored format: creating a database, recognising one, and migrating an older one.
+
+use super::{
+    Deployment, Location, Table, Value,
+    meta::{self, Meta},
+    sql::{Connection, Dialect, Role},
+};
+use crate::{Error, Refusal, Result};
+use serde::{Deserialize, Serialize};
+use std::time::Instant;
+
+/// The tables of the newest format, and the way there from each older one.
+pub(crate) struct Schema {
+    /// The tables, a group to each owner.
+    pub(crate) groups: &'static [&'static [&'static Table]],
+    /// In order. The first leads from format 1 to format 2.
+    pub(crate) migrations: &'static [Migration],
+}
+
+/// The change from one format to the next. It is committed together with the new version, or not at all.
+pub(crate) struct Migration {
+    /// What it changes, for the log.
+    pub(crate) summary: &'static str,
+    /// It must spell its SQL out, since the descriptions of the tables move on with later formats.
+    pub(crate) run: fn(&mut dyn Connection) -> Result<()>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Format(u32);
+
+impl Meta for Format {
+    const NAME: &str = "format";
+}
+
+impl Schema {
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &'static Table> {
+        self.groups.iter().copied().flatten().copied()
+    }
+
+    fn version(&self) -> u32 {
+        1 + u32::try_from(self.migrations.len()).expect("there are few migrations")
+    }
+
+    /// The version of a stored format, which must be this schema's or one that it can migrate.
+    fn known_version(&self, stored: Option<Format>, location: &Location) -> Result<u32> {
+        let supported = self.version();
+        match stored {
+            None | Some(Format(0)) => Err(Error::damaged("it has no format version")),
+            Some(Format(found)) if found > supported => {
+                Err(Refusal::NewerFormat { location: location.to_string(), found, supported }.into())
+            }
+            Some(Format(found)) => Ok(found),
+        }
+    }
+}
+
+/// What a database of any known format indexes, or `None` if it is still empty. It changes nothing.
+pub(super) fn inspect(db: &mut dyn Connection, schema: &Schema, location: &Location) -> Result<Option<Deployment>> {
+    let names = db.table_names()?;
+    if names.iter().any(|name| name == meta::TABLE.name) {
+        schema.known_version(meta::get(db)?, location)?;
+        return meta::get(db)?.map(Some).ok_or_else(|| Error::damaged("it names no deployment"));
+    }
+    // A PostgreSQL schema may be shared, so long as no name clashes.
+    let is_shared = db.dialect() == Dialect::Postgres;
+    match names.into_iter().find(|name| !is_shared || schema.tables().any(|table| table.name == name)) {
+        Some(table) => Err(Refusal::ForeignTable { location: location.to_string(), table }.into()),
+        None => Ok(None),
+    }
+}
+
+/// What a database indexes and its newest block, for a writer that does not have the lock yet.
+pub(crate) fn stored_deployment(schema: &Schema, location: &Location) -> Result<Option<(Deployment, Option<u64>)>> {
+    let mut db = match location.connect(Role::Reader) {
+        Err(Error::NoIndex(_)) => return Ok(None),
+        db => db?,
+    };
+    let Some(deployment) = inspect(&mut *db, schema, location)? else { return Ok(None) };
+    let newest: Option<Option<u64>> = db.scalar("SELECT max(number) FROM block", &[])?;
+    Ok(Some((deployment, newest.flatten())))
+}
+
+/// Makes the tables of the newest format in an empty database.
+pub(super) fn create(db: &mut dyn Connection, schema: &Schema, deployment: &Deployment) -> Result<()> {
+    let tables: String = schema.tables().map(|table| table.create(db.dialect())).collect();
+    db.script("BEGIN")?;
+    db.script(&tables)?;
+    meta::set(db, &Format(schema.version()))?;
+    meta::set(db, deployment)?;
+    db.script("COMMIT")
+}
+
+/// Brings a database to the newest format. The connection must hold the writer's lock.
+pub(crate) fn migrate(db: &mut dyn Connection, schema: &Schema, location: &Location) -> Result<()> {
+    let stored = schema.known_version(meta::get(db)?, location)?;
+    for (version, migration) in (2..).zip(schema.migrations).filter(|(version, _)| *version > stored) {
+        tracing::info!("migrating {location} to format {version}: {}", migration.summary);
+        db.begin_migration()?;
+        (migration.run)(db)?;
+        meta::set(db, &Format(version))?;
+        db.script("COMMIT")?;
+    }
+    Ok(())
+}
+
+/// Opens a read transaction, and refuses it unless what it sees is in this schema's format.
+///
+/// Another process may migrate the database at any time, so this is checked with each snapshot.
+pub(super) fn begin_snapshot(
+    db: &mut dyn Connection,
+    schema: &Schema,
+    location: &Location,
+    deadline: Option<Instant>,
+) -> Result<()> {
+    let stored = db.begin_snapshot(deadline, "SELECT json FROM shapes_meta WHERE name = 'format'")?;
+    let found = schema.known_version(stored.as_ref().map(Value::read_json).transpose()?, location)?;
+    let supported = schema.version();
+    if found < supported {
+        return Err(Refusal::OlderFormat { location: location.to_string(), found, supported }.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+use super::Snapshot;
+use crate::{
+    Error, Result,
+    store::{
+        Deployment, Location, Schema, format,
+        sql::{Connection, Role},
+    },
+};
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+/// Opens snapshots of a database, and keeps their connections for the next. Its calls block.
+#[derive(Clone)]
+pub struct Reader {
+    location: Arc<Location>,
+    schema: &'static Schema,
+    idle: Arc<Mutex<Vec<PooledConnection>>>,
+}
+
+/// A connection, and the deployment that it found in the database.
+pub(super) struct PooledConnection {
+    pub(super) db: Box<dyn Connection>,
+    pub(super) deployment: Deployment,
+}
+
+impl Reader {
+    pub(crate) fn with_schema(location: Location, schema: &'static Schema) -> Self {
+        Self { location: Arc::new(location), schema, idle: Arc::default() }
+    }
+
+    /// The database as it is now. Reads fail once `time_limit` has passed.
+    pub fn snapshot(&self, time_limit: Option<Duration>) -> Result<Snapshot> {
+        let deadline = time_limit.map(|limit| Instant::now() + limit);
+        while let Some(connection) = self.take_idle() {
+            // An idle connection may have been closed by the server. Any other failure recurs on a new one.
+            if let Ok(snapshot) = self.begin(connection, deadline) {
+                return Ok(snapshot);
+            }
+        }
+        let mut db = self.location.connect(Role::Reader)?;
+        let deployment = format::inspect(&mut *db, self.schema, &self.location)?;
+        let deployment = deployment.ok_or_else(|| Error::NoIndex(self.location.to_string()))?;
+        self.begin(PooledConnection { db, deployment }, deadline)
+    }
+
+    fn begin(&self, mut connection: PooledConnection, deadline: Option<Instant>) -> Result<Snapshot> {
+        format::begin_snapshot(&mut *connection.db, self.schema, &self.location, deadline)?;
+        Ok(Snapshot::new(self.clone(), connection, deadline))
+    }
+
+    fn take_idle(&self) -> Option<PooledConnection> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop()
+    }
+
+    pub(super) fn give_back(&self, mut connection: PooledConnection) {
+        if connection.db.script("ROLLBACK").is_ok() {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! All that passes between the machine and its driver.
+
+use crate::{Contradiction, contracts::NamedContract, error::OtherChain};
+use alloy_primitives::B256;
+use shapes_rpc::{BlockId, Fault};
+use std::{
+    ops::RangeInclusive,
+    time::{Duration, Instant},
+};
+
+/// What the driver is to do next. Unless its comment names a [`Seen`], it gives [`Seen::Done`].
+///
+/// Any action may give a fault instead, and one that waits may give [`Seen::Stop`].
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    /// Asks the node, and waits a little for the answer. Any earlier question is dropped.
+    Ask(Question),
+    /// Waits a little longer for the answer, after [`Seen::NoAnswerYet`].
+    KeepWaiting,
+    Sleep(Duration),
+    /// Takes the writer's lock. Gives [`Seen::Opened`] or [`Seen::Locked`].
+    OpenDatabase,
+    /// Runs the ledgers over the blocks that have arrived. Gives [`Seen::Applied`] or [`Seen::Named`].
+    Apply,
+    /// Compares the blocks that have arrived with those held in this range. Gives [`Seen::Difference`].
+    Compare(RangeInclusive<u64>),
+    Commit,
+    /// Commits on another thread, while the next blocks are applied.
+    StartCommit,
+    Unwind {
+        from_block: u64,
+    },
+    Follow(NamedContract),
+    BuildIndexes,
+    StoreRecheck(Option<u64>),
+    StoreStatus,
+    /// Makes the next node the primary.
+    FailOver,
+    DistrustPrimary,
+    DistrustAll,
+    Exit(Exit),
+}
+
+/// What the node is asked. Each comment names the answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Question {
+    /// [`Seen::Identified`].
+    Identity,
+    /// [`Seen::Head`]. A survey asks several times, so that a load balancer shows its lagging replicas.
+    Head { is_survey: bool },
+    /// [`Seen::Held`], of the newest held block among these. The node need not be asked about its own head.
+    HasHeldBlock { among: RangeInclusive<u64>, head: B256 },
+    /// [`Seen::Found`], of the block that minted Shape 0. With a time limit, a failure counts as finding none.
+    FirstMint { among: RangeInclusive<u64>, time_limit: Option<Duration> },
+    /// [`Seen::Found`], of the first block with logs: those of one contract, or of all that are followed.
+    FirstLogs { blocks: Blocks, only: Option<NamedContract> },
+    /// Starts a fetch, and gives [`Seen::Blocks`]. Only blocks to apply need their senders and times.
+    Fetch { blocks: Blocks, is_to_apply: bool },
+    /// [`Seen::Blocks`] or [`Seen::EndOfFetch`].
+    MoreBlocks,
+    /// [`Seen::InitialValuesStored`], of the values that no log announces.
+    InitialValues { tip: u64 },
+    /// [`Seen::SyncingToward`].
+    IsSyncing,
+}
+
+/// A run of blocks on the node's chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Blocks {
+    pub(crate) from: u64,
+    pub(crate) to: u64,
+    /// The node's head.
+    pub(crate) head: u64,
+    /// The hash that the block before `from` must have.
+    pub(crate) parent: Option<B256>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Exit {
+    Finished {
+        block: u64,
+    },
+    Stopped,
+    /// Every node turned a new index away.
+    Denied(Fault),
+    OtherChain(OtherChain),
+}
+
+/// What came of the last action.
+#[derive(Clone, Debug)]
+pub(crate) enum Seen {
+    Done,
+    NoAnswerYet,
+    Identified,
+    /// Another writer holds the lock.
+    Locked,
+    /// `start` is the deployment's block, and `recheck_from` is what an earlier writer left undone.
+    Opened {
+        start: u64,
+        recheck_from: Option<u64>,
+    },
+    Head(Head),
+    /// `None` if no block is held in the range.
+    Held(Option<HeldBlock>),
+    Found(Option<u64>),
+    /// The blocks up to this one have arrived.
+    Blocks {
+        through: u64,
+    },
+    EndOfFetch,
+    Applied,
+    /// The next block names a contract that is not followed yet. The blocks before it have been applied.
+    Named(NamedContract),
+    /// The first block that differs, if any does.
+    Difference(Option<u64>),
+    InitialValuesStored,
+    SyncingToward(Option<u64>),
+    NodeFault(Fault),
+    /// The database has been closed, and what was not committed is lost.
+    DatabaseFault(String),
+    Contradiction(Contradiction),
+    Stop,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Head {
+    pub(crate) number: u64,
+    pub(crate) hash: B256,
+    pub(crate) parent_hash: B256,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HeldBlock {
+    pub(crate) id: BlockId,
+    /// Whether the node has the same block at that height.
+    pub(crate) is_canonical: bool,
+}
+
+/// How things stand after an action. The driver reads these off without any I/O.
+#[derive(Clone, Debug)]
+pub(crate) struct Readings {
+    pub(crate) now: Instant,
+    /// The newest block committed.
+    pub(crate) position: Option<BlockId>,
+    /// Whether blocks have been applied beyond `position`.
+    pub(crate) has_uncommitted: bool,
+    /// Whether so much waits in memory that it is time to commit.
+    pub(crate) is_full: bool,
+    /// Never empty.
+    pub(crate) nodes: Vec<Node>,
+    /// The place in `nodes` of the one in use.
+    pub(crate) primary: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) label: String,
+    pub(crate) is_local: bool,
+    /// It has lost or altered logs.
+    pub(crate) is_unreliable: bool,
+    /// How far below its head a range must end, for the lag that its replicas have shown.
+    pub(crate) lag_window: u64,
+}
+
+impl Readings {
+    pub(super) fn primary(&self) -> &Node {
+        &self.nodes[self.primary]
+    }
+}

@@ -1,0 +1,217 @@
+//! The sync's decisions: what was seen goes in, and the next action comes out. It does no I/O and is handed its clock.
+//!
+//! This file has the start-up, waits and faults. `round` has the work of a writer, and `health` the phase.
+
+mod context;
+mod fetch;
+mod fork;
+mod health;
+mod messages;
+mod rechecks;
+mod round;
+#[cfg(test)]
+mod tests;
+
+pub(super) use context::Goal;
+pub(super) use messages::{Action, Blocks, Exit, Head, HeldBlock, Node, Question, Readings, Seen};
+
+use crate::{Phase, Status, status::HEARTBEAT};
+use context::{Context, PATIENCE};
+use health::{Backlog, Obstacle};
+use round::Rounds;
+use shapes_rpc::{Cause, Fault};
+use std::time::{Duration, Instant};
+
+const STANDBY_POLL: Duration = Duration::from_millis(250);
+/// A longer pause is slept in pieces, so that the stored status stays fresh.
+const LONGEST_SLEEP: Duration = Duration::from_millis(500);
+
+pub(super) struct Machine {
+    state: State,
+    context: Context,
+    /// When the question was asked that has no answer yet.
+    asked_at: Option<Instant>,
+    /// The phase in the database, and when it was stored.
+    stored_phase: Option<(Phase, Instant)>,
+}
+
+enum State {
+    /// Learning the nodes' chain and the deployment. `denials` counts the nodes in a row that turned us away, which
+    /// ends a new index. One that exists waits for them.
+    Identifying {
+        denials: usize,
+        has_index: bool,
+    },
+    /// Taking the writer's lock.
+    Opening,
+    Writing(Box<Rounds>),
+}
+
+impl Machine {
+    pub(super) fn new(goal: Goal, has_index: bool) -> Self {
+        let state = State::Identifying { denials: 0, has_index };
+        Self { state, context: Context::new(goal), asked_at: None, stored_phase: None }
+    }
+
+    /// The first call takes [`Seen::Done`].
+    pub(super) fn next(&mut self, seen: Seen, readings: &Readings) -> Action {
+        if !matches!(seen, Seen::Done | Seen::NoAnswerYet) {
+            self.asked_at = None;
+        }
+        self.take_in(seen, readings);
+        let action = self.decide(readings);
+        match &action {
+            Action::Ask(_) => self.asked_at = Some(readings.now),
+            Action::StoreRecheck(_) => self.context.rechecks.mark_stored(),
+            Action::StoreStatus => self.stored_phase = Some((self.phase().0, readings.now)),
+            _ => {}
+        }
+        action
+    }
+
+    /// The phase and its reason, which follow from the state.
+    pub(super) fn phase(&self) -> (Phase, String) {
+        match self.context.exit {
+            Some(Exit::Finished { block }) => (Phase::Finished, format!("indexed up to block {block}")),
+            _ => self.context.health.phase(),
+        }
+    }
+
+    /// Fills in the machine's part of a status.
+    pub(super) fn describe(&self, status: Status) -> Status {
+        let (phase, reason) = self.phase();
+        let Context { health, target, contradictions, .. } = &self.context;
+        let halted_at = health.halt.as_ref().map(|halt| halt.contradiction.block);
+        let start = self.rounds().map(Rounds::start).or(status.start);
+        Status { phase, reason, halted_at, start, target: *target, contradictions: *contradictions, ..status }
+    }
+
+    fn take_in(&mut self, seen: Seen, readings: &Readings) {
+        let context = &mut self.context;
+        match (&mut self.state, seen) {
+            (_, Seen::Done) => {}
+            (_, Seen::Stop) => {
+                context.commit(readings);
+                context.exit = Some(Exit::Stopped);
+            }
+            (_, Seen::DatabaseFault(error)) => {
+                context.forget_database();
+                context.back_off_from(Obstacle::Database(error), readings);
+                self.state = State::Opening;
+            }
+
+            (State::Identifying { .. }, Seen::NoAnswerYet) => {}
+            (State::Identifying { .. }, Seen::Identified) => self.state = State::Opening,
+            (State::Identifying { denials, has_index }, Seen::NodeFault(fault)) => {
+                *denials = if matches!(fault.cause, Cause::Denied(_)) { *denials + 1 } else { 0 };
+                if *denials == readings.nodes.len() && !*has_index {
+                    context.exit = Some(Exit::Denied(fault));
+                } else {
+                    context.chores.push_back(Action::FailOver);
+                    context.back_off_from(Obstacle::NodeFault(fault), readings);
+                }
+            }
+
+            (State::Opening, Seen::Locked) => {
+                context.health.wait_for(Obstacle::OtherWriter);
+                context.pause(STANDBY_POLL, readings);
+            }
+            (State::Opening, Seen::Opened { start, recheck_from }) => self.become_writer(start, recheck_from, readings),
+
+            (State::Writing(_), Seen::NoAnswerYet) => self.use_the_wait(readings),
+            (State::Writing(rounds), Seen::NodeFault(fault)) => {
+                rounds.restart();
+                survive(context, fault, readings);
+            }
+            (State::Writing(rounds), seen) => rounds.take_in(seen, context, readings),
+
+            (State::Identifying { .. } | State::Opening, seen) => unreachable!("{seen:?} before the database is open"),
+        }
+    }
+
+    /// The first of these that applies: a chore, bookkeeping, an exit, a wait, and the state's own action.
+    fn decide(&mut self, readings: &Readings) -> Action {
+        loop {
+            if let Some(chore) = self.context.chores.pop_front() {
+                return chore;
+            }
+            if let Some(action) = self.bookkeeping(readings) {
+                return action;
+            }
+            if let Some(exit) = &self.context.exit {
+                return Action::Exit(exit.clone());
+            }
+            if self.asked_at.is_some() {
+                return Action::KeepWaiting;
+            }
+            if let Some(until) = self.context.paused_until.filter(|until| *until > readings.now) {
+                return Action::Sleep(LONGEST_SLEEP.min(until - readings.now));
+            }
+            let action = match &mut self.state {
+                State::Identifying { .. } => Some(Action::Ask(Question::Identity)),
+                State::Opening => Some(Action::OpenDatabase),
+                State::Writing(rounds) => rounds.decide(&mut self.context, readings),
+            };
+            if let Some(action) = action {
+                return action;
+            }
+        }
+    }
+
+    /// Keeps what the database says of rechecks, and of the status, up with the state.
+    fn bookkeeping(&self, readings: &Readings) -> Option<Action> {
+        let rounds = self.rounds()?;
+        if !self.context.rechecks.is_stored() {
+            return Some(Action::StoreRecheck(self.context.rechecks.first_block()));
+        }
+        // Storing a status waits for the connection. So while blocks flow in, it goes only just ahead of a commit.
+        let may_store = rounds.is_same_chain() && (!readings.has_uncommitted || rounds.is_commit_due(readings));
+        let is_current = |(phase, at): (Phase, Instant)| phase == self.phase().0 && readings.now - at <= HEARTBEAT;
+        (may_store && !self.stored_phase.is_some_and(is_current)).then_some(Action::StoreStatus)
+    }
+
+    fn become_writer(&mut self, start: u64, recheck_from: Option<u64>, readings: &Readings) {
+        let context = &mut self.context;
+        context.rechecks.load(recheck_from);
+        if recheck_from == Some(start) {
+            // Which node was unreliable is not stored, since URLs hold keys.
+            context.chores.push_back(Action::DistrustAll);
+        }
+        if matches!(context.health.obstacle(), Some(Obstacle::OtherWriter)) {
+            context.health.work_on(Backlog::TakingOver);
+        }
+        self.stored_phase = None;
+        self.state = State::Writing(Box::new(Rounds::new(start, readings)));
+    }
+
+    /// While the node is slow, what has been applied is committed, so that readers see it and a kill does not lose it.
+    fn use_the_wait(&mut self, readings: &Readings) {
+        let patience = PATIENCE + self.context.goal.poll_interval.unwrap_or_default();
+        if self.asked_at.is_some_and(|asked_at| readings.now - asked_at > patience) {
+            self.context.health.wait_for(Obstacle::SlowNode(readings.primary().label.clone()));
+        }
+        self.context.commit(readings);
+    }
+
+    fn rounds(&self) -> Option<&Rounds> {
+        match &self.state {
+            State::Writing(rounds) => Some(rounds),
+            _ => None,
+        }
+    }
+}
+
+/// After a node's fault a writer keeps what it has applied, and tries again, usually on the next node.
+fn survive(context: &mut Context, fault: Fault, readings: &Readings) {
+    context.commit(readings);
+    context.back_off(readings);
+    // A reorg in the middle of a fetch is not the node's doing.
+    if context.health.keeps_failing() || !matches!(fault.cause, Cause::Moved) {
+        context.fail_over(readings);
+    }
+    if context.health.keeps_failing() {
+        context.health.wait_for(Obstacle::NodeFault(fault));
+    } else {
+        tracing::warn!("{fault}; trying again");
+    }
+}

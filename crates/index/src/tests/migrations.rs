@@ -1,0 +1,262 @@
+//! Two trial migrations, from the real format 1 to made-up formats 2 and 3.
+
+use super::{DEPLOYMENT, apply, lock, new_file, open};
+use crate::{
+    Error, Refusal, Result,
+    contracts::shapes::ledger::tests::seeded_blocks,
+    schema::SCHEMA,
+    store::{
+        Columns, Location, Lock, Migration, Reader, Schema, Table, Value, migrate,
+        sql::{Connection, Dialect, Encode, Role},
+    },
+};
+use shapes_testkit::{Postgres, eventually};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env,
+    io::{BufRead, BufReader, stdin},
+    process::{Command, Stdio},
+    thread,
+    time::Instant,
+};
+
+const ADD_AND_FILL: Migration = Migration {
+    summary: "a new column and a new table, both filled",
+    run: |db| {
+        db.script("ALTER TABLE token ADD COLUMN trial BIGINT")?;
+        db.script("UPDATE token SET trial = origin_count + 1")?;
+        db.script("CREATE TABLE trial (number BIGINT, filler TEXT)")?;
+        // More than SQLite's page cache holds, so that uncommitted pages reach the disk.
+        db.script(&format!(
+            "INSERT INTO trial WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000) \
+             SELECT i, '{}' FROM n",
+            "x".repeat(1_000)
+        ))
+    },
+};
+
+/// It fails without the first, and gives other rows if it runs twice.
+const CHANGE_AND_DROP: Migration = Migration {
+    summary: "a column changed, and another dropped",
+    run: |db| {
+        db.script("UPDATE token SET trial = trial * 2")?;
+        db.script("ALTER TABLE activity DROP COLUMN auction_units")
+    },
+};
+
+static FORMAT_2: Schema = Schema { groups: SCHEMA.groups, migrations: &[ADD_AND_FILL] };
+static FORMAT_3: Schema = Schema { groups: SCHEMA.groups, migrations: &[ADD_AND_FILL, CHANGE_AND_DROP] };
+
+/// Runs a check with the `--database` of an empty SQLite file, and of an empty PostgreSQL database.
+fn on_both_databases(check: impl Fn(&str)) {
+    let (_directory, file) = new_file();
+    check(&file.to_string());
+    check(&Postgres::start().url());
+}
+
+/// Replaces whatever the database holds with a short history in format 1.
+fn reset(location: &Location) {
+    let mut db = location.connect(Role::Writer).unwrap();
+    for table in db.table_names().unwrap() {
+        db.script(&format!("DROP TABLE {table}")).unwrap();
+    }
+    let blocks = seeded_blocks(1, 30);
+    let mut writer = open(location, &blocks);
+    apply(&mut writer, &blocks);
+    writer.commit().unwrap();
+}
+
+fn upgrade(location: &Location, schema: &'static Schema) {
+    lock(location).open(schema, DEPLOYMENT).unwrap();
+}
+
+/// Every column of every table, the format's version among them.
+fn everything(location: &Location) -> BTreeMap<String, Vec<Vec<Value>>> {
+    let mut db = location.connect(Role::Reader).unwrap();
+    let mut tables = BTreeMap::new();
+    for table in db.table_names().unwrap() {
+        let rows = db.query(&format!("SELECT * FROM {table} ORDER BY 1, 2"), &[]).unwrap();
+        tables.insert(table, rows);
+    }
+    tables
+}
+
+const KILL_TEST: &str = "tests::migrations::a_migration_survives_a_kill_at_each_of_its_steps";
+/// Set for the copy of the test that migrates and is killed.
+const DATABASE_VARIABLE: &str = "SHAPES_TRIAL_DATABASE";
+const STEP_VARIABLE: &str = "SHAPES_TRIAL_STEP";
+const WAITING: &str = "waiting for the kill";
+
+#[test]
+fn a_migration_survives_a_kill_at_each_of_its_steps() {
+    if let (Ok(database), Ok(step)) = (env::var(DATABASE_VARIABLE), env::var(STEP_VARIABLE)) {
+        return migrate_until(&Location::parse(&database).unwrap(), step.parse().unwrap());
+    }
+    on_both_databases(|database| {
+        let location = Location::parse(database).unwrap();
+        reset(&location);
+        let mut formats = Vec::new();
+        for schema in [&SCHEMA, &FORMAT_2, &FORMAT_3] {
+            upgrade(&location, schema);
+            formats.push(everything(&location));
+        }
+
+        let mut formats_left = BTreeSet::new();
+        let mut kills = 0;
+        loop {
+            reset(&location);
+            if !kill_after(database, kills + 1) {
+                break;
+            }
+            kills += 1;
+            let left = everything(&location);
+            let format = formats.iter().position(|whole| *whole == left);
+            formats_left.insert(format.unwrap_or_else(|| panic!("step {kills} left a mix of two formats")) + 1);
+            upgrade(&location, &FORMAT_3);
+            assert!(everything(&location) == formats[2], "after a kill at step {kills}");
+        }
+        // The version is read. Then each migration begins, runs its statements, sets the version and commits.
+        assert_eq!(kills, 1 + (3 + 4) + (3 + 2));
+        assert_eq!(Vec::from_iter(formats_left), [1, 2, 3]);
+    });
+}
+
+/// Migrates in another process, and sends that SIGKILL after so many statements. `false` if there are not so many.
+fn kill_after(database: &str, statements: u32) -> bool {
+    let mut child = Command::new(env::current_exe().unwrap())
+        .args([KILL_TEST, "--exact", "--nocapture"])
+        .env(DATABASE_VARIABLE, database)
+        .env(STEP_VARIABLE, statements.to_string())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let output = BufReader::new(child.stdout.take().unwrap());
+    let is_waiting = output.lines().any(|line| line.unwrap().contains(WAITING));
+    if is_waiting {
+        let location = Location::parse(database).unwrap();
+        let is_locked = location.lock_file().is_err() || Lock::take(&location).unwrap().is_none();
+        assert!(is_locked, "a second writer got in during a migration");
+        child.kill().unwrap();
+    }
+    assert_eq!(child.wait().unwrap().success(), !is_waiting);
+    is_waiting
+}
+
+fn migrate_until(location: &Location, statements: u32) {
+    let _file_lock = location.lock_file().unwrap();
+    let mut db = location.connect(Role::Writer).unwrap();
+    eventually("the lock is free", || db.try_lock().unwrap().then_some(()));
+    migrate(&mut Stopping { db, statements_left: statements }, &FORMAT_3, location).unwrap();
+}
+
+/// A connection that stands still after so many statements.
+struct Stopping {
+    db: Box<dyn Connection>,
+    statements_left: u32,
+}
+
+impl Stopping {
+    fn run<T>(&mut self, statement: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
+        let outcome = statement(&mut *self.db)?;
+        self.statements_left -= 1;
+        if self.statements_left == 0 {
+            println!("{WAITING}");
+            stdin().read_line(&mut String::new()).unwrap();
+            panic!("the test ended without killing this process");
+        }
+        Ok(outcome)
+    }
+}
+
+impl Connection for Stopping {
+    fn dialect(&self) -> Dialect {
+        self.db.dialect()
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        self.run(|db| db.query(sql, parameters))
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.run(|db| db.script(sql))
+    }
+
+    fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()> {
+        self.run(|db| db.insert(table, count, encode))
+    }
+
+    fn update(&mut self, table: &Table, columns: Columns, count: usize, encode: Encode<'_>) -> Result<()> {
+        self.run(|db| db.update(table, columns, count, encode))
+    }
+
+    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()> {
+        self.run(|db| db.build_indexes(tables))
+    }
+
+    fn table_names(&mut self) -> Result<Vec<String>> {
+        self.run(|db| db.table_names())
+    }
+
+    fn try_lock(&mut self) -> Result<bool> {
+        self.run(|db| db.try_lock())
+    }
+
+    fn begin_snapshot(&mut self, deadline: Option<Instant>, first_query: &str) -> Result<Option<Value>> {
+        self.run(|db| db.begin_snapshot(deadline, first_query))
+    }
+
+    fn begin_migration(&mut self) -> Result<()> {
+        self.run(|db| db.begin_migration())
+    }
+}
+
+#[test]
+fn a_migration_that_fails_changes_nothing() {
+    static BROKEN: Schema = Schema {
+        groups: SCHEMA.groups,
+        migrations: &[Migration { summary: "", run: |db| db.script("DELETE FROM token; DROP TABLE absent") }],
+    };
+    on_both_databases(|database| {
+        let location = Location::parse(database).unwrap();
+        reset(&location);
+        let before = everything(&location);
+        assert!(lock(&location).open(&BROKEN, DEPLOYMENT).is_err());
+        assert!(everything(&location) == before);
+    });
+}
+
+#[test]
+fn readers_check_the_format_with_each_snapshot() {
+    on_both_databases(|database| {
+        let location = Location::parse(database).unwrap();
+        reset(&location);
+        let old_reader = Reader::new(location.clone());
+        let new_reader = Reader::with_schema(location.clone(), &FORMAT_3);
+        let refusal = |reader: &Reader| match reader.snapshot(None) {
+            Err(Error::Refused(refusal)) => refusal,
+            other => panic!("{:?}", other.map(drop)),
+        };
+        assert!(matches!(refusal(&new_reader), Refusal::OlderFormat { found: 1, supported: 3, .. }));
+
+        // A snapshot that is open when a migration starts stays whole: it is either left alone, or waited for.
+        let mut snapshot = old_reader.snapshot(None).unwrap();
+        thread::scope(|scope| {
+            let migration = scope.spawn(|| upgrade(&location, &FORMAT_3));
+            let db = snapshot.db().unwrap();
+            eventually("the migration ends or waits", || {
+                let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
+                let is_waiting = db.dialect() == Dialect::Postgres && db.scalar(waiting, &[]).unwrap() == Some(1u64);
+                (is_waiting || migration.is_finished()).then_some(())
+            });
+            db.query("SELECT auction_units FROM activity", &[]).unwrap();
+            drop(snapshot);
+        });
+
+        // The old reader has that connection in its pool.
+        assert!(matches!(refusal(&old_reader), Refusal::NewerFormat { found: 3, supported: 1, .. }));
+        assert!(new_reader.snapshot(None).unwrap().position().unwrap().is_some());
+        let old_writer = lock(&location).open(&SCHEMA, DEPLOYMENT);
+        assert!(matches!(old_writer, Err(Error::Refused(Refusal::NewerFormat { found: 3, .. }))));
+    });
+}

@@ -1,0 +1,123 @@
+//! A real PostgreSQL server of the test's own, with TLS, a password, and a collation that does not sort by bytes.
+
+use crate::ReservedPort;
+use postgres::{Client, Config, NoTls};
+use std::{
+    fs,
+    os::unix::{
+        fs::{MetadataExt, chown},
+        process::CommandExt,
+    },
+    path::{Path, PathBuf},
+    process::Command,
+};
+use tempfile::TempDir;
+
+/// PostgreSQL refuses to run as root.
+const NOBODY: u32 = 65_534;
+
+/// It is stopped when dropped.
+pub struct Postgres {
+    directory: TempDir,
+    port: ReservedPort,
+}
+
+/// Debian keeps the server's programs off the path.
+fn program(name: &str) -> PathBuf {
+    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    versions
+        .map(|version| version.path().join("bin").join(name))
+        .filter(|path| path.exists())
+        .max()
+        .unwrap_or(name.into())
+}
+
+#[track_caller]
+fn run(command: &mut Command) {
+    let output = command.output().unwrap();
+    assert!(
+        output.status.success(),
+        "{command:?}\n{}",
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+    );
+}
+
+impl Postgres {
+    /// The password in [`Self::url`].
+    pub const PASSWORD: &str = "s3cret-word";
+
+    /// Makes an empty cluster, and starts its server.
+    pub fn start() -> Self {
+        let directory = TempDir::new().unwrap();
+        if directory.path().metadata().unwrap().uid() == 0 {
+            chown(directory.path(), Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        let server = Self { directory, port: ReservedPort::take() };
+        fs::write(server.directory.path().join("password"), Self::PASSWORD).unwrap();
+        let locale = "--encoding=UTF8 --locale=C --locale-provider=icu --icu-locale=en-u-kn";
+        server.run("initdb", &format!("-D data -U shapes --pwfile=password -A scram-sha-256 --no-sync {locale}"));
+        let certificate = "-subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
+        let key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout data/server.key";
+        server.run("openssl", &format!("req -x509 {key} -out data/server.crt {certificate}"));
+        let settings = format!(
+            "port = {}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = '{}'\nunix_socket_permissions = 0700\nssl = on\n",
+            server.port.number(),
+            server.directory.path().display()
+        );
+        fs::write(server.directory.path().join("data/postgresql.auto.conf"), settings).unwrap();
+        let access = "hostssl all all 127.0.0.1/32 scram-sha-256\nlocal all all trust\n";
+        fs::write(server.directory.path().join("data/pg_hba.conf"), access).unwrap();
+        server.resume();
+        server
+    }
+
+    fn command(&self, name: &str, arguments: &str) -> Command {
+        let owner = self.directory.path().metadata().unwrap();
+        let mut command = Command::new(program(name));
+        command.args(arguments.split(' ')).current_dir(self.directory.path()).uid(owner.uid()).gid(owner.gid());
+        command
+    }
+
+    fn run(&self, name: &str, arguments: &str) {
+        run(&mut self.command(name, arguments));
+    }
+
+    /// The value of `--database`.
+    pub fn url(&self) -> String {
+        format!("postgres://shapes:{}@localhost:{}/postgres", Self::PASSWORD, self.port.number())
+    }
+
+    /// The test's own connection. It uses the server's Unix socket, since TCP needs TLS.
+    pub fn connect(&self) -> Client {
+        let mut config = Config::new();
+        config.host_path(self.directory.path()).port(self.port.number()).user("shapes").dbname("postgres");
+        config.connect(NoTls).unwrap()
+    }
+
+    /// Runs a dump through psql, as an operator would.
+    pub fn restore(&self, dump: &Path) {
+        let flags = format!("--no-psqlrc -v ON_ERROR_STOP=1 -U shapes -d postgres -p {} -h", self.port.number());
+        run(self.command("psql", &flags).arg(self.directory.path()).stdin(fs::File::open(dump).unwrap()));
+    }
+
+    /// The server's self-signed certificate.
+    pub fn certificate(&self) -> PathBuf {
+        self.directory.path().join("data/server.crt")
+    }
+
+    /// Stops the server without a clean shutdown.
+    pub fn crash(&self) {
+        self.run("pg_ctl", "stop -D data -m immediate");
+    }
+
+    /// Starts the server again, on the same port.
+    pub fn resume(&self) {
+        self.run("pg_ctl", "start -D data -l log");
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        drop(self.command("pg_ctl", "stop -D data -m immediate").output());
+    }
+}
