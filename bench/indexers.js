@@ -27,11 +27,12 @@ export async function download({ url, address, from, to }) {
   return (performance.now() - started) / 1000;
 }
 
-/** @param {Source} source @param {string} database @param {(url: string) => void} [onStart] @returns {Promise<Synced>} */
-export async function shapes(source, database, onStart) {
+/** @param {Source} source @param {string} database
+ * @param {{ binary?: string, onStart?: (url: string) => void }} [options] @returns {Promise<Synced>} */
+export async function shapes(source, database, { binary = SHAPES, onStart } = {}) {
   const port = await freePort();
   const flags = ["--rpc-url", source.url, "--address", source.address, "--from-block", `${source.from}`, "--database", database, "--port", port];
-  const [job, url] = [new Job(SHAPES, ["index", ...flags]), `http://127.0.0.1:${port}`];
+  const [job, url] = [new Job(binary, ["index", ...flags]), `http://127.0.0.1:${port}`];
   onStart?.(url);
   return { seconds: await job.until(() => isReady(url)), job, url, database };
 }

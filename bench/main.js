@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { against } from "./against.js";
 import { devChain } from "./chain.js";
 import * as indexers from "./indexers.js";
 import * as postgres from "./postgres.js";
@@ -9,12 +10,13 @@ import * as sources from "./sources.js";
 import * as sync from "./sync.js";
 import { here, medians, run, table } from "./system.js";
 
-const PARTS = ["ponder", "sync", "slow-node", "interference", "pages", "restart", "scale", "dev-chain", "rules"];
+const PARTS = ["ponder", "sync", "slow-node", "interference", "pages", "restart", "against", "scale", "dev-chain", "rules"];
 const HELP = `bench/run [OPTIONS]
   --rpc-url URL  the node to index [default: the large recording if ../shared has it, else a generated history]
   --address A    its Shapes contract, unless the node is a dev chain
   --generate     index a generated history even if the recording is there
   --logs N       the size of a generated history [default: 660000]
+  --against FILE the full path of another build of shapes, such as the last release, for the part "against"
   --runs N       runs per median [default: 3]
   --only PARTS   some of ${PARTS}`;
 
@@ -24,13 +26,14 @@ const { values } = parseArgs({
     address: { type: "string" },
     generate: { type: "boolean" },
     logs: { type: "string", default: "660000" },
+    against: { type: "string" },
     runs: { type: "string", default: "3" },
     only: { type: "string", default: PARTS.join() },
     help: { type: "boolean" },
   },
 });
 const [parts, logs, runs] = [values.only.split(","), Number(values.logs), Number(values.runs)];
-if (values.help || !(logs > 0 && runs > 0) || parts.some((part) => !PARTS.includes(part))) {
+if (values.help || !(logs > 0 && runs > 0) || parts.some((part) => !PARTS.includes(part)) || (values.only === "against" && !values.against)) {
   console.log(HELP);
   process.exit(values.help ? 0 : 2);
 }
@@ -50,7 +53,7 @@ async function onAnIndex() {
     const { synced } = ponder;
     assert.deepEqual(await indexers.peerRows(synced.database, ["token", "lineage_edge", "activity"]), expected);
     await postgres.sql(synced.database, "VACUUM ANALYZE");
-    await serving.queries(ours.url, synced.url, runs);
+    await serving.queries(ours.url, { name: "Ponder's", url: synced.url, hasLineage: false }, runs);
     table("The server's memory under that load", ["", "Peak MB"], [["Ours", ours.job.peak()]]);
     await synced.job.stop();
     await postgres.dropDatabase(synced.database);
@@ -64,11 +67,12 @@ async function onAnIndex() {
   }
   if (parts.includes("sync")) await sync.plain(source, expected, runs, ponder?.figures);
   if (parts.includes("slow-node")) await sync.slowNode(source, expected, runs);
+  if (parts.includes("against") && values.against) await against(source, expected, values.against, runs);
   await source.job?.stop();
 }
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}; medians of ${runs} runs.`);
-if (PARTS.slice(0, 6).some((part) => parts.includes(part))) await onAnIndex();
+if (PARTS.slice(0, 7).some((part) => parts.includes(part))) await onAnIndex();
 if (parts.includes("scale")) await sync.scale(logs, runs);
 if (parts.includes("dev-chain")) await devChain(runs);
 if (parts.includes("rules")) console.log(run(here("../target/release/examples/rules"), []));

@@ -37,8 +37,8 @@ async function sample(url) {
   return (await graphql(url, `{ tokens(where: {id_in: [${ids}]}, limit: 500) { items { id owner } } }`)).tokens.items;
 }
 
-/** @param {string} ours @param {string} ponder @param {number} runs */
-export async function queries(ours, ponder, runs) {
+/** @param {string} ours @param {{ name: string, url: string, hasLineage: boolean }} peer @param {number} runs */
+export async function queries(ours, peer, runs) {
   const tokens = await sample(ours);
   /** @param {string} url */
   async function deepPage(url) {
@@ -56,17 +56,17 @@ export async function queries(ours, ponder, runs) {
     [
       "Lineage",
       tokens.map(({ id }) => `{ lineage(id: "${id}") { ${EDGES} } }`),
-      tokens.map(({ id }) => `{ lineageEdges(where: {OR: [{parentId: "${id}"}, {childId: "${id}"}]}) { ${EDGES} } }`),
+      peer.hasLineage ? undefined : tokens.map(({ id }) => `{ lineageEdges(where: {OR: [{parentId: "${id}"}, {childId: "${id}"}]}) { ${EDGES} } }`),
     ],
-    ["A page deep in the list", await deepPage(ours), await deepPage(ponder)],
+    ["A page deep in the list", await deepPage(ours), await deepPage(peer.url)],
   ];
   const rows = [];
   for (const [name, mine, theirs = mine] of cases) {
-    if (name !== "Lineage") assert.deepEqual(await graphql(ours, mine[mine.length >> 1]), await graphql(ponder, theirs[mine.length >> 1]), name);
-    const [we, they] = await medians(runs, [() => load(ours, mine), () => load(ponder, theirs)]);
+    if (name !== "Lineage" || peer.hasLineage) assert.deepEqual(await graphql(ours, mine[mine.length >> 1]), await graphql(peer.url, theirs[mine.length >> 1]), name);
+    const [we, they] = await medians(runs, [() => load(ours, mine), () => load(peer.url, theirs)]);
     rows.push([name, we.rate, they.rate, we.rate / they.rate, we.p99, they.p99]);
   }
-  table("GraphQL at 32 connections", ["", "Ours, per second", "Ponder's", "Ratio", "Our p99, ms", "Ponder's"], rows);
+  table("GraphQL at 32 connections", ["", "Ours, per second", peer.name, "Ratio", "Our p99, ms", peer.name], rows);
 }
 
 /** Sends expensive queries, one after another, until it is told to stop.
@@ -76,7 +76,10 @@ function burden(url) {
   const done = (async () => {
     while (isOn) await Promise.all([request(`${url}/graphql`, { query: EXPENSIVE }), sleep(20)]);
   })();
-  return () => ((isOn = false), done);
+  return () => {
+    isOn = false;
+    return done;
+  };
 }
 
 /** @param {import("./sources.js").Source} source @param {import("./indexers.js").Synced} ours @param {number} runs */
@@ -87,7 +90,10 @@ export async function interference(source, ours, runs) {
     let stop = isBurdened ? burden(ours.url) : undefined;
     const figures = await load(ours.url, byId);
     await stop?.();
-    const { seconds, job } = await indexers.shapes(source, indexers.newFile(), (url) => (stop = isBurdened ? burden(url) : undefined));
+    const onStart = (/** @type {string} */ url) => {
+      stop = isBurdened ? burden(url) : undefined;
+    };
+    const { seconds, job } = await indexers.shapes(source, indexers.newFile(), { onStart });
     await stop?.();
     await job.stop();
     return { ...figures, seconds };

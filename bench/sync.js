@@ -31,8 +31,8 @@ export async function timed(source, sync) {
 }
 
 /** Each contestant's time counts only if its rows are the expected ones.
- * @param {Source} source @param {string[]} expected */
-function contestants(source, expected) {
+ * @param {Source} source @param {string[]} expected @param {string} [binary] another build of ours */
+export function contestants(source, expected, binary) {
   /** @param {() => Promise<Synced>} sync @param {(database: string) => unknown} rows @param {(database: string) => unknown} remove */
   const checked = (sync, rows, remove) => async () => {
     const { synced, figures } = await timed(source, sync);
@@ -47,9 +47,9 @@ function contestants(source, expected) {
       const before = await requestsSoFar(source);
       return { seconds: await indexers.download(source), requests: (await requestsSoFar(source)) - before - 1 };
     },
-    sqlite: checked(() => indexers.shapes(source, indexers.newFile()), indexers.ourRows, rmSync),
+    sqlite: checked(() => indexers.shapes(source, indexers.newFile(), { binary }), indexers.ourRows, rmSync),
     postgres: checked(
-      async () => indexers.shapes(source, postgres.url(await postgres.createDatabase())),
+      async () => indexers.shapes(source, postgres.url(await postgres.createDatabase()), { binary }),
       indexers.ourRows,
       (url) => postgres.dropDatabase(new URL(url).pathname.slice(1)),
     ),

@@ -110,7 +110,10 @@ export function request(url, body, keeps = true) {
       /** @type {Buffer[]} */
       const chunks = [];
       let bytes = 0;
-      response.on("data", (chunk) => ((bytes += chunk.length), keeps && chunks.push(chunk)));
+      response.on("data", (chunk) => {
+        bytes += chunk.length;
+        if (keeps) chunks.push(chunk);
+      });
       response.on("end", () => resolve({ status: response.statusCode ?? 0, bytes, text: String(Buffer.concat(chunks)) }));
     });
     call.on("error", () => resolve({ status: 0, bytes: 0, text: "{}" })).end(body ? JSON.stringify(body) : undefined);
