@@ -1,6 +1,7 @@
 //! Tests of the real binary, against our own dev chain, real databases, and the recordings when they are there.
 
 mod crashes;
+mod dependencies;
 mod dev_chain;
 mod docs;
 mod faults;
