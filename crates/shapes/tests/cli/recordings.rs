@@ -141,7 +141,7 @@ fn a_tampered_log_halts_the_index_until_the_node_is_honest() {
         let filter = json!([{ "fromBlock": "0xc00", "topics": [alloy_primitives::keccak256(event)] }]);
         let log = &ask(&honest.url, "eth_getLogs", filter)[0];
         let block = quantity(&log["blockNumber"]);
-        let port = ReservedPort::new();
+        let port = ReservedPort::take();
         let tamper = format!("--tamper {block}:{}", quantity(&log["logIndex"]));
         let node = RecordedNode::serve("small", &format!("--port {} {tamper}", port.number())).unwrap();
         let index = node.index(&store, "");
