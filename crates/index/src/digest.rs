@@ -12,7 +12,7 @@ use shapes_rpc::Log;
 pub(crate) struct Digest(pub(crate) i64);
 
 impl Digest {
-    /// It covers each log's index, transaction, topics, data and address. Nearly every log is from `shapes`, so that
+    /// A digest covers each log's index, transaction, topics, data and address. Nearly every log is from `shapes`, so that
     /// address is implied, and only a log from elsewhere adds its own.
     pub(crate) fn of(logs: &[Log], shapes: Address) -> Self {
         Self::compute(logs, |log| log.address != shapes)

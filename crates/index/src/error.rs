@@ -14,6 +14,9 @@ pub enum Error {
     /// The database failed, perhaps only for now.
     #[error("the database failed: {0}")]
     Database(String),
+    /// A lock was not free in time, as when a long read holds up a migration.
+    #[error("another connection holds a lock on the database's tables, such as a long export or a backup")]
+    Busy,
     /// No indexer has created the tables yet.
     #[error("there is no index in {0} yet")]
     NoIndex(String),

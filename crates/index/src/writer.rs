@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    contracts::{BlockTotals, Contracts, NamedContract, NamedContracts, shapes::InitialCalls},
+    contracts::{BlockTotals, Contracts, InitialCalls, NamedContract, NamedContracts},
     digest::Digest,
     schema::{BLOCK, SCHEMA},
     store::{

@@ -4,6 +4,9 @@
 
 pub mod shapes;
 
+// The deployment of Shapes is what a database is an index of, and only Shapes has values that no log announces.
+pub(crate) use shapes::{InitialCalls, InitialValues, discover, first_mint_in};
+
 use crate::{
     Result,
     store::{Deployment, Job, LockedDatabase, Value, sql::Connection},
@@ -21,6 +24,13 @@ pub(crate) enum NamedContract {
 }
 
 impl NamedContract {
+    /// Says that the contract has logs from before it was named.
+    pub(crate) fn describe_earlier_logs(self) -> &'static str {
+        match self {
+            Self::Collection(_) => "a new collection had changed its text before",
+        }
+    }
+
     /// The logs that are wanted from this contract alone.
     pub(crate) fn log_filter(self) -> LogFilter {
         match self {
@@ -42,7 +52,7 @@ pub(crate) fn needs_sender(log: &Log) -> bool {
 
 /// What every followed contract's ledger knows, with the changes that are not yet written.
 pub(crate) struct Contracts {
-    shapes: shapes::Writer,
+    shapes: shapes::WriteBuffer,
 }
 
 /// The columns that the contracts add to a block's row.
@@ -58,7 +68,7 @@ impl Contracts {
     /// Starts from what is committed.
     pub(crate) fn load(db: &mut dyn Connection, deployment: Deployment, named: &NamedContracts) -> Result<Self> {
         let addresses = shapes::Addresses { shapes: deployment.address, collections: named.collections.clone() };
-        Ok(Self { shapes: shapes::Writer::load(db, addresses, deployment.ladder)? })
+        Ok(Self { shapes: shapes::WriteBuffer::load(db, addresses, deployment.ladder)? })
     }
 
     pub(crate) fn named(&self) -> NamedContracts {
@@ -113,7 +123,7 @@ impl Contracts {
     }
 
     /// The calls that would tell values which no log announces, and which are not known yet.
-    pub(crate) fn unknown_initial_values(&self, db: &mut dyn Connection, tip: u64) -> Result<shapes::InitialCalls> {
-        shapes::InitialCalls::plan(db, &self.shapes.addresses, tip)
+    pub(crate) fn unknown_initial_values(&self, db: &mut dyn Connection, tip: u64) -> Result<InitialCalls> {
+        InitialCalls::plan(db, &self.shapes.addresses, tip)
     }
 }

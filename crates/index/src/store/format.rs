@@ -21,7 +21,7 @@ pub(crate) struct Schema {
 pub(crate) struct Migration {
     /// What it changes, for the log.
     pub(crate) summary: &'static str,
-    /// It must spell its SQL out, since the descriptions of the tables move on with later formats.
+    /// Makes the change. Its SQL is spelled out, since the descriptions of the tables move on with later formats.
     pub(crate) run: fn(&mut dyn Connection) -> Result<()>,
 }
 
@@ -54,19 +54,31 @@ impl Schema {
     }
 }
 
-/// What a database of any known format indexes, or `None` if it is still empty. It changes nothing.
-pub(super) fn inspect(db: &mut dyn Connection, schema: &Schema, location: &Location) -> Result<Option<Deployment>> {
+/// Whether a database holds an index, as opposed to nothing. It waits for no lock.
+pub(super) fn has_index(db: &mut dyn Connection, schema: &Schema, location: &Location) -> Result<bool> {
     let names = db.table_names()?;
     if names.iter().any(|name| name == meta::TABLE.name) {
-        schema.known_version(meta::get(db)?, location)?;
-        return meta::get(db)?.map(Some).ok_or_else(|| Error::damaged("it names no deployment"));
+        return Ok(true);
     }
     // A PostgreSQL schema may be shared, so long as no name clashes.
     let is_shared = db.dialect() == Dialect::Postgres;
     match names.into_iter().find(|name| !is_shared || schema.tables().any(|table| table.name == name)) {
         Some(table) => Err(Refusal::ForeignTable { location: location.to_string(), table }.into()),
-        None => Ok(None),
+        None => Ok(false),
     }
+}
+
+pub(super) fn deployment(db: &mut dyn Connection) -> Result<Deployment> {
+    meta::get(db)?.ok_or_else(|| Error::damaged("it names no deployment"))
+}
+
+/// What a database of any known format indexes, or `None` if it is still empty. It changes nothing.
+pub(super) fn inspect(db: &mut dyn Connection, schema: &Schema, location: &Location) -> Result<Option<Deployment>> {
+    if !has_index(db, schema, location)? {
+        return Ok(None);
+    }
+    schema.known_version(meta::get(db)?, location)?;
+    deployment(db).map(Some)
 }
 
 /// What a database indexes and its newest block, for a writer that does not have the lock yet.

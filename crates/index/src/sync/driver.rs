@@ -2,13 +2,14 @@
 
 use super::{
     Options, identity,
-    machine::{Action, Exit, Machine, Node, Question, Readings, Seen},
+    machine::{Action, Exit, Machine, Node, Question, Seen, Situation},
     publisher::StatusPublisher,
-    questions::{self, Answer, Fetched, PendingAnswer},
+    questions::{self, Answer, Fetched, Headway, PendingAnswer},
     waiter::Waiter,
 };
 use crate::{
     Error, Refusal, Result, Status,
+    schema::SCHEMA,
     status::unix_time,
     store::{Deployment, Lock},
     writer::Writer,
@@ -38,15 +39,15 @@ struct Database {
     /// The deployment in the database, or the one that the nodes have shown.
     deployment: Option<Deployment>,
     file_lock: Option<File>,
-    /// Until the database has answered once, a failure means a wrong set-up and not an outage.
-    has_answered: bool,
+    /// Until the database has opened once, or shown another writer, a failure means a wrong set-up and not an outage.
+    has_worked: bool,
     writer: Option<Writer>,
 }
 
 /// What has become of the last question.
 enum Request {
     None,
-    Pending(PendingAnswer),
+    Pending(PendingAnswer, Headway),
     Fetched(Fetched),
 }
 
@@ -58,14 +59,14 @@ impl Driver {
         publisher: StatusPublisher,
         waiter: Waiter,
     ) -> Self {
-        let database = Database { deployment: stored, file_lock: None, has_answered: false, writer: None };
+        let database = Database { deployment: stored, file_lock: None, has_worked: false, writer: None };
         Self { options, providers, database, request: Request::None, waiter, publisher }
     }
 
     pub(super) fn run(mut self, mut machine: Machine) -> Result<()> {
         let mut seen = Seen::Done;
         loop {
-            let action = machine.next(seen, &self.readings());
+            let action = machine.next(seen, &self.situation());
             self.publisher.publish(machine.describe(self.status()));
             if let Action::Exit(exit) = action {
                 return self.outcome(exit);
@@ -116,10 +117,10 @@ impl Driver {
             Error::Node(fault) => Ok(Seen::NodeFault(fault)),
             Error::Contradiction(contradiction) => Ok(Seen::Contradiction(*contradiction)),
             Error::Stopped => Ok(Seen::Stop),
-            Error::Database(cause) if !self.database.has_answered => {
+            Error::Database(cause) if !self.database.has_worked => {
                 Err(Error::database_setup(format!("cannot open {}: {cause}", self.options.location)))
             }
-            Error::Database(_) => {
+            Error::Database(_) | Error::Busy => {
                 self.database.writer = None;
                 Ok(Seen::DatabaseFault(error.to_string()))
             }
@@ -141,16 +142,20 @@ impl Driver {
             Request::Fetched(fetched) => Some(fetched),
             _ => None,
         };
-        self.request = Request::Pending(match question {
+        let headway = Headway::default();
+        let answer = match question {
             Question::Identity => questions::identity(&self.options, &self.providers, self.database.deployment),
-            question => questions::ask(question, &self.providers, self.database.writer(), fetched)?,
-        });
+            question => questions::ask(question, &self.providers, self.database.writer(), fetched, headway.clone())?,
+        };
+        self.request = Request::Pending(answer, headway);
         self.wait_for_answer()
     }
 
     fn wait_for_answer(&mut self) -> Result<Seen> {
-        let Request::Pending(pending) = &mut self.request else { unreachable!("a wait follows a question") };
-        let Some(answer) = self.waiter.wait(pending, WAIT)? else { return Ok(Seen::NoAnswerYet) };
+        let Request::Pending(pending, headway) = &mut self.request else { unreachable!("a wait follows a question") };
+        let Some(answer) = self.waiter.wait(pending, WAIT)? else {
+            return Ok(if headway.take() { Seen::PartOfAnswer } else { Seen::NoAnswerYet });
+        };
         self.request = Request::None;
         Ok(match answer? {
             Answer::Seen(seen) => seen,
@@ -190,14 +195,16 @@ impl Driver {
     fn open_database(&mut self) -> Result<Seen> {
         self.lock_file()?;
         let location = &self.options.location;
-        let lock = Lock::take(location)?;
-        self.database.has_answered = true;
-        let Some(lock) = lock else { return Ok(Seen::Locked) };
+        let Some(mut lock) = Lock::take(location)? else {
+            self.database.has_worked = true;
+            return Ok(Seen::Locked);
+        };
         let found = self.database.deployment.expect("the deployment is known before the database is opened");
-        let mut writer = Writer::open(lock, found)?;
         // Another writer may have filled the database since it was first looked at.
-        let stored = writer.deployment();
+        let stored = lock.deployment(&SCHEMA)?.unwrap_or(found);
         identity::check_same(location, &stored, &found)?;
+        let mut writer = Writer::open(lock, stored)?;
+        self.database.has_worked = true;
         let recheck_from = writer.recheck_from()?;
         self.database.writer = Some(writer);
         Ok(Seen::Opened { start: stored.block, recheck_from })
@@ -210,7 +217,7 @@ impl Driver {
         Ok(())
     }
 
-    fn readings(&self) -> Readings {
+    fn situation(&self) -> Situation {
         let writer = self.database.writer.as_ref();
         let all = self.providers.all();
         let primary = self.primary();
@@ -220,7 +227,7 @@ impl Driver {
             is_unreliable: node.is_unreliable(),
             lag_window: node.lag_window(),
         };
-        Readings {
+        Situation {
             now: Instant::now(),
             position: writer.and_then(Writer::position),
             has_uncommitted: writer.is_some_and(Writer::has_uncommitted),

@@ -3,7 +3,7 @@
 use super::Options;
 use crate::{
     Error, Refusal, Result,
-    contracts::shapes::discover,
+    contracts::discover,
     error::OtherChain,
     store::{Deployment, Location},
 };

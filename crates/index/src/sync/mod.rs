@@ -72,7 +72,7 @@ impl Indexer {
         Ok(Self { machine, driver })
     }
 
-    /// Its account of itself, as that changes.
+    /// The indexer's status, as it changes.
     pub fn status(&self) -> watch::Receiver<Status> {
         self.driver.subscribe()
     }

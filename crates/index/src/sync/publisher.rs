@@ -33,7 +33,7 @@ impl StatusPublisher {
         self.status.send_modify(|status| status.unwinds += 1);
     }
 
-    /// Also logs the phase and its reason, if they are news.
+    /// Makes this the status, and logs its phase and reason if they are news.
     pub(super) fn publish(&mut self, status: Status) {
         let former = self.status();
         let Status { phase, reason, .. } = &status;

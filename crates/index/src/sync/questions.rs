@@ -7,18 +7,33 @@ use super::{
 };
 use crate::{
     Result,
-    contracts::{
-        needs_sender,
-        shapes::{InitialValues, first_mint_in},
-    },
+    contracts::{InitialValues, first_mint_in, needs_sender},
     store::Deployment,
     writer::Writer,
 };
 use futures_util::{FutureExt, future::BoxFuture};
 use shapes_rpc::{Block, BlockRequest, BlockStream, Detail, LogFilter, Providers};
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 pub(super) type PendingAnswer = BoxFuture<'static, Result<Answer>>;
+
+/// Shows that the node is answering a question that takes many calls, so that a long one is not taken for a stall.
+#[derive(Clone, Default)]
+pub(super) struct Headway(Arc<AtomicBool>);
+
+impl Headway {
+    fn note(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Whether there has been any since this was last asked.
+    pub(super) fn take(&self) -> bool {
+        self.0.swap(false, Relaxed)
+    }
+}
 
 pub(super) enum Answer {
     /// All of it is for the machine.
@@ -48,6 +63,7 @@ pub(super) fn ask(
     providers: &Providers,
     writer: &mut Writer,
     fetched: Option<Fetched>,
+    headway: Headway,
 ) -> Result<PendingAnswer> {
     let node = providers.primary();
     let fetcher = providers.log_fetcher();
@@ -78,6 +94,7 @@ pub(super) fn ask(
             for_machine(async move {
                 let mut stream = BlockStream::start(fetcher, request(blocks, filter, Detail::LogsOnly));
                 while let Some(blocks) = stream.next().await? {
+                    headway.note();
                     if let Some(first) = blocks.iter().find(|block| !block.logs.is_empty()) {
                         return Ok(Seen::Found(Some(first.id.number)));
                     }
@@ -93,7 +110,7 @@ pub(super) fn ask(
         Question::MoreBlocks => next_blocks(fetched.expect("more blocks follow some blocks").stream).boxed(),
         Question::InitialValues { tip } => {
             let calls = writer.unknown_initial_values(tip)?;
-            async move { Ok(Answer::InitialValues(calls.ask(&node).await?)) }.boxed()
+            async move { Ok(Answer::InitialValues(calls.ask(&node, &|| headway.note()).await?)) }.boxed()
         }
         Question::IsSyncing => for_machine(async move { Ok(Seen::SyncingToward(node.syncing_toward().await)) }),
     })

@@ -17,7 +17,7 @@ use std::{
     io::{BufRead, BufReader, stdin},
     process::{Command, Stdio},
     thread,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 const ADD_AND_FILL: Migration = Migration {
@@ -35,7 +35,7 @@ const ADD_AND_FILL: Migration = Migration {
     },
 };
 
-/// It fails without the first, and gives other rows if it runs twice.
+/// This migration fails without the first, and gives other rows if it runs twice.
 const CHANGE_AND_DROP: Migration = Migration {
     summary: "a column changed, and another dropped",
     run: |db| {
@@ -67,7 +67,10 @@ fn reset(location: &Location) {
 }
 
 fn upgrade(location: &Location, schema: &'static Schema) {
-    lock(location).open(schema, DEPLOYMENT).unwrap();
+    eventually("no read holds the migration up", || match lock(location).open(schema, DEPLOYMENT) {
+        Err(Error::Busy) => None,
+        outcome => Some(outcome.unwrap()),
+    });
 }
 
 /// Every column of every table, the format's version among them.
@@ -259,4 +262,22 @@ fn readers_check_the_format_with_each_snapshot() {
         let old_writer = lock(&location).open(&SCHEMA, DEPLOYMENT);
         assert!(matches!(old_writer, Err(Error::Refused(Refusal::NewerFormat { found: 3, .. }))));
     });
+}
+
+#[test]
+fn on_postgres_neither_a_migration_nor_a_reader_waits_for_the_other_without_limit() {
+    let server = Postgres::start();
+    let location = Location::parse(&server.url()).unwrap();
+    reset(&location);
+    let reader = Reader::new(location.clone());
+    let long_read = reader.snapshot(None).unwrap();
+    assert!(matches!(lock(&location).open(&FORMAT_2, DEPLOYMENT), Err(Error::Busy)));
+    drop(long_read);
+
+    let mut migration = location.connect(Role::Writer).unwrap();
+    migration.begin_migration().unwrap();
+    // The first reader has a connection in its pool, and the second must make one.
+    for reader in [reader, Reader::new(location)] {
+        assert!(matches!(reader.snapshot(Some(Duration::from_millis(50))), Err(Error::BadQuery(_))));
+    }
 }

@@ -70,21 +70,26 @@ impl InitialCalls {
     }
 
     /// Gives all that is known afterwards, or `None` if the node told nothing new.
-    pub(crate) async fn ask(self, provider: &Provider) -> Result<Option<InitialValues>, Fault> {
+    pub(crate) async fn ask(
+        self,
+        provider: &Provider,
+        on_answer: &(dyn Fn() + Sync),
+    ) -> Result<Option<InitialValues>, Fault> {
+        let node = Viewer { provider, on_answer };
         let mut values = self.known.clone();
         if values.mint_fee.is_none() {
-            values.mint_fee = view(provider, self.shapes, I::mintFeeCall, self.mint_fee_block).await?;
+            values.mint_fee = node.view(self.shapes, I::mintFeeCall, self.mint_fee_block).await?;
         }
         if values.fee_recipient.is_none() {
-            values.fee_recipient = view(provider, self.shapes, I::feeRecipientCall, self.fee_recipient_block).await?;
+            values.fee_recipient = node.view(self.shapes, I::feeRecipientCall, self.fee_recipient_block).await?;
         }
         if values.renderer.is_none() {
-            values.renderer = view(provider, self.shapes, I::rendererCall, self.renderer_block).await?;
+            values.renderer = node.view(self.shapes, I::rendererCall, self.renderer_block).await?;
         }
         for (collection, block) in self.text_blocks {
-            if let Some(prefix) = view(provider, collection, Collection::tokenNamePrefixCall, block).await?
-                && let Some(description) = view(provider, collection, Collection::descriptionCall, block).await?
-                && let Some(of_owner) = view(provider, collection, Collection::ownerTokenDescriptionCall, block).await?
+            if let Some(prefix) = node.view(collection, Collection::tokenNamePrefixCall, block).await?
+                && let Some(description) = node.view(collection, Collection::descriptionCall, block).await?
+                && let Some(of_owner) = node.view(collection, Collection::ownerTokenDescriptionCall, block).await?
             {
                 values.texts.insert(collection, [prefix, description, of_owner]);
             }
@@ -93,11 +98,19 @@ impl InitialCalls {
     }
 }
 
-/// `None` where the node will not say.
-async fn view<C: SolCall>(provider: &Provider, to: Address, call: C, block: u64) -> Result<Option<C::Return>, Fault> {
-    let params = json!([{ "to": to, "data": Bytes::from(call.abi_encode()) }, format!("{block:#x}")]);
-    let output = provider.call_if_allowed::<Bytes>("eth_call", params).await?;
-    Ok(output.and_then(|data| C::abi_decode_returns_validate(&data).ok()))
+struct Viewer<'a> {
+    provider: &'a Provider,
+    on_answer: &'a (dyn Fn() + Sync),
+}
+
+impl Viewer<'_> {
+    /// `None` where the node will not say.
+    async fn view<C: SolCall>(&self, to: Address, call: C, block: u64) -> Result<Option<C::Return>, Fault> {
+        let params = json!([{ "to": to, "data": Bytes::from(call.abi_encode()) }, format!("{block:#x}")]);
+        let output = self.provider.call_if_allowed::<Bytes>("eth_call", params).await?;
+        (self.on_answer)();
+        Ok(output.and_then(|data| C::abi_decode_returns_validate(&data).ok()))
+    }
 }
 
 /// Each block that changed the settings, with the result.

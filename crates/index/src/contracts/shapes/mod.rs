@@ -18,4 +18,4 @@ pub(crate) use logs::Addresses;
 pub use read::{Collection, Lineage, Relative, Way};
 pub use rows::{Activity, ActivityKind, Edge, EdgeKind, Holder, TokenState};
 pub use verify::{Difference, Verification};
-pub(crate) use write::Writer;
+pub(crate) use write::WriteBuffer;

@@ -114,7 +114,7 @@ impl Conditions {
         if members.is_empty() { NEVER.into() } else { format!("{name} IN ({})", members.join(", ")) }
     }
 
-    /// It does without LIKE, whose wildcards and idea of case differ between the databases.
+    /// Text is tested without LIKE, whose wildcards and idea of case differ between the databases.
     fn text_test(&mut self, column: &Column, part: &str, place: TextPlace, ignores_case: bool) -> String {
         let name = column.name;
         let subject = match (column.kind, self.dialect) {

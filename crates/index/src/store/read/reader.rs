@@ -33,21 +33,21 @@ impl Reader {
     /// The database as it is now. Reads fail once `time_limit` has passed.
     pub fn snapshot(&self, time_limit: Option<Duration>) -> Result<Snapshot> {
         let deadline = time_limit.map(|limit| Instant::now() + limit);
-        while let Some(connection) = self.take_idle() {
-            // An idle connection may have been closed by the server. Any other failure recurs on a new one.
-            if let Ok(snapshot) = self.begin(connection, deadline) {
-                return Ok(snapshot);
+        while let Some(mut connection) = self.take_idle() {
+            match format::begin_snapshot(&mut *connection.db, self.schema, &self.location, deadline) {
+                Ok(()) => return Ok(Snapshot::new(self.clone(), connection, deadline)),
+                // An idle connection may have been closed by the server.
+                Err(Error::Database(_)) => {}
+                Err(error) => return Err(error),
             }
         }
         let mut db = self.location.connect(Role::Reader)?;
-        let deployment = format::inspect(&mut *db, self.schema, &self.location)?;
-        let deployment = deployment.ok_or_else(|| Error::NoIndex(self.location.to_string()))?;
-        self.begin(PooledConnection { db, deployment }, deadline)
-    }
-
-    fn begin(&self, mut connection: PooledConnection, deadline: Option<Instant>) -> Result<Snapshot> {
-        format::begin_snapshot(&mut *connection.db, self.schema, &self.location, deadline)?;
-        Ok(Snapshot::new(self.clone(), connection, deadline))
+        if !format::has_index(&mut *db, self.schema, &self.location)? {
+            return Err(Error::NoIndex(self.location.to_string()));
+        }
+        format::begin_snapshot(&mut *db, self.schema, &self.location, deadline)?;
+        let deployment = format::deployment(&mut *db)?;
+        Ok(Snapshot::new(self.clone(), PooledConnection { db, deployment }, deadline))
     }
 
     fn take_idle(&self) -> Option<PooledConnection> {

@@ -250,7 +250,11 @@ impl Connection for Postgres {
 
     fn begin_migration(&mut self) -> Result<()> {
         // A snapshot does not hide changes to tables, and a rewritten table looks empty to it. So none may be open.
-        self.script(&format!("BEGIN; LOCK TABLE {} IN ACCESS EXCLUSIVE MODE", meta::TABLE.name))
+        // New readers queue behind a waiting lock, so it waits only briefly, and the writer then tries again.
+        self.script(&format!(
+            "BEGIN; SET LOCAL lock_timeout = '1s'; LOCK TABLE {} IN ACCESS EXCLUSIVE MODE",
+            meta::TABLE.name
+        ))
     }
 }
 
@@ -301,6 +305,7 @@ impl From<postgres::Error> for Error {
     fn from(error: postgres::Error) -> Self {
         match error.code() {
             Some(&SqlState::QUERY_CANCELED) if with_causes(&error).contains("timeout") => too_slow(),
+            Some(&SqlState::LOCK_NOT_AVAILABLE) => Self::Busy,
             Some(&SqlState::INSUFFICIENT_PRIVILEGE | &SqlState::INVALID_SCHEMA_NAME) => {
                 Self::database_setup(format!("{}; the role needs a schema that it may use", with_causes(&error)))
             }

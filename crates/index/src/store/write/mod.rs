@@ -42,6 +42,11 @@ impl Lock {
         Ok(Some(Self { location: location.clone(), db }))
     }
 
+    /// What the database indexes, or `None` if it is still empty. Nothing is changed.
+    pub(crate) fn deployment(&mut self, schema: &Schema) -> Result<Option<Deployment>> {
+        format::inspect(&mut *self.db, schema, &self.location)
+    }
+
     /// Migrates the tables, or creates them for `new` if there are none.
     pub(crate) fn open(self, schema: &'static Schema, new: Deployment) -> Result<LockedDatabase> {
         let Self { location, mut db } = self;

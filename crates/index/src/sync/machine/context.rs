@@ -1,7 +1,7 @@
 //! What the machine keeps in every state.
 
 use super::{
-    Action, Exit, Readings,
+    Action, Exit, Situation,
     health::{Health, Obstacle},
     rechecks::Rechecks,
 };
@@ -34,9 +34,9 @@ pub(super) struct Context {
     pub(super) health: Health,
     pub(super) rechecks: Rechecks,
     /// Actions that a transition calls for, and whose only answer is that they are done. They come before all else.
-    pub(super) chores: VecDeque<Action>,
+    pub(super) follow_ups: VecDeque<Action>,
     pub(super) paused_until: Option<Instant>,
-    /// Once this is set, only chores and bookkeeping remain.
+    /// Once this is set, only follow-ups and bookkeeping remain.
     pub(super) exit: Option<Exit>,
     /// Whether the primary node's replicas have been surveyed since it became the primary.
     pub(super) has_surveyed_head: bool,
@@ -51,7 +51,7 @@ impl Context {
             goal,
             health: Health::new(),
             rechecks: Rechecks::default(),
-            chores: VecDeque::new(),
+            follow_ups: VecDeque::new(),
             paused_until: None,
             exit: None,
             has_surveyed_head: false,
@@ -62,42 +62,42 @@ impl Context {
 
     /// Drops what rests on a database that has been lost. Another writer may change it before we have it back.
     pub(super) fn forget_database(&mut self) {
-        self.chores.clear();
+        self.follow_ups.clear();
         self.exit = None;
         self.health.halt = None;
         self.has_surveyed_head = false;
     }
 
-    pub(super) fn commit(&mut self, readings: &Readings) {
-        if readings.has_uncommitted {
-            self.chores.push_back(Action::Commit);
+    pub(super) fn commit(&mut self, situation: &Situation) {
+        if situation.has_uncommitted {
+            self.follow_ups.push_back(Action::Commit);
         }
     }
 
-    pub(super) fn fail_over(&mut self, readings: &Readings) {
-        if readings.nodes.len() > 1 {
-            self.chores.push_back(Action::FailOver);
+    pub(super) fn fail_over(&mut self, situation: &Situation) {
+        if situation.nodes.len() > 1 {
+            self.follow_ups.push_back(Action::FailOver);
             self.has_surveyed_head = false;
         }
     }
 
-    pub(super) fn pause(&mut self, duration: Duration, readings: &Readings) {
-        self.paused_until = Some(readings.now + duration);
+    pub(super) fn pause(&mut self, duration: Duration, situation: &Situation) {
+        self.paused_until = Some(situation.now + duration);
     }
 
-    pub(super) fn pause_until_next_poll(&mut self, readings: &Readings) {
-        let usual = if readings.primary().is_local { LOCAL_POLL } else { REMOTE_POLL };
-        self.pause(self.goal.poll_interval.unwrap_or(usual), readings);
+    pub(super) fn pause_until_next_poll(&mut self, situation: &Situation) {
+        let usual = if situation.primary().is_local { LOCAL_POLL } else { REMOTE_POLL };
+        self.pause(self.goal.poll_interval.unwrap_or(usual), situation);
     }
 
     /// Counts a failure, and pauses for longer than after the last.
-    pub(super) fn back_off(&mut self, readings: &Readings) {
+    pub(super) fn back_off(&mut self, situation: &Situation) {
         self.health.count_failure();
-        self.pause(self.health.backoff(), readings);
+        self.pause(self.health.backoff(), situation);
     }
 
-    pub(super) fn back_off_from(&mut self, obstacle: Obstacle, readings: &Readings) {
+    pub(super) fn back_off_from(&mut self, obstacle: Obstacle, situation: &Situation) {
         self.health.wait_for(obstacle);
-        self.back_off(readings);
+        self.back_off(situation);
     }
 }

@@ -17,11 +17,11 @@ pub(super) struct ForkSearch {
     /// The deployment's block.
     start: u64,
     owns_node: bool,
-    step: Step,
+    probe: Probe,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Step {
+enum Probe {
     /// Does the node have our newest block at or below its head?
     Newest,
     /// Steps back by doubling, from a held block that the node lacks.
@@ -57,7 +57,7 @@ impl ForkSearch {
     pub(super) fn begin(head: Head, position: Option<BlockId>, start: u64, owns_node: bool) -> Progress {
         match position {
             Some(position) if position.hash != head.hash && position.hash != head.parent_hash => {
-                Progress::Ask(Self { head, position: position.number, start, owns_node, step: Step::Newest })
+                Progress::Ask(Self { head, position: position.number, start, owns_node, probe: Probe::Newest })
             }
             _ => Progress::Decided(Verdict::SameChain),
         }
@@ -68,19 +68,19 @@ impl ForkSearch {
     }
 
     pub(super) fn is_for_other_deployment(&self) -> bool {
-        matches!(self.step, Step::OtherDeployment)
+        matches!(self.probe, Probe::OtherDeployment)
     }
 
     pub(super) fn question(&self) -> Question {
         let Self { head, start, .. } = *self;
         let held = |among| Question::HasHeldBlock { among, head: head.hash };
-        match self.step {
-            Step::Newest => held(0..=head.number),
-            Step::SteppingBack { stale, stride } => held(0..=stale.saturating_sub(stride).max(start)),
-            Step::Bisecting { searched, stale, .. } => held(searched + 1..=searched.midpoint(stale)),
-            Step::SameDeployment => Question::FirstMint { among: start..=head.number.min(start), time_limit: None },
-            Step::OtherDeployment => Question::FirstMint { among: 0..=head.number, time_limit: Some(SEARCH_PATIENCE) },
-            Step::LogsAfter(shared) => {
+        match self.probe {
+            Probe::Newest => held(0..=head.number),
+            Probe::SteppingBack { stale, stride } => held(0..=stale.saturating_sub(stride).max(start)),
+            Probe::Bisecting { searched, stale, .. } => held(searched + 1..=searched.midpoint(stale)),
+            Probe::SameDeployment => Question::FirstMint { among: start..=head.number.min(start), time_limit: None },
+            Probe::OtherDeployment => Question::FirstMint { among: 0..=head.number, time_limit: Some(SEARCH_PATIENCE) },
+            Probe::LogsAfter(shared) => {
                 let blocks =
                     Blocks { from: shared.number + 1, to: head.number, head: head.number, parent: Some(shared.hash) };
                 Question::FirstLogs { blocks, only: None }
@@ -91,34 +91,36 @@ impl ForkSearch {
     pub(super) fn take_in(self, answer: &Seen) -> Progress {
         use Progress::Decided;
         let stored = self.start;
-        match (self.step, answer) {
-            (Step::Newest, Seen::Held(None)) => self.go_to(Step::OtherDeployment),
-            (Step::Newest, &Seen::Held(Some(HeldBlock { id, is_canonical: true }))) => self.share_newest(id),
-            (Step::Newest, Seen::Held(Some(stale))) => self.step_back(stale.id.number, 1),
+        match (self.probe, answer) {
+            (Probe::Newest, Seen::Held(None)) => self.go_to(Probe::OtherDeployment),
+            (Probe::Newest, &Seen::Held(Some(HeldBlock { id, is_canonical: true }))) => self.share_newest(id),
+            (Probe::Newest, Seen::Held(Some(stale))) => self.step_back(stale.id.number, 1),
 
-            (Step::SteppingBack { .. }, Seen::Held(None)) => self.go_to(Step::SameDeployment),
-            (Step::SteppingBack { stale, .. }, Seen::Held(Some(HeldBlock { id, is_canonical: true }))) => {
+            (Probe::SteppingBack { .. }, Seen::Held(None)) => self.go_to(Probe::SameDeployment),
+            (Probe::SteppingBack { stale, .. }, Seen::Held(Some(HeldBlock { id, is_canonical: true }))) => {
                 self.bisect(id.number, id.number, stale)
             }
-            (Step::SteppingBack { stride, .. }, Seen::Held(Some(stale))) => self.step_back(stale.id.number, 2 * stride),
+            (Probe::SteppingBack { stride, .. }, Seen::Held(Some(stale))) => {
+                self.step_back(stale.id.number, 2 * stride)
+            }
 
-            (Step::Bisecting { shared, searched, stale }, Seen::Held(held)) => match held {
+            (Probe::Bisecting { shared, searched, stale }, Seen::Held(held)) => match held {
                 None => self.bisect(shared, searched.midpoint(stale), stale),
                 Some(HeldBlock { id, is_canonical: true }) => self.bisect(id.number, searched.midpoint(stale), stale),
                 Some(HeldBlock { id, is_canonical: false }) => self.bisect(shared, searched, id.number),
             },
 
-            (Step::SameDeployment, Seen::Found(Some(_))) => reorg_from(self.start),
-            (Step::SameDeployment, Seen::Found(None)) => {
+            (Probe::SameDeployment, Seen::Found(Some(_))) => reorg_from(self.start),
+            (Probe::SameDeployment, Seen::Found(None)) => {
                 Decided(Verdict::OtherChain(OtherChain::NoDeployment { stored }))
             }
-            (Step::OtherDeployment, &Seen::Found(Some(served))) => {
+            (Probe::OtherDeployment, &Seen::Found(Some(served))) => {
                 Decided(Verdict::OtherChain(OtherChain::DeploymentElsewhere { stored, served }))
             }
-            (Step::OtherDeployment, Seen::Found(None)) => Decided(Verdict::TooEarlyToTell),
-            (Step::LogsAfter(shared), Seen::Found(Some(_))) => reorg_from(shared.number + 1),
-            (Step::LogsAfter(_), Seen::Found(None)) => Decided(Verdict::SameChain),
-            (step, answer) => unreachable!("{answer:?} does not answer {step:?}"),
+            (Probe::OtherDeployment, Seen::Found(None)) => Decided(Verdict::TooEarlyToTell),
+            (Probe::LogsAfter(shared), Seen::Found(Some(_))) => reorg_from(shared.number + 1),
+            (Probe::LogsAfter(_), Seen::Found(None)) => Decided(Verdict::SameChain),
+            (probe, answer) => unreachable!("{answer:?} does not answer {probe:?}"),
         }
     }
 
@@ -128,26 +130,26 @@ impl ForkSearch {
         if is_shorter && self.owns_node {
             Progress::Decided(Verdict::Unwind { from_block: shared.number + 1, cause: UnwindCause::ChainWentBack })
         } else if is_shorter && shared.number < self.head.number {
-            self.go_to(Step::LogsAfter(shared))
+            self.go_to(Probe::LogsAfter(shared))
         } else {
             Progress::Decided(Verdict::SameChain)
         }
     }
 
     fn step_back(self, stale: u64, stride: u64) -> Progress {
-        self.go_to(if stale > self.start { Step::SteppingBack { stale, stride } } else { Step::SameDeployment })
+        self.go_to(if stale > self.start { Probe::SteppingBack { stale, stride } } else { Probe::SameDeployment })
     }
 
     fn bisect(self, shared: u64, searched: u64, stale: u64) -> Progress {
         if searched + 1 < stale {
-            self.go_to(Step::Bisecting { shared, searched, stale })
+            self.go_to(Probe::Bisecting { shared, searched, stale })
         } else {
             reorg_from(shared + 1)
         }
     }
 
-    fn go_to(self, step: Step) -> Progress {
-        Progress::Ask(Self { step, ..self })
+    fn go_to(self, probe: Probe) -> Progress {
+        Progress::Ask(Self { probe, ..self })
     }
 }
 

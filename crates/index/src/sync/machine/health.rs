@@ -1,6 +1,6 @@
 //! What stands between the index and the head of the chain. The phase follows from it.
 
-use crate::{Contradiction, Phase};
+use crate::{Contradiction, Phase, contracts::NamedContract};
 use shapes_rpc::Fault;
 use std::{
     fmt,
@@ -30,7 +30,7 @@ pub(super) enum UnwindCause {
     ChainWentBack,
     WrongAnswer,
     /// A newly named contract has logs in blocks that were fetched without them.
-    EarlierLogs,
+    EarlierLogs(NamedContract),
 }
 
 /// What the index is waiting for.
@@ -157,7 +157,7 @@ impl fmt::Display for UnwindCause {
             Self::Reorg => "the chain has reorganised",
             Self::ChainWentBack => "the chain has gone back",
             Self::WrongAnswer => "an earlier answer was wrong",
-            Self::EarlierLogs => "a new collection had changed its text before",
+            Self::EarlierLogs(contract) => contract.describe_earlier_logs(),
         })
     }
 }

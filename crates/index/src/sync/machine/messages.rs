@@ -15,7 +15,7 @@ use std::{
 pub(crate) enum Action {
     /// Asks the node, and waits a little for the answer. Any earlier question is dropped.
     Ask(Question),
-    /// Waits a little longer for the answer, after [`Seen::NoAnswerYet`].
+    /// Waits a little longer for the answer, after [`Seen::NoAnswerYet`] or [`Seen::PartOfAnswer`].
     KeepWaiting,
     Sleep(Duration),
     /// Takes the writer's lock. Gives [`Seen::Opened`] or [`Seen::Locked`].
@@ -91,6 +91,8 @@ pub(crate) enum Exit {
 pub(crate) enum Seen {
     Done,
     NoAnswerYet,
+    /// A question that takes many calls has no answer yet, but the node has answered some of them meanwhile.
+    PartOfAnswer,
     Identified,
     /// Another writer holds the lock.
     Locked,
@@ -138,7 +140,7 @@ pub(crate) struct HeldBlock {
 
 /// How things stand after an action. The driver reads these off without any I/O.
 #[derive(Clone, Debug)]
-pub(crate) struct Readings {
+pub(crate) struct Situation {
     pub(crate) now: Instant,
     /// The newest block committed.
     pub(crate) position: Option<BlockId>,
@@ -156,13 +158,13 @@ pub(crate) struct Readings {
 pub(crate) struct Node {
     pub(crate) label: String,
     pub(crate) is_local: bool,
-    /// It has lost or altered logs.
+    /// The node has lost or altered logs.
     pub(crate) is_unreliable: bool,
     /// How far below its head a range must end, for the lag that its replicas have shown.
     pub(crate) lag_window: u64,
 }
 
-impl Readings {
+impl Situation {
     pub(super) fn primary(&self) -> &Node {
         &self.nodes[self.primary]
     }

@@ -13,7 +13,7 @@ mod round;
 mod tests;
 
 pub(super) use context::Goal;
-pub(super) use messages::{Action, Blocks, Exit, Head, HeldBlock, Node, Question, Readings, Seen};
+pub(super) use messages::{Action, Blocks, Exit, Head, HeldBlock, Node, Question, Seen, Situation};
 
 use crate::{Phase, Status, status::HEARTBEAT};
 use context::{Context, PATIENCE};
@@ -29,7 +29,7 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(500);
 pub(super) struct Machine {
     state: State,
     context: Context,
-    /// When the question was asked that has no answer yet.
+    /// While a question has no answer yet: when it was asked, or when a part of the answer last came.
     asked_at: Option<Instant>,
     /// The phase in the database, and when it was stored.
     stored_phase: Option<(Phase, Instant)>,
@@ -54,16 +54,18 @@ impl Machine {
     }
 
     /// The first call takes [`Seen::Done`].
-    pub(super) fn next(&mut self, seen: Seen, readings: &Readings) -> Action {
-        if !matches!(seen, Seen::Done | Seen::NoAnswerYet) {
-            self.asked_at = None;
+    pub(super) fn next(&mut self, seen: Seen, situation: &Situation) -> Action {
+        match seen {
+            Seen::Done | Seen::NoAnswerYet => {}
+            Seen::PartOfAnswer => self.asked_at = Some(situation.now),
+            _ => self.asked_at = None,
         }
-        self.take_in(seen, readings);
-        let action = self.decide(readings);
+        self.take_in(seen, situation);
+        let action = self.decide(situation);
         match &action {
-            Action::Ask(_) => self.asked_at = Some(readings.now),
+            Action::Ask(_) => self.asked_at = Some(situation.now),
             Action::StoreRecheck(_) => self.context.rechecks.mark_stored(),
-            Action::StoreStatus => self.stored_phase = Some((self.phase().0, readings.now)),
+            Action::StoreStatus => self.stored_phase = Some((self.phase().0, situation.now)),
             _ => {}
         }
         action
@@ -81,22 +83,24 @@ impl Machine {
     pub(super) fn describe(&self, status: Status) -> Status {
         let (phase, reason) = self.phase();
         let Context { health, target, contradictions, .. } = &self.context;
+        let status = Status { phase, reason, target: *target, contradictions: *contradictions, ..status };
+        // While the database is closed, what was last known of it stands.
+        let Some(rounds) = self.rounds() else { return status };
         let halted_at = health.halt.as_ref().map(|halt| halt.contradiction.block);
-        let start = self.rounds().map(Rounds::start).or(status.start);
-        Status { phase, reason, halted_at, start, target: *target, contradictions: *contradictions, ..status }
+        Status { start: Some(rounds.start()), halted_at, ..status }
     }
 
-    fn take_in(&mut self, seen: Seen, readings: &Readings) {
+    fn take_in(&mut self, seen: Seen, situation: &Situation) {
         let context = &mut self.context;
         match (&mut self.state, seen) {
-            (_, Seen::Done) => {}
+            (_, Seen::Done | Seen::PartOfAnswer) => {}
             (_, Seen::Stop) => {
-                context.commit(readings);
+                context.commit(situation);
                 context.exit = Some(Exit::Stopped);
             }
             (_, Seen::DatabaseFault(error)) => {
                 context.forget_database();
-                context.back_off_from(Obstacle::Database(error), readings);
+                context.back_off_from(Obstacle::Database(error), situation);
                 self.state = State::Opening;
             }
 
@@ -104,38 +108,40 @@ impl Machine {
             (State::Identifying { .. }, Seen::Identified) => self.state = State::Opening,
             (State::Identifying { denials, has_index }, Seen::NodeFault(fault)) => {
                 *denials = if matches!(fault.cause, Cause::Denied(_)) { *denials + 1 } else { 0 };
-                if *denials == readings.nodes.len() && !*has_index {
+                if *denials == situation.nodes.len() && !*has_index {
                     context.exit = Some(Exit::Denied(fault));
                 } else {
-                    context.chores.push_back(Action::FailOver);
-                    context.back_off_from(Obstacle::NodeFault(fault), readings);
+                    context.follow_ups.push_back(Action::FailOver);
+                    context.back_off_from(Obstacle::NodeFault(fault), situation);
                 }
             }
 
             (State::Opening, Seen::Locked) => {
                 context.health.wait_for(Obstacle::OtherWriter);
-                context.pause(STANDBY_POLL, readings);
+                context.pause(STANDBY_POLL, situation);
             }
-            (State::Opening, Seen::Opened { start, recheck_from }) => self.become_writer(start, recheck_from, readings),
+            (State::Opening, Seen::Opened { start, recheck_from }) => {
+                self.become_writer(start, recheck_from, situation)
+            }
 
-            (State::Writing(_), Seen::NoAnswerYet) => self.use_the_wait(readings),
+            (State::Writing(_), Seen::NoAnswerYet) => self.on_no_answer(situation),
             (State::Writing(rounds), Seen::NodeFault(fault)) => {
                 rounds.restart();
-                survive(context, fault, readings);
+                on_node_fault(context, fault, situation);
             }
-            (State::Writing(rounds), seen) => rounds.take_in(seen, context, readings),
+            (State::Writing(rounds), seen) => rounds.take_in(seen, context, situation),
 
             (State::Identifying { .. } | State::Opening, seen) => unreachable!("{seen:?} before the database is open"),
         }
     }
 
-    /// The first of these that applies: a chore, bookkeeping, an exit, a wait, and the state's own action.
-    fn decide(&mut self, readings: &Readings) -> Action {
+    /// The first of these that applies: a follow-up, bookkeeping, an exit, a wait, and the state's own action.
+    fn decide(&mut self, situation: &Situation) -> Action {
         loop {
-            if let Some(chore) = self.context.chores.pop_front() {
-                return chore;
+            if let Some(follow_up) = self.context.follow_ups.pop_front() {
+                return follow_up;
             }
-            if let Some(action) = self.bookkeeping(readings) {
+            if let Some(action) = self.bookkeeping(situation) {
                 return action;
             }
             if let Some(exit) = &self.context.exit {
@@ -144,13 +150,13 @@ impl Machine {
             if self.asked_at.is_some() {
                 return Action::KeepWaiting;
             }
-            if let Some(until) = self.context.paused_until.filter(|until| *until > readings.now) {
-                return Action::Sleep(LONGEST_SLEEP.min(until - readings.now));
+            if let Some(until) = self.context.paused_until.filter(|until| *until > situation.now) {
+                return Action::Sleep(LONGEST_SLEEP.min(until - situation.now));
             }
             let action = match &mut self.state {
                 State::Identifying { .. } => Some(Action::Ask(Question::Identity)),
                 State::Opening => Some(Action::OpenDatabase),
-                State::Writing(rounds) => rounds.decide(&mut self.context, readings),
+                State::Writing(rounds) => rounds.decide(&mut self.context, situation),
             };
             if let Some(action) = action {
                 return action;
@@ -159,38 +165,38 @@ impl Machine {
     }
 
     /// Keeps what the database says of rechecks, and of the status, up with the state.
-    fn bookkeeping(&self, readings: &Readings) -> Option<Action> {
+    fn bookkeeping(&self, situation: &Situation) -> Option<Action> {
         let rounds = self.rounds()?;
         if !self.context.rechecks.is_stored() {
             return Some(Action::StoreRecheck(self.context.rechecks.first_block()));
         }
         // Storing a status waits for the connection. So while blocks flow in, it goes only just ahead of a commit.
-        let may_store = rounds.is_same_chain() && (!readings.has_uncommitted || rounds.is_commit_due(readings));
-        let is_current = |(phase, at): (Phase, Instant)| phase == self.phase().0 && readings.now - at <= HEARTBEAT;
+        let may_store = rounds.is_same_chain() && (!situation.has_uncommitted || rounds.is_commit_due(situation));
+        let is_current = |(phase, at): (Phase, Instant)| phase == self.phase().0 && situation.now - at <= HEARTBEAT;
         (may_store && !self.stored_phase.is_some_and(is_current)).then_some(Action::StoreStatus)
     }
 
-    fn become_writer(&mut self, start: u64, recheck_from: Option<u64>, readings: &Readings) {
+    fn become_writer(&mut self, start: u64, recheck_from: Option<u64>, situation: &Situation) {
         let context = &mut self.context;
         context.rechecks.load(recheck_from);
         if recheck_from == Some(start) {
             // Which node was unreliable is not stored, since URLs hold keys.
-            context.chores.push_back(Action::DistrustAll);
+            context.follow_ups.push_back(Action::DistrustAll);
         }
         if matches!(context.health.obstacle(), Some(Obstacle::OtherWriter)) {
             context.health.work_on(Backlog::TakingOver);
         }
         self.stored_phase = None;
-        self.state = State::Writing(Box::new(Rounds::new(start, readings)));
+        self.state = State::Writing(Box::new(Rounds::new(start, situation)));
     }
 
     /// While the node is slow, what has been applied is committed, so that readers see it and a kill does not lose it.
-    fn use_the_wait(&mut self, readings: &Readings) {
+    fn on_no_answer(&mut self, situation: &Situation) {
         let patience = PATIENCE + self.context.goal.poll_interval.unwrap_or_default();
-        if self.asked_at.is_some_and(|asked_at| readings.now - asked_at > patience) {
-            self.context.health.wait_for(Obstacle::SlowNode(readings.primary().label.clone()));
+        if self.asked_at.is_some_and(|asked_at| situation.now - asked_at > patience) {
+            self.context.health.wait_for(Obstacle::SlowNode(situation.primary().label.clone()));
         }
-        self.context.commit(readings);
+        self.context.commit(situation);
     }
 
     fn rounds(&self) -> Option<&Rounds> {
@@ -202,12 +208,12 @@ impl Machine {
 }
 
 /// After a node's fault a writer keeps what it has applied, and tries again, usually on the next node.
-fn survive(context: &mut Context, fault: Fault, readings: &Readings) {
-    context.commit(readings);
-    context.back_off(readings);
+fn on_node_fault(context: &mut Context, fault: Fault, situation: &Situation) {
+    context.commit(situation);
+    context.back_off(situation);
     // A reorg in the middle of a fetch is not the node's doing.
     if context.health.keeps_failing() || !matches!(fault.cause, Cause::Moved) {
-        context.fail_over(readings);
+        context.fail_over(situation);
     }
     if context.health.keeps_failing() {
         context.health.wait_for(Obstacle::NodeFault(fault));

@@ -1,6 +1,6 @@
 //! Which held blocks are in doubt, and must be fetched again and compared.
 
-use super::Readings;
+use super::Situation;
 use std::collections::BTreeSet;
 
 #[derive(Debug, Default)]
@@ -55,8 +55,8 @@ impl Rechecks {
     }
 
     /// Queues what the nodes' latest records call for. `start` is the deployment's block.
-    pub(super) fn weigh(&mut self, readings: &Readings, start: u64) {
-        for (place, node) in readings.nodes.iter().enumerate() {
+    pub(super) fn queue_for_evidence(&mut self, situation: &Situation, start: u64) {
+        for (place, node) in situation.nodes.iter().enumerate() {
             if node.is_unreliable && !self.distrusted.contains(&place) {
                 tracing::warn!("{} has lost or altered logs; cross-checking it from now on", node.label);
                 self.distrusted.insert(place);
@@ -64,7 +64,7 @@ impl Rechecks {
             }
         }
         // A replica that lags by more than was allowed for may have clipped the last ranges.
-        let lag_window = readings.primary().lag_window;
+        let lag_window = situation.primary().lag_window;
         if let Some(RangedFetch { head, .. }) = self.last_ranged.filter(|fetch| lag_window > 2 * fetch.lag_window) {
             self.note_ranged_fetch(head, lag_window);
             self.queue(head.saturating_sub(lag_window).max(start + 1));

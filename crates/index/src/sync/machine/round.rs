@@ -1,7 +1,7 @@
 //! A writer's work, round after round: look at the head, take back what differs, move on to the head, and settle.
 
 use super::{
-    Action, Blocks, Exit, Head, Question, Readings, Seen,
+    Action, Blocks, Exit, Head, Question, Seen, Situation,
     context::{Context, PATIENCE},
     fetch::{CommitSchedule, Fetch},
     fork::{ForkSearch, Progress, Verdict},
@@ -33,23 +33,23 @@ enum Step {
     },
     /// Fetching new blocks, and applying them.
     Advancing {
-        aim: Aim,
+        target: Target,
         fetch: Fetch,
         commits: CommitSchedule,
     },
     /// A contract can emit logs before it is named. If it did, those blocks are indexed again with them.
-    SearchingPast(Aim, NamedContract),
+    SearchingPast(Target, NamedContract),
     /// Choosing whether to start another round at once.
-    Concluding(Aim),
+    Concluding(Target),
     /// Doing what is put off until a sync is over, and then finishing or following the head.
     Settling(Head),
     /// A node that is itself syncing has a head that is not the chain's.
     AskingIfSyncing(Head),
 }
 
-/// What one round set out to reach.
+/// What one round sets out to reach.
 #[derive(Clone, Copy, Debug)]
-struct Aim {
+struct Target {
     head: Head,
     /// The head, or the last block to index if that is lower.
     block: u64,
@@ -72,29 +72,29 @@ pub(super) struct Rounds {
 }
 
 impl Rounds {
-    pub(super) fn new(start: u64, readings: &Readings) -> Self {
+    pub(super) fn new(start: u64, situation: &Situation) -> Self {
         Self {
             step: Step::ReadingHead,
             start,
-            is_same_chain: readings.position.is_none(),
+            is_same_chain: situation.position.is_none(),
             has_searched_for_deployment: false,
             node_behind_since: None,
-            advanced_at: readings.now,
-            initial_values_due: readings.now,
+            advanced_at: situation.now,
+            initial_values_due: situation.now,
             has_indexes: false,
         }
     }
 
     /// Every transition that follows from something seen.
-    pub(super) fn take_in(&mut self, seen: Seen, context: &mut Context, readings: &Readings) {
+    pub(super) fn take_in(&mut self, seen: Seen, context: &mut Context, situation: &Situation) {
         self.step = match (self.step, seen) {
             (Step::ReadingHead, Seen::Head(head)) => {
                 context.has_surveyed_head = true;
-                let progress = ForkSearch::begin(head, readings.position, self.start, context.goal.owns_node);
-                self.search_on(head, progress, context, readings)
+                let progress = ForkSearch::begin(head, situation.position, self.start, context.goal.owns_node);
+                self.search_on(head, progress, context, situation)
             }
             (Step::FindingFork(search), answer) => {
-                self.search_on(search.head(), search.take_in(&answer), context, readings)
+                self.search_on(search.head(), search.take_in(&answer), context, situation)
             }
 
             (Step::Rechecking { head, next, started_at, .. }, Seen::Blocks { through }) => {
@@ -104,50 +104,52 @@ impl Rounds {
                 Step::Rechecking { head, fetch: Fetch::Continuing, next: through + 1, started_at }
             }
             (Step::Rechecking { head, started_at, .. }, Seen::Difference(Some(block))) => {
-                self.unwind(block, UnwindCause::WrongAnswer, context, readings);
-                finish_recheck(started_at, context, readings);
+                self.unwind(block, UnwindCause::WrongAnswer, context, situation);
+                finish_recheck(started_at, context, situation);
                 Step::Planning(head)
             }
             (Step::Rechecking { head, started_at, .. }, Seen::EndOfFetch) => {
-                finish_recheck(started_at, context, readings);
+                finish_recheck(started_at, context, situation);
                 Step::Planning(head)
             }
 
-            (Step::Advancing { aim, commits, .. }, Seen::Blocks { through }) => {
+            (Step::Advancing { target, commits, .. }, Seen::Blocks { through }) => {
                 if context.health.obstacle().is_some() {
                     context.health.work_on(Backlog::CatchingUp);
                 }
-                Step::Advancing { aim, fetch: Fetch::Arrived { through }, commits }
+                Step::Advancing { target, fetch: Fetch::Arrived { through }, commits }
             }
-            (Step::Advancing { aim, commits, .. }, Seen::Applied) => {
+            (Step::Advancing { target, commits, .. }, Seen::Applied) => {
                 if context.health.halt.is_none() {
                     context.health.forget_failures();
                 }
-                Step::Advancing { aim, fetch: Fetch::Applied, commits }
+                Step::Advancing { target, fetch: Fetch::Applied, commits }
             }
-            (Step::Advancing { aim, .. }, Seen::EndOfFetch) => {
-                self.stop_advancing(Step::Concluding(aim), context, readings)
+            (Step::Advancing { target, .. }, Seen::EndOfFetch) => {
+                self.stop_advancing(Step::Concluding(target), context, situation)
             }
-            (Step::Advancing { aim, .. }, Seen::Named(contract)) => {
-                self.stop_advancing(Step::SearchingPast(aim, contract), context, readings)
+            (Step::Advancing { target, .. }, Seen::Named(contract)) => {
+                self.stop_advancing(Step::SearchingPast(target, contract), context, situation)
             }
-            (Step::Advancing { .. }, Seen::Contradiction(contradiction)) => self.halt(contradiction, context, readings),
+            (Step::Advancing { .. }, Seen::Contradiction(contradiction)) => {
+                self.halt(contradiction, context, situation)
+            }
 
-            (Step::SearchingPast(aim, contract), Seen::Found(first_logs)) => {
+            (Step::SearchingPast(target, contract), Seen::Found(first_logs)) => {
                 if let Some(block) = first_logs {
-                    self.unwind(block, UnwindCause::EarlierLogs, context, readings);
+                    self.unwind(block, UnwindCause::EarlierLogs(contract), context, situation);
                 }
-                self.follow(aim, contract, context, readings)
+                self.follow(target, contract, context, situation)
             }
 
             (Step::Settling(head), Seen::InitialValuesStored) => {
-                self.initial_values_due = readings.now + INITIAL_VALUES_RETRY;
+                self.initial_values_due = situation.now + INITIAL_VALUES_RETRY;
                 Step::Settling(head)
             }
             (Step::AskingIfSyncing(head), Seen::SyncingToward(Some(block))) if block > head.number + NEAR_HEAD => {
-                context.health.wait_for(Obstacle::NodeSyncing(readings.primary().label.clone()));
-                context.fail_over(readings);
-                end_round(context, readings)
+                context.health.wait_for(Obstacle::NodeSyncing(situation.primary().label.clone()));
+                context.fail_over(situation);
+                end_round(context, situation)
             }
             (Step::AskingIfSyncing(head), Seen::SyncingToward(_)) => {
                 context.health.reach_head();
@@ -159,10 +161,10 @@ impl Rounds {
     }
 
     /// The present step's action. A step that only chooses the next one gives `None`.
-    pub(super) fn decide(&mut self, context: &mut Context, readings: &Readings) -> Option<Action> {
-        // A recheck that is under way ends by clearing the queue, so what it stirs up is weighed only after that.
+    pub(super) fn decide(&mut self, context: &mut Context, situation: &Situation) -> Option<Action> {
+        // A recheck that is under way ends by clearing the queue, so what it stirs up is queued only after that.
         if !matches!(self.step, Step::Rechecking { .. }) {
-            context.rechecks.weigh(readings, self.start);
+            context.rechecks.queue_for_evidence(situation, self.start);
         }
         // A doubt is stored before anything more is done, so that a kill does not lose it.
         if !context.rechecks.is_stored() {
@@ -172,44 +174,47 @@ impl Rounds {
         self.step = match self.step {
             Step::ReadingHead => return ask(Question::Head { is_survey: !context.has_surveyed_head }),
             Step::FindingFork(search) => return ask(search.question()),
-            Step::Planning(head) => self.plan(head, context, readings),
+            Step::Planning(head) => self.plan(head, context, situation),
 
             Step::Rechecking { fetch: Fetch::Arrived { through }, next, .. } => {
                 return Some(Action::Compare(next..=through));
             }
             Step::Rechecking { fetch, .. } => return ask(fetch.question(false)),
 
-            Step::Advancing { aim, fetch: Fetch::Arrived { .. }, .. } if context.rechecks.first_block().is_some() => {
-                self.stop_advancing(Step::Concluding(aim), context, readings)
+            Step::Advancing { target, fetch: Fetch::Arrived { .. }, .. }
+                if context.rechecks.first_block().is_some() =>
+            {
+                self.stop_advancing(Step::Concluding(target), context, situation)
             }
             Step::Advancing { fetch: Fetch::Arrived { .. }, .. } => return Some(Action::Apply),
-            Step::Advancing { aim, commits, .. } if self.is_commit_due(readings) => {
-                context.chores.push_back(Action::StartCommit);
-                Step::Advancing { aim, fetch: Fetch::Continuing, commits: commits.after_commit(readings.now) }
+            Step::Advancing { target, commits, .. } if self.is_commit_due(situation) => {
+                context.follow_ups.push_back(Action::StartCommit);
+                Step::Advancing { target, fetch: Fetch::Continuing, commits: commits.after_commit(situation.now) }
             }
             Step::Advancing { fetch, .. } => return ask(fetch.question(true)),
 
-            Step::SearchingPast(aim, contract) => match readings.position {
+            Step::SearchingPast(target, contract) => match situation.position {
                 Some(position) => {
-                    let blocks = Blocks { from: self.start, to: position.number, head: aim.head.number, parent: None };
+                    let blocks =
+                        Blocks { from: self.start, to: position.number, head: target.head.number, parent: None };
                     return ask(Question::FirstLogs { blocks, only: Some(contract) });
                 }
-                None => self.follow(aim, contract, context, readings),
+                None => self.follow(target, contract, context, situation),
             },
-            Step::Concluding(aim) => self.conclude(aim, context, readings),
+            Step::Concluding(target) => self.conclude(target, context, situation),
 
-            Step::Settling(head) => match readings.position {
-                Some(tip) if self.initial_values_due <= readings.now => {
+            Step::Settling(head) => match situation.position {
+                Some(tip) if self.initial_values_due <= situation.now => {
                     return ask(Question::InitialValues { tip: tip.number });
                 }
-                _ => self.settle(head, context, readings),
+                _ => self.settle(head, context, situation),
             },
             Step::AskingIfSyncing(_) => return ask(Question::IsSyncing),
         };
         None
     }
 
-    fn search_on(&mut self, head: Head, progress: Progress, context: &mut Context, readings: &Readings) -> Step {
+    fn search_on(&mut self, head: Head, progress: Progress, context: &mut Context, situation: &Situation) -> Step {
         match progress {
             // Searching a whole chain for a deployment is costly, so it is not done in every round.
             Progress::Ask(search) if search.is_for_other_deployment() && self.has_searched_for_deployment => {}
@@ -221,118 +226,124 @@ impl Rounds {
             Progress::Decided(Verdict::SameChain) => self.is_same_chain = true,
             Progress::Decided(Verdict::Unwind { from_block, cause }) => {
                 self.is_same_chain = true;
-                self.unwind(from_block, cause, context, readings);
+                self.unwind(from_block, cause, context, situation);
             }
             Progress::Decided(Verdict::OtherChain(evidence)) => context.exit = Some(Exit::OtherChain(evidence)),
         }
         Step::Planning(head)
     }
 
-    fn plan(&mut self, head: Head, context: &mut Context, readings: &Readings) -> Step {
-        let next = self.next_block(readings);
+    fn plan(&mut self, head: Head, context: &mut Context, situation: &Situation) -> Step {
+        let next = self.next_block(situation);
         if next > head.number + 1 && next <= context.goal.last_block() {
-            return self.wait_for_node(head, context, readings);
+            return self.wait_for_node(head, context, situation);
         }
         self.node_behind_since = None;
 
         if let Some(from) = context.rechecks.first_block() {
-            let Some(position) = readings.position.filter(|position| position.number >= from) else {
-                finish_recheck(readings.now, context, readings);
+            let Some(position) = situation.position.filter(|position| position.number >= from) else {
+                finish_recheck(situation.now, context, situation);
                 return Step::Planning(head);
             };
             context.health.work_on(Backlog::Rechecking);
             let fetch = Fetch::Starting(Blocks { from, to: position.number, head: head.number, parent: None });
-            return Step::Rechecking { head, fetch, next: from, started_at: readings.now };
+            return Step::Rechecking { head, fetch, next: from, started_at: situation.now };
         }
 
         let block = head.number.min(context.goal.last_block());
         let missing = (block + 1).saturating_sub(next);
-        let aim = Aim { head, block, is_far: missing > NEAR_HEAD };
+        let target = Target { head, block, is_far: missing > NEAR_HEAD };
         context.target = Some(block);
         if missing == 0 {
-            return Step::Concluding(aim);
+            return Step::Concluding(target);
         }
-        if aim.is_far || !context.health.is_ready() {
+        if target.is_far || !context.health.is_ready() {
             context.health.work_on(Backlog::CatchingUp);
         }
-        let lag_window = readings.primary().lag_window;
+        let lag_window = situation.primary().lag_window;
         if next + lag_window <= head.number {
             context.rechecks.note_ranged_fetch(head.number, lag_window);
         }
         // While halted, nothing beyond the block in question is worth fetching.
         let to = context.health.halt.as_ref().map_or(block, |halt| halt.contradiction.block.clamp(next, block));
-        let blocks = Blocks { from: next, to, head: head.number, parent: readings.position.map(|block| block.hash) };
-        Step::Advancing { aim, fetch: Fetch::Starting(blocks), commits: CommitSchedule::start(readings.now) }
+        let blocks = Blocks { from: next, to, head: head.number, parent: situation.position.map(|block| block.hash) };
+        Step::Advancing { target, fetch: Fetch::Starting(blocks), commits: CommitSchedule::start(situation.now) }
     }
 
     /// A node behind us is no reorg. One replica may lag for a moment, so only a long or lasting lag is reported.
-    fn wait_for_node(&mut self, head: Head, context: &mut Context, readings: &Readings) -> Step {
-        let since = self.node_behind_since.unwrap_or(readings.now);
+    fn wait_for_node(&mut self, head: Head, context: &mut Context, situation: &Situation) -> Step {
+        let since = self.node_behind_since.unwrap_or(situation.now);
         self.node_behind_since = Some(since);
-        let lag = self.next_block(readings) - 1 - head.number;
-        let tolerated = if context.health.is_ready() { readings.primary().lag_window } else { NEAR_HEAD };
-        if lag > tolerated || readings.now - since > PATIENCE {
-            let only_node = (readings.nodes.len() == 1).then(|| readings.primary().label.clone());
+        let lag = self.next_block(situation) - 1 - head.number;
+        let tolerated = if context.health.is_ready() { situation.primary().lag_window } else { NEAR_HEAD };
+        if lag > tolerated || situation.now - since > PATIENCE {
+            let only_node = (situation.nodes.len() == 1).then(|| situation.primary().label.clone());
             context.health.wait_for(Obstacle::NodeBehind(only_node));
-            context.fail_over(readings);
+            context.fail_over(situation);
         }
         context.target = Some(head.number);
-        end_round(context, readings)
+        end_round(context, situation)
     }
 
-    fn stop_advancing(&mut self, next: Step, context: &mut Context, readings: &Readings) -> Step {
-        context.commit(readings);
-        self.advanced_at = readings.now;
+    fn stop_advancing(&mut self, next: Step, context: &mut Context, situation: &Situation) -> Step {
+        context.commit(situation);
+        self.advanced_at = situation.now;
         next
     }
 
-    fn follow(&mut self, aim: Aim, contract: NamedContract, context: &mut Context, readings: &Readings) -> Step {
-        context.chores.push_back(Action::Follow(contract));
-        self.initial_values_due = readings.now;
-        Step::Concluding(aim)
+    fn follow(
+        &mut self,
+        target: Target,
+        contract: NamedContract,
+        context: &mut Context,
+        situation: &Situation,
+    ) -> Step {
+        context.follow_ups.push_back(Action::Follow(contract));
+        self.initial_values_due = situation.now;
+        Step::Concluding(target)
     }
 
     /// Keeps the blocks before a contradiction, and doubts the node and all that it gave.
-    fn halt(&mut self, contradiction: Contradiction, context: &mut Context, readings: &Readings) -> Step {
-        context.commit(readings);
-        context.chores.push_back(Action::DistrustPrimary);
+    fn halt(&mut self, contradiction: Contradiction, context: &mut Context, situation: &Situation) -> Step {
+        context.commit(situation);
+        context.follow_ups.push_back(Action::DistrustPrimary);
         match &context.health.halt {
             Some(halt) if halt.contradiction == contradiction => {
-                if readings.now >= halt.next_recheck {
+                if situation.now >= halt.next_recheck {
                     context.rechecks.queue(self.start);
                 }
                 // The halt may last, and the last good block is served meanwhile.
                 self.build_indexes(context);
             }
             _ => {
-                context.health.halt_at(contradiction, readings.now);
+                context.health.halt_at(contradiction, situation.now);
                 context.contradictions += 1;
                 context.rechecks.queue(self.start);
             }
         }
-        context.fail_over(readings);
-        context.back_off(readings);
+        context.fail_over(situation);
+        context.back_off(situation);
         Step::ReadingHead
     }
 
-    fn conclude(&mut self, aim: Aim, context: &mut Context, readings: &Readings) -> Step {
+    fn conclude(&mut self, target: Target, context: &mut Context, situation: &Situation) -> Step {
         if context.rechecks.first_block().is_some() {
             return Step::ReadingHead;
         }
         context.health.lift_halt();
         context.health.forget_failures();
-        let next = self.next_block(readings);
+        let next = self.next_block(situation);
         let is_finished = next > context.goal.last_block();
-        let is_at_head = next > aim.block && !aim.is_far;
-        if is_finished || is_at_head { Step::Settling(aim.head) } else { Step::ReadingHead }
+        let is_at_head = next > target.block && !target.is_far;
+        if is_finished || is_at_head { Step::Settling(target.head) } else { Step::ReadingHead }
     }
 
-    fn settle(&mut self, head: Head, context: &mut Context, readings: &Readings) -> Step {
+    fn settle(&mut self, head: Head, context: &mut Context, situation: &Situation) -> Step {
         if !self.has_indexes {
             self.build_indexes(context);
             return Step::Settling(head);
         }
-        let next = self.next_block(readings);
+        let next = self.next_block(situation);
         if next > context.goal.last_block() {
             context.exit = Some(Exit::Finished { block: next - 1 });
             return Step::Settling(head);
@@ -340,31 +351,31 @@ impl Rounds {
         if !context.health.is_ready() {
             return Step::AskingIfSyncing(head);
         }
-        if readings.now - self.advanced_at > STILL_HEAD {
-            self.advanced_at = readings.now;
-            context.fail_over(readings);
+        if situation.now - self.advanced_at > STILL_HEAD {
+            self.advanced_at = situation.now;
+            context.fail_over(situation);
         }
-        end_round(context, readings)
+        end_round(context, situation)
     }
 
     fn build_indexes(&mut self, context: &mut Context) {
         if !self.has_indexes {
-            context.chores.push_back(Action::BuildIndexes);
+            context.follow_ups.push_back(Action::BuildIndexes);
             self.has_indexes = true;
         }
     }
 
-    fn unwind(&self, from_block: u64, cause: UnwindCause, context: &mut Context, readings: &Readings) {
-        let depth = self.next_block(readings).saturating_sub(from_block);
+    fn unwind(&self, from_block: u64, cause: UnwindCause, context: &mut Context, situation: &Situation) {
+        let depth = self.next_block(situation).saturating_sub(from_block);
         tracing::warn!(from_block, depth, "{cause}; taking blocks back");
         if depth > NEAR_HEAD {
             context.health.work_on(Backlog::Unwound(cause));
         }
-        context.chores.push_back(Action::Unwind { from_block });
+        context.follow_ups.push_back(Action::Unwind { from_block });
     }
 
-    fn next_block(&self, readings: &Readings) -> u64 {
-        readings.position.map_or(self.start, |block| block.number + 1)
+    fn next_block(&self, situation: &Situation) -> u64 {
+        situation.position.map_or(self.start, |block| block.number + 1)
     }
 
     /// Gives up the round that is under way.
@@ -381,18 +392,18 @@ impl Rounds {
     }
 
     /// Whether the next action is to start a commit of the blocks that have just been applied.
-    pub(super) fn is_commit_due(&self, readings: &Readings) -> bool {
+    pub(super) fn is_commit_due(&self, situation: &Situation) -> bool {
         let Step::Advancing { fetch: Fetch::Applied, commits, .. } = self.step else { return false };
-        readings.is_full || commits.is_due(readings.now)
+        situation.is_full || commits.is_due(situation.now)
     }
 }
 
-fn finish_recheck(started_at: Instant, context: &mut Context, readings: &Readings) {
+fn finish_recheck(started_at: Instant, context: &mut Context, situation: &Situation) {
     context.rechecks.finish();
-    context.health.put_off_recheck(readings.now - started_at, readings.now);
+    context.health.put_off_recheck(situation.now - started_at, situation.now);
 }
 
-fn end_round(context: &mut Context, readings: &Readings) -> Step {
-    context.pause_until_next_poll(readings);
+fn end_round(context: &mut Context, situation: &Situation) -> Step {
+    context.pause_until_next_poll(situation);
     Step::ReadingHead
 }

@@ -21,7 +21,7 @@ pub(super) struct Batch {
     first_new_id: IssuedId,
     /// The birth of each id that the batch has issued, in order.
     pub(super) births: Vec<Birth>,
-    /// These are among the appended rows too, but another connection cannot read them there before the commit.
+    /// The new records. They are among the appended rows too, but another connection cannot read them there before the commit.
     records: HashMap<OrderKey, Arc<StackedRecord>>,
     record_weight: usize,
     pub(super) settings: Vec<(u64, Settings)>,

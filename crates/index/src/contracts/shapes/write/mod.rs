@@ -29,7 +29,7 @@ const CACHED_INPUTS: usize = 30_000;
 /// Tokens and record inputs that may wait in memory for a commit.
 const FULL_BATCH: usize = 180_000;
 
-pub(crate) struct Writer {
+pub(crate) struct WriteBuffer {
     pub(crate) addresses: Addresses,
     ladder: Ladder,
     state: State,
@@ -47,7 +47,7 @@ struct State {
     committing: Option<Arc<Batch>>,
 }
 
-impl Writer {
+impl WriteBuffer {
     /// Starts from what is committed.
     pub(crate) fn load(db: &mut dyn Connection, addresses: Addresses, ladder: Ladder) -> Result<Self> {
         let newest = lookup::totals(db, u64::MAX)?;

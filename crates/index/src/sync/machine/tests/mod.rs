@@ -249,6 +249,17 @@ fn a_newly_named_contracts_earlier_logs_are_indexed() {
     }
 }
 
+#[test]
+fn a_long_search_of_the_past_is_no_stall_while_the_node_answers() {
+    let mut it = synced(300);
+    it.mine(10);
+    it.naming = Some((with_logs_from(&it, 301), None));
+    it.mishaps.push_back(Mishap::Long(200));
+    it.run_until_ready();
+    assert_eq!(count(&it, |action| matches!(action, Action::KeepWaiting)), 200);
+    assert_eq!(phases(&it), [Phase::Ready]);
+}
+
 #[derive(Clone, Debug)]
 enum Event {
     Mine(u64),

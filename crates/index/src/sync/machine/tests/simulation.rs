@@ -3,7 +3,7 @@
 use crate::{
     Contradiction, Phase,
     contracts::NamedContract,
-    sync::machine::{Action, Blocks, Exit, Goal, Head, HeldBlock, Machine, Node, Question, Readings, Seen},
+    sync::machine::{Action, Blocks, Exit, Goal, Head, HeldBlock, Machine, Node, Question, Seen, Situation},
 };
 use alloy_primitives::{Address, B256};
 use shapes_rpc::{BlockId, Cause, Fault, NEAR_HEAD};
@@ -33,6 +33,8 @@ pub(super) enum Mishap {
     Node(Cause),
     /// The answer takes so many waits.
     Slow(u32),
+    /// A search for logs takes so many waits, and a part of its answer comes in each.
+    Long(u32),
     Database,
     Locked,
     Stop,
@@ -56,8 +58,8 @@ pub(super) struct Simulation {
     pub(super) mishaps: VecDeque<Mishap>,
     pub(super) nodes: Vec<Node>,
     pub(super) primary: usize,
-    /// The question that has no answer yet, and the waits that it still takes.
-    pending: Option<(Question, u32)>,
+    /// The question that has no answer yet, the waits that it still takes, and what is seen in each.
+    pending: Option<(Question, u32, Seen)>,
     fetch: Option<Blocks>,
     arrived: Vec<(u64, Block)>,
     is_open: bool,
@@ -190,7 +192,7 @@ impl Simulation {
 
     pub(super) fn step(&mut self) {
         let position = self.committed.last_key_value().filter(|_| self.is_open);
-        let readings = Readings {
+        let situation = Situation {
             now: self.now,
             position: position.map(|(number, block)| BlockId { number: *number, hash: block.hash, timestamp: 0 }),
             has_uncommitted: !self.applied.is_empty(),
@@ -198,7 +200,7 @@ impl Simulation {
             nodes: self.nodes.clone(),
             primary: self.primary,
         };
-        let action = self.machine.next(mem::replace(&mut self.seen, Seen::Done), &readings);
+        let action = self.machine.next(mem::replace(&mut self.seen, Seen::Done), &situation);
         self.log.push((action.clone(), self.phase()));
         self.now += Duration::from_millis(1);
         self.seen = self.strike(&action).unwrap_or_else(|| self.perform(action));
@@ -211,7 +213,11 @@ impl Simulation {
         let seen = match (self.mishaps.front()?.clone(), action) {
             (Mishap::Node(cause), Action::Ask(_)) => Seen::NodeFault(Fault { node: "node".into(), cause }),
             (Mishap::Slow(waits), Action::Ask(question)) => {
-                self.pending = Some((question.clone(), waits));
+                self.pending = Some((question.clone(), waits, Seen::NoAnswerYet));
+                self.wait()
+            }
+            (Mishap::Long(waits), Action::Ask(question @ Question::FirstLogs { .. })) => {
+                self.pending = Some((question.clone(), waits, Seen::PartOfAnswer));
                 self.wait()
             }
             (Mishap::Database, _) if writes => {
@@ -258,13 +264,13 @@ impl Simulation {
     }
 
     fn wait(&mut self) -> Seen {
-        let (question, waits) = self.pending.take().expect("a wait follows a question");
+        let (question, waits, seen) = self.pending.take().expect("a wait follows a question");
         if waits == 0 {
             return self.answer(question);
         }
-        self.pending = Some((question, waits - 1));
+        self.pending = Some((question, waits - 1, seen.clone()));
         self.now += WAIT;
-        Seen::NoAnswerYet
+        seen
     }
 
     fn answer(&mut self, question: Question) -> Seen {
