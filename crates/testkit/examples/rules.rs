@@ -15,7 +15,8 @@ use std::{
 /// The median of five samples, in microseconds.
 fn time<T>(mut work: impl FnMut() -> T) -> f64 {
     let mut samples = [0.0; 5].map(|_| {
-        let (started, mut rounds) = (Instant::now(), 0);
+        let started = Instant::now();
+        let mut rounds = 0;
         while rounds == 0 || started.elapsed() < Duration::from_millis(100) {
             black_box(work());
             rounds += 1;
@@ -34,7 +35,8 @@ fn main() {
     let singles: Vec<Token> = (0..10_000).map(|id| minted(id, 0)).collect();
     let composed = Token::new(0, compose(&singles[0], &singles[1..100]).expect("100 units are a rung"));
     let record = ComposeRecord::new(singles[0].shape, singles[1..100].to_vec(), None);
-    let (text, modules) = (MetadataText::default(), singles[0].shape.effective_modules());
+    let text = MetadataText::default();
+    let modules = singles[0].shape.effective_modules();
     let metadata = Metadata {
         ladder: Ladder::MAINNET,
         text: &text,
@@ -47,7 +49,8 @@ fn main() {
         .zip([0, 0, 0, 0, 1, 1, 2, 3].into_iter().cycle())
         .map(|(id, rung)| (id.into(), minted(id, rung).shape))
         .collect();
-    let (wallet, policy) = (Wallet { shapes, ..Wallet::new(Ladder::MAINNET, None, 10_000.into()) }, Policy::default());
+    let wallet = Wallet { shapes, ..Wallet::new(Ladder::MAINNET, None, 10_000.into()) };
+    let policy = Policy::default();
     let targets = [&[Denomination::MIN; 6_000][..], &[Denomination::MAX; 5]].concat();
 
     let hash = time(|| (0..100).map(|byte| black_box(keccak256(black_box([byte; 64]))).0[0]).max()) / 100.0;

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65_534;
 
-/// It is stopped when dropped.
+/// A server that is stopped when this is dropped.
 pub struct Postgres {
     directory: TempDir,
     port: ReservedPort,

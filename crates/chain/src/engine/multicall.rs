@@ -109,7 +109,7 @@ fn run(host: &mut EvmHost<'_, '_>, calls: impl Iterator<Item = I::Call3Value>) -
         if !reply.success && !may_fail {
             return Err(revert("Multicall3: call failed"));
         }
-        // Call3Value for what is held, as bytecode would, lets gas bound the memory.
+        // Paying for what is held, as bytecode would, lets gas bound the memory.
         host.charge(memory_price(held_bytes + 128 + reply.data.len()) - memory_price(held_bytes))?;
         held_bytes += 128 + reply.data.len();
         outcomes.push(I::Outcome { success: reply.success, data: reply.data });

@@ -34,7 +34,10 @@ fn write_mark(out: &mut String, mark: &Mark, ink: &str) -> fmt::Result {
     let Mark { module, x, y, size, weight: w } = *mark;
     let solid = module.is_solid();
     let r = size / 2;
-    let (left, right, top, bottom) = (x - r, x + r, y - r, y + r);
+    let left = x - r;
+    let right = x + r;
+    let top = y - r;
+    let bottom = y + r;
     // How much a triangle with this inradius shrinks to leave a border of one stroke.
     let shrink = |inradius: Length| (inradius - w).over(inradius);
 
@@ -75,7 +78,8 @@ fn write_mark(out: &mut String, mark: &Mark, ink: &str) -> fmt::Result {
         Kind::RightTriangle => figure(out, solid, &[To(left, top), To(right, top), To(left, bottom)], || {
             let inradius = r * TWO_LESS_ROOT_TWO;
             let k = shrink(inradius);
-            let (cx, cy) = (left + inradius, top + inradius);
+            let cx = left + inradius;
+            let cy = top + inradius;
             let near = k * inradius;
             let far = k * (r.times(2) - inradius);
             [To(cx - near, cy - near), To(cx + far, cy - near), To(cx - near, cy + far)]

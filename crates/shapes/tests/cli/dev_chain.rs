@@ -20,7 +20,7 @@ fn mint(rung: usize, quantity: u64) -> Operation {
 }
 
 fn request(rpc: &Rpc, operation: &Operation) -> Json {
-    json!({ "from": operation.from, "to": rpc.shapes, "value": operation.value, "data": operation.data })
+    json!({ "from": operation.from, "to": operation.to.address(rpc.shapes), "value": operation.value, "data": operation.data })
 }
 
 /// Sends with the node's own estimate, and gives the gas used.

@@ -18,7 +18,10 @@ fn recorded(path: &str) -> Vec<Json> {
     let mut lines = vec![setup_line(Ladder::TEST)];
     for step in 0..60 {
         let operation = if step % 6 == 5 { world.traffic.spoiled() } else { world.traffic.operation() };
-        lines.push(json!({ "from": operation.from, "to": SHAPES, "value": operation.value.to_string(), "data": operation.data }));
+        let to = operation.to.address(SHAPES);
+        lines.push(
+            json!({ "from": operation.from, "to": to, "value": operation.value.to_string(), "data": operation.data }),
+        );
         world.run(operation);
     }
     fs::write(path, text(&lines)).unwrap();

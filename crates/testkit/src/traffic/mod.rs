@@ -51,7 +51,7 @@ impl Traffic {
         }
     }
 
-    /// The same traffic without changes to the text, the collection, the renderer, the pointers or the locks.
+    /// Traffic that makes no changes to the text, the collection, the renderer, the pointers or the locks.
     pub fn tokens_only(self) -> Self {
         Self { changes_presentation: false, ..self }
     }

@@ -2,7 +2,7 @@
 
 use super::query::Query;
 use crate::failure::Failure;
-use alloy_primitives::{Address, U256, hex};
+use alloy_primitives::{Address, U256, hex, utils::Unit};
 use maud::{Markup, html};
 use shapes_index::store::{Page, Snapshot};
 pub(super) use shapes_plan::words::{count, counted};
@@ -14,8 +14,9 @@ const END_OF_TIME: u64 = 253_402_300_799;
 
 pub(super) fn ether(wei: U256) -> String {
     let plain = shapes_plan::amount::ether(wei);
-    let (whole, fraction) = plain.split_at(plain.find('.').unwrap_or(plain.len()));
-    format!("{}{fraction} ETH", whole.parse().map_or(whole.into(), count))
+    let fraction = &plain[plain.find('.').unwrap_or(plain.len())..];
+    let whole = wei / Unit::ETHER.wei();
+    format!("{}{fraction} ETH", u64::try_from(whole).map_or_else(|_| whole.to_string(), count))
 }
 
 pub(super) fn time(seconds: u64) -> Markup {
