@@ -2,7 +2,7 @@
 
 use super::{
     Evidence, Header, Log, LogFilter, Node,
-    wire::{BlockTransactions, Receipt},
+    wire::{BlockTransactions, LogList, Receipt},
 };
 use crate::transport::{CallResult, Cause, DIVISIBLE_REPLY, Fault, LARGEST_REPLY, backoff, quantity};
 use alloy_primitives::B256;
@@ -112,8 +112,7 @@ impl<'a> LogReader<'a> {
     }
 
     async fn get_logs(&self, params: &Json, most_bytes: usize) -> CallResult<Vec<Log>> {
-        let parse = super::compact::parse_logs;
-        let list = self.node.client().call_with_parser("eth_getLogs", params, most_bytes, parse).await?;
+        let list = self.node.client().call_within::<LogList>("eth_getLogs", params, most_bytes).await?;
         Ok(list.map(|list| list.0))
     }
 

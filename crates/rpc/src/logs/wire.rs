@@ -1,7 +1,7 @@
 //! The parts of a node's replies that we use. Logs go straight from the text into their final form.
 
 use super::{BlockId, Log, MAX_BLOCK, MAX_LOG_INDEX, Topics};
-use crate::transport::{Quantity, Reply};
+use crate::transport::Quantity;
 use alloy_primitives::{Address, B256, Bloom, FixedBytes, hex};
 use serde::{
     Deserialize, Deserializer,
@@ -60,11 +60,6 @@ pub(super) struct Transaction {
 #[derive(Deserialize)]
 pub(super) struct Receipt {
     pub(super) logs: LogList,
-}
-
-/// Parses a reply to `eth_getLogs`.
-pub(super) fn parse_logs(body: Vec<u8>) -> serde_json::Result<Reply<LogList>> {
-    Reply::parse(&body)
 }
 
 /// A list of logs, without those that a reorg removed.
@@ -186,5 +181,72 @@ impl<'de> Visitor<'de> for TopicsVisitor {
             topics.push(topic).ok_or_else(|| A::Error::custom("a log has more than four topics"))?;
         }
         Ok(topics)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{Value as Json, json};
+
+    fn usual_log() -> Json {
+        json!({
+            "address": Address::repeat_byte(0xab), "topics": [B256::repeat_byte(1), B256::repeat_byte(2)],
+            "data": "0x0aFF", "blockNumber": "0x18b2ee1", "blockHash": B256::repeat_byte(3),
+            "transactionHash": B256::repeat_byte(4), "transactionIndex": "0x1", "logIndex": "0x7",
+            "blockTimestamp": "0x6b49d200", "removed": false,
+        })
+    }
+
+    fn read_with(field: &str, value: Json) -> serde_json::Result<Vec<Log>> {
+        let mut log = usual_log();
+        log[field] = value;
+        serde_json::from_str::<LogList>(&json!([log]).to_string()).map(|list| list.0)
+    }
+
+    #[test]
+    fn every_field_of_a_log_is_read_and_unknown_ones_are_passed_over() {
+        let logs = read_with("novelty", json!({ "a": [1] })).unwrap();
+        let mut topics = Topics::default();
+        topics.push(B256::repeat_byte(1)).unwrap();
+        topics.push(B256::repeat_byte(2)).unwrap();
+        let expected = Log {
+            address: Address::repeat_byte(0xab),
+            topics,
+            data: Some(vec![0x0a, 0xff]),
+            block_number: 0x18b_2ee1,
+            block_hash: B256::repeat_byte(3),
+            timestamp: Some(0x6b49_d200),
+            tx_hash: B256::repeat_byte(4),
+            index: 7,
+        };
+        assert_eq!(logs, [expected]);
+    }
+
+    #[test]
+    fn a_removed_log_is_left_out_and_a_time_of_zero_is_no_time() {
+        assert_eq!(read_with("removed", json!(true)).unwrap(), []);
+        assert_eq!(read_with("blockTimestamp", json!("0x0")).unwrap()[0].timestamp, None);
+    }
+
+    #[test]
+    fn data_that_is_not_hex_is_kept_as_missing() {
+        for data in ["0x0", "0xzz"] {
+            assert_eq!(read_with("data", json!(data)).unwrap()[0].data, None, "{data}");
+        }
+    }
+
+    #[test]
+    fn a_log_out_of_bounds_or_malformed_is_refused() {
+        for (field, value) in [
+            ("topics", json!(vec![B256::ZERO; 5])),
+            ("blockNumber", json!(format!("{:#x}", MAX_BLOCK + 1))),
+            ("logIndex", json!(format!("{:#x}", MAX_LOG_INDEX + 1))),
+            ("blockHash", json!("0x03")),
+            ("address", json!(B256::ZERO)),
+            ("transactionHash", Json::Null),
+        ] {
+            assert!(read_with(field, value).is_err(), "{field}");
+        }
     }
 }
