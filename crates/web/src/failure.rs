@@ -36,7 +36,7 @@ impl From<Error> for Failure {
             Error::BadQuery(message) => Self::bad_request(message),
             Error::NoIndex(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "nothing is indexed yet; see /ready"),
             error => {
-                tracing::warn!("cannot answer a request: {error}");
+                tracing::warn!("cannot answer a request: {}", wording::index_error(&error));
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database cannot be read; the server's log says why")
             }
         }

@@ -67,7 +67,11 @@ fn register_sync(registry: &mut Registry, status: &Status, position: Option<Bloc
     let gauges = [
         ("ready", "1 when /ready answers 200", Some(status.phase.is_ready().into())),
         ("indexed_block", "The newest block indexed", position.map(|block| block.number)),
-        ("indexed_block_timestamp_seconds", "The time of the newest block", position.map(|block| block.timestamp)),
+        (
+            "indexed_block_timestamp_seconds",
+            "The time of the newest block indexed",
+            position.map(|block| block.timestamp),
+        ),
         ("target_block", "The node's head, or the last block to index", status.target),
         ("cross_checking", "1 while every range is fetched more than once", Some(status.cross_checking.into())),
     ];

@@ -58,6 +58,22 @@ fn refusals_leave_the_database_untouched() {
 }
 
 #[test]
+fn a_running_server_refuses_a_newer_format_and_logs_what_to_do() {
+    let chain = Chain::with_history(1, 20);
+    for store in Store::both() {
+        store.sync(&chain, chain.head());
+        let server = Index::serve(&store, "");
+        assert_eq!(server.get("/tokens/0/image.svg").status, 200);
+
+        store.set_note("format", &json!(2));
+        assert_eq!(server.get("/tokens/0/image.svg").status, 503);
+        assert_eq!(server.get("/ready").status, 503);
+        assert!(server.ask("{ token(id: 0) { id } }")["errors"].is_array());
+        server.process.wait_for("newer format 2, and this version reads format 1; upgrade shapes");
+    }
+}
+
+#[test]
 fn verify_lists_a_damaged_row() {
     let chain = Chain::with_history(1, 60);
     let store = Store::synced(&chain, chain.head());
