@@ -3,6 +3,7 @@
 //! This layer does not decide which node to believe. It asks whoever implements the traits in `source`.
 
 mod block;
+mod compact;
 mod filter;
 mod node;
 mod range_width;

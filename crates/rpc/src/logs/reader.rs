@@ -2,7 +2,7 @@
 
 use super::{
     Evidence, Header, Log, LogFilter, Node,
-    wire::{BlockTransactions, LogList, Receipt},
+    wire::{BlockTransactions, Receipt},
 };
 use crate::transport::{CallResult, Cause, DIVISIBLE_REPLY, Fault, LARGEST_REPLY, backoff, quantity};
 use alloy_primitives::B256;
@@ -112,7 +112,8 @@ impl<'a> LogReader<'a> {
     }
 
     async fn get_logs(&self, params: &Json, most_bytes: usize) -> CallResult<Vec<Log>> {
-        let list = self.node.client().call_within::<LogList>("eth_getLogs", params, most_bytes).await?;
+        let parse = super::compact::parse_logs;
+        let list = self.node.client().call_with_parser("eth_getLogs", params, most_bytes, parse).await?;
         Ok(list.map(|list| list.0))
     }
 

@@ -1,7 +1,7 @@
 //! The parts of a node's replies that we use. Logs go straight from the text into their final form.
 
 use super::{BlockId, Log, MAX_BLOCK, MAX_LOG_INDEX, Topics};
-use crate::transport::Quantity;
+use crate::transport::{Quantity, Reply};
 use alloy_primitives::{Address, B256, Bloom, FixedBytes, hex};
 use serde::{
     Deserialize, Deserializer,
@@ -60,6 +60,11 @@ pub(super) struct Transaction {
 #[derive(Deserialize)]
 pub(super) struct Receipt {
     pub(super) logs: LogList,
+}
+
+/// Parses a reply to `eth_getLogs`.
+pub(super) fn parse_logs(body: Vec<u8>) -> serde_json::Result<Reply<LogList>> {
+    Reply::parse(&body)
 }
 
 /// A list of logs, without those that a reorg removed.

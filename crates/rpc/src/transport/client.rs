@@ -1,7 +1,7 @@
 //! Calls to one node, and the loop that obeys the retry policy.
 
 use super::{
-    CallResult, Cause, Fault, Reply, RpcError, SetupError, backoff,
+    BodyReader, CallResult, Cause, Fault, Reply, RpcError, SetupError, backoff,
     batch::{Batch, BatchLimit},
     endpoint::Endpoint,
     http::Http,
@@ -86,7 +86,18 @@ impl Client {
         params: &Json,
         most_bytes: usize,
     ) -> CallResult<T> {
-        let read = |body: Vec<u8>| match Reply::parse(&body)? {
+        self.call_with_parser(method, params, most_bytes, |body: Vec<u8>| Reply::parse(&body)).await
+    }
+
+    /// One call, whose reply is taken in by a `B` and then read by `parse`.
+    pub(crate) async fn call_with_parser<B: BodyReader, T>(
+        &self,
+        method: &'static str,
+        params: &Json,
+        most_bytes: usize,
+        parse: impl Fn(B) -> serde_json::Result<Reply<T>>,
+    ) -> CallResult<T> {
+        let read = |body| match parse(body)? {
             Reply { error: Some(error), .. } => Err(self.refusal(method, error)),
             Reply { result, .. } => Ok(result),
         };
@@ -136,12 +147,12 @@ impl Client {
     }
 
     /// Sends a request until `read` accepts a reply or the retry policy gives up.
-    pub(super) async fn send<T>(
+    pub(super) async fn send<B: BodyReader, T>(
         &self,
         method: &'static str,
         request: String,
         most_bytes: usize,
-        read: impl Fn(Vec<u8>) -> Result<T, Failure>,
+        read: impl Fn(B) -> Result<T, Failure>,
     ) -> Result<T, Fault> {
         let mut policy = RetryPolicy::default();
         loop {

@@ -13,6 +13,24 @@ pub fn crypto_provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
+/// Takes in the body of a reply as it arrives.
+pub(crate) trait BodyReader {
+    /// `length` is what the node announced, or 0.
+    fn for_length(length: usize) -> Self;
+
+    fn receive(&mut self, chunk: &[u8]);
+}
+
+impl BodyReader for Vec<u8> {
+    fn for_length(length: usize) -> Self {
+        Self::with_capacity(length)
+    }
+
+    fn receive(&mut self, chunk: &[u8]) {
+        self.extend_from_slice(chunk);
+    }
+}
+
 pub(super) struct Http {
     client: reqwest::Client,
 }
@@ -38,13 +56,13 @@ impl Http {
         Ok(Self { client })
     }
 
-    pub(super) async fn post(
+    pub(super) async fn post<B: BodyReader>(
         &self,
         endpoint: &Endpoint,
         method: &'static str,
         request: String,
         most_bytes: usize,
-    ) -> Result<Vec<u8>, Failure> {
+    ) -> Result<B, Failure> {
         let post = self.client.post(endpoint.url().clone()).header(header::CONTENT_TYPE, "application/json");
         let response = post.body(request).send().await.map_err(network_failure)?;
         if response.status().is_success() {
@@ -55,17 +73,19 @@ impl Http {
     }
 }
 
-async fn read_body(mut response: Response, most_bytes: usize) -> Result<Vec<u8>, Failure> {
+async fn read_body<B: BodyReader>(mut response: Response, most_bytes: usize) -> Result<B, Failure> {
     let announced = response.content_length().map_or(0, |length| usize::try_from(length).unwrap_or(usize::MAX));
     if announced > most_bytes {
         return Err(Failure::Permanent(Cause::TooLarge));
     }
-    let mut body = Vec::with_capacity(announced);
+    let mut body = B::for_length(announced);
+    let mut received = 0;
     while let Some(chunk) = response.chunk().await.map_err(network_failure)? {
-        if body.len() + chunk.len() > most_bytes {
+        received += chunk.len();
+        if received > most_bytes {
             return Err(Failure::Permanent(Cause::TooLarge));
         }
-        body.extend_from_slice(&chunk);
+        body.receive(&chunk);
     }
     Ok(body)
 }
@@ -79,7 +99,7 @@ async fn status_failure(endpoint: &Endpoint, method: &'static str, response: Res
         return Failure::RateLimited(wait);
     }
     // Some providers send JSON-RPC errors under an HTTP error status.
-    let body = read_body(response, LONGEST_ERROR_PAGE).await.unwrap_or_default();
+    let body: Vec<u8> = read_body(response, LONGEST_ERROR_PAGE).await.unwrap_or_default();
     let error = Reply::<bool>::parse(&body).ok().and_then(|reply| reply.error);
     match (status.as_u16(), error) {
         (code @ 401, _) | (code @ (300..=399 | 403..=405), None) => Failure::Permanent(Cause::Denied(code)),

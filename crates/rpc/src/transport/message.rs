@@ -23,14 +23,14 @@ pub(super) fn batch_request(method: &str, calls: &[Json], ids: &[usize]) -> Stri
 
 /// The reply to one call.
 #[derive(Deserialize)]
-pub(super) struct Reply<T> {
+pub(crate) struct Reply<T> {
     pub(super) id: Option<Quantity>,
-    pub(super) result: Option<T>,
+    pub(crate) result: Option<T>,
     pub(super) error: Option<RpcError>,
 }
 
 impl<T: DeserializeOwned> Reply<T> {
-    pub(super) fn parse(body: &[u8]) -> serde_json::Result<Self> {
+    pub(crate) fn parse(body: &[u8]) -> serde_json::Result<Self> {
         // Checking the whole body's UTF-8 at once is much faster than the parser's check of each string.
         match str::from_utf8(body) {
             Ok(text) => serde_json::from_str(text),
