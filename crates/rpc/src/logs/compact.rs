@@ -2,6 +2,9 @@
 //!
 //! Logs are taken out of a reply while it arrives, so a reply is never held whole. The general parser in `wire` gets
 //! what remains: the envelope, the last log, and everything from the first unusual log on.
+//!
+//! It is worth having only while a sync is a tenth faster with it than with serde_json alone. docs/figures.md has the
+//! measurement.
 
 use super::{
     Log, MAX_BLOCK, MAX_LOG_INDEX,
