@@ -49,7 +49,7 @@ pub enum AmountError {
 }
 
 /// Reads `0.1`, `.10`, `0.1eth`, `1.5 ETH`, `3ether` or `5 gwei` as wei.
-fn parse(text: &str) -> Result<U256, AmountError> {
+pub fn wei(text: &str) -> Result<U256, AmountError> {
     let lower = text.trim().trim_start_matches('\u{feff}').to_lowercase();
     let suffixed = SUFFIXES.iter().find_map(|(name, decimals)| Some((lower.strip_suffix(name)?, *decimals)));
     let (number, decimals) = suffixed.unwrap_or((&lower, 18));
@@ -71,7 +71,7 @@ fn parse(text: &str) -> Result<U256, AmountError> {
 
 /// Reads an amount as a whole number of units, above zero.
 pub fn units(text: &str, ladder: Ladder) -> Result<u64, AmountError> {
-    let wei = parse(text)?;
+    let wei = wei(text)?;
     let (units, rest) = wei.div_rem(ladder.unit());
     match units.saturating_to() {
         0 => Err(AmountError::BelowSmallest { wei, ladder }),
@@ -183,10 +183,10 @@ mod tests {
     #[test]
     fn amounts_are_read_exactly_however_they_are_typed() {
         for text in ["0.1", ".10", "0.1eth", " 0.1 ETH ", "0.100000000000000000000ether", "100_000_000 gwei", "0.1Ξ"] {
-            assert_eq!(parse(text).unwrap(), U256::from(10u64.pow(17)), "{text}");
+            assert_eq!(wei(text).unwrap(), U256::from(10u64.pow(17)), "{text}");
         }
-        assert_eq!(ether(parse("1.000000000000000001").unwrap()), "1.000000000000000001");
-        assert_eq!(["0", "100"].map(|text| ether(parse(text).unwrap())), ["0", "100"]);
+        assert_eq!(ether(wei("1.000000000000000001").unwrap()), "1.000000000000000001");
+        assert_eq!(["0", "100"].map(|text| ether(wei(text).unwrap())), ["0", "100"]);
     }
 
     #[test]

@@ -41,9 +41,13 @@ pub fn calldata(steps: &[Step], from: Address, ladder: Ladder) -> Bytes {
             }
         }
         (Step::Transfer { to, .. }, _) => I::safeTransferFrom_0Call { from, to: *to, tokenId: first }.abi_encode(),
+        (Step::TransferFrom { from, to, .. }, _) => {
+            I::safeTransferFrom_0Call { from: *from, to: *to, tokenId: first }.abi_encode()
+        }
         (Step::Redeem { .. }, None) if is_single => I::redeemCall { tokenId: first }.abi_encode(),
         (Step::Redeem { .. }, None) => I::redeemBatchCall { tokenIds: ids }.abi_encode(),
         (Step::Redeem { .. }, Some(recipient)) => I::redeemBatchToCall { tokenIds: ids, recipient }.abi_encode(),
         (Step::BurnBacking { .. }, _) => I::burnBackingCall { tokenId: first }.abi_encode(),
+        (Step::Configure { setting }, _) => setting.calldata(),
     })
 }

@@ -1,6 +1,7 @@
 //! What a step does, and what a holder should know before agreeing to it.
 
-use crate::Step;
+use crate::{Pointer, Step};
+use alloy_primitives::Address;
 use shapes_protocol::{Token, TokenId};
 use std::{collections::BTreeSet, fmt};
 
@@ -9,8 +10,12 @@ use std::{collections::BTreeSet, fmt};
 pub struct Effect {
     /// The step.
     pub step: Step,
-    /// The Shapes that the step makes, changes or moves, as they come out. A mint's cannot be known beforehand.
+    /// The Shapes that the step makes, changes or moves, as they come out. A mint's cannot be known beforehand, nor
+    /// can those that a plan makes from them, and so they are left out.
     pub results: Vec<Token>,
+    /// The ids that the step brings to life, in the order of the contract's `Transfer` events from zero. A mint and a
+    /// split get other ids than these if someone else mints or splits first.
+    pub issued: Vec<TokenId>,
     /// What a holder should know first.
     pub warnings: Vec<Warning>,
     /// About how much gas the step needs.
@@ -35,7 +40,7 @@ pub fn results<'a>(effects: impl DoubleEndedIterator<Item = &'a Effect>) -> Vec<
     results
 }
 
-/// Something that is lost, or cannot be taken back. Its text holds no advice, and so suits any caller.
+/// Something that is lost, risked, or cannot be taken back. Its text holds no advice, and so suits any caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each variant's text says what it means")]
 pub enum Warning {
@@ -56,6 +61,15 @@ pub enum Warning {
     Redeems(TokenId),
     BurnsBacking(TokenId),
     Gives,
+    ApprovesSpender {
+        id: TokenId,
+        spender: Address,
+    },
+    ApprovesOperator(Address),
+    LocksPointer(Pointer),
+    LocksPresentation,
+    TransfersAdmin(Address),
+    RenouncesAdmin,
 }
 
 impl fmt::Display for Warning {
@@ -82,6 +96,24 @@ impl fmt::Display for Warning {
             Self::Redeems(id) => write!(f, "A redeem cannot be undone: #{id} is destroyed, and its ETH paid out."),
             Self::BurnsBacking(id) => write!(f, "The ETH in #{id} is burned for good. Nobody can ever redeem it."),
             Self::Gives => write!(f, "Only the recipient can give back what is sent to another address."),
+            Self::ApprovesSpender { id, spender } => {
+                write!(f, "{spender} can take #{id} and its ETH, with all that is composed into it later.")
+            }
+            Self::ApprovesOperator(operator) => {
+                write!(f, "{operator} can take every Shape of this account, now and later, until it is revoked.")
+            }
+            Self::LocksPointer(pointer) => {
+                write!(f, "A lock cannot be undone: the {pointer} pointer is fixed for good.")
+            }
+            Self::LocksPresentation => {
+                write!(f, "A lock cannot be undone: the renderer, the collection and its text are fixed for good.")
+            }
+            Self::TransfersAdmin(admin) => {
+                write!(f, "{admin} becomes the admin at once, and only that account can give the role back.")
+            }
+            Self::RenouncesAdmin => {
+                write!(f, "The contract is left without an admin for good: nobody can change its settings again.")
+            }
         }
     }
 }

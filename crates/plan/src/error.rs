@@ -2,7 +2,8 @@
 
 use crate::{
     FailedCheck, Permissions,
-    amount::{AmountError, units_as_ether},
+    amount::{AmountError, MOST_SHAPES, units_as_ether},
+    words::count,
 };
 use shapes_protocol::{Denomination, Ladder, Refusal, TokenId};
 
@@ -34,6 +35,8 @@ pub enum PlanError {
         units_as_ether(*.usable_units, *.ladder)
     )]
     TooLittle { wanted_units: u64, usable_units: u64, kept_shapes: usize, ladder: Ladder },
+    #[error("that takes {} mints, and a plan may make at most {}", count(*.mints), count(MOST_SHAPES as u64))]
+    TooManyMints { mints: u64 },
     #[error("the plan failed its own check ({0}); nothing was sent, please report this")]
     FailedCheck(FailedCheck),
 }

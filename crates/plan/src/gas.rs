@@ -3,7 +3,7 @@
 /// The most that one transaction may use on Ethereum (EIP-7825).
 pub const CAP: u64 = 16_777_216;
 
-/// A cost with a fixed part, and a part for each Shape made or used up.
+/// A cost with a fixed part, and a part for each Shape made or used up, or each byte stored.
 #[derive(Clone, Copy)]
 pub(crate) struct Cost {
     fixed: u64,
@@ -17,12 +17,18 @@ pub(crate) const SPLIT: Cost = Cost { fixed: 200_000, each: 142_000 };
 pub(crate) const TRANSFER: u64 = 90_000;
 pub(crate) const REDEEM: u64 = 100_000;
 pub(crate) const BURN_BACKING: u64 = 150_000;
+/// A setting of a word or two. The designer measured no setting, so these three are bounds from the EVM's prices.
+pub(crate) const SETTING: u64 = 80_000;
+/// A setting that also asks or pays another contract.
+pub(crate) const SETTING_WITH_CALL: u64 = 150_000;
+/// The metadata's text, for each byte. The fixed part covers clearing the longest text that may be there.
+pub(crate) const TEXT: Cost = Cost { fixed: 800_000, each: 1_200 };
 /// A split reads every donor of its parent's newest record.
 pub(crate) const DONOR: u64 = 10_000;
 
 impl Cost {
-    pub(crate) const fn of(self, shapes: usize) -> u64 {
-        self.fixed + self.each * shapes as u64
+    pub(crate) const fn of(self, count: usize) -> u64 {
+        self.fixed + self.each * count as u64
     }
 
     /// How many Shapes fit in this much gas, but never under five, with which any job can be staged. A step that is then

@@ -21,7 +21,9 @@ mod plan;
 mod policy;
 mod pool;
 mod revert;
+mod setting;
 mod step;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod wallet;
@@ -37,6 +39,7 @@ pub use goals::{fewest, pay, reshape};
 pub use plan::Plan;
 pub use policy::{Permissions, Policy};
 pub use revert::{Revert, RevertReason};
+pub use setting::{Pointer, Setting};
 pub use step::Step;
 pub use wallet::Wallet;
 

@@ -2,7 +2,10 @@
 
 use crate::amount::ether;
 use alloy_sol_types::{SolError, SolInterface};
-use shapes_protocol::{Denomination, Ladder, abi::IShapes::IShapesErrors as E};
+use shapes_protocol::{
+    Denomination, Ladder,
+    abi::{IShapeCollection::InvalidCopy, IShapes::IShapesErrors as E},
+};
 use std::fmt;
 
 /// The most characters of another contract's message that are kept.
@@ -21,6 +24,8 @@ pub struct Revert {
 pub enum RevertReason {
     /// One of the Shapes contract's errors.
     Shapes(Box<E>),
+    /// The collection refuses this field of its text. Its other errors are the same as those of Shapes.
+    InvalidCopy(u8),
     /// Another contract's `Error(string)`.
     Message(String),
     /// Anything else, or no data.
@@ -32,6 +37,8 @@ impl Revert {
     pub fn decode(data: &[u8], ladder: Ladder) -> Self {
         let reason = if let Ok(error) = E::abi_decode(data) {
             RevertReason::Shapes(Box::new(error))
+        } else if let Ok(error) = InvalidCopy::abi_decode(data) {
+            RevertReason::InvalidCopy(error.field)
         } else if let Ok(revert) = alloy_sol_types::Revert::abi_decode(data) {
             RevertReason::Message(revert.reason.chars().take(LONGEST_MESSAGE).collect())
         } else {
@@ -45,6 +52,7 @@ impl fmt::Display for Revert {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.reason {
             RevertReason::Shapes(error) => f.write_str(&explain(error, self.ladder)),
+            RevertReason::InvalidCopy(field) => f.write_str(&explain_invalid_copy(*field)),
             RevertReason::Message(message) => {
                 write!(f, "a contract refused, saying {message:?}; if it is the recipient, choose another")
             }
@@ -55,6 +63,17 @@ impl fmt::Display for Revert {
     }
 }
 
+fn explain_invalid_copy(field: u8) -> String {
+    let (name, most_bytes) = match field {
+        0 => ("the name prefix", "64"),
+        1 => ("the description", "2,048"),
+        _ => ("the owner token's description", "2,048"),
+    };
+    format!(
+        "{name} may have at most {most_bytes} bytes, and no double quote, backslash or control character; reword it"
+    )
+}
+
 fn explain(error: &E, ladder: Ladder) -> String {
     match error {
         E::ERC721NonexistentToken(e) => format!(
@@ -62,9 +81,14 @@ fn explain(error: &E, ladder: Ladder) -> String {
             e.tokenId
         ),
         E::NotShapeOwner(e) => format!("{} does not hold Shape #{}; use the account that does", e.caller, e.tokenId),
-        E::ERC721InsufficientApproval(e) => {
-            format!("{} does not hold Shape #{}; use the account that does", e.operator, e.tokenId)
+        E::ERC721InsufficientApproval(e) => format!(
+            "{} does not hold Shape #{} and has no approval for it; use the account that holds it, or get its approval",
+            e.operator, e.tokenId
+        ),
+        E::ERC721InvalidApprover(e) => {
+            format!("{} is neither the Shape's holder nor its holder's operator; use an account that is", e.approver)
         }
+        E::ERC721InvalidOperator(_) => "the zero address cannot be an operator; give another".into(),
         E::ERC721IncorrectOwner(e) => format!("Shape #{} is held by {}; use that account", e.tokenId, e.owner),
         E::ERC721InvalidReceiver(e) => {
             format!(
@@ -104,7 +128,36 @@ fn explain(error: &E, ladder: Ladder) -> String {
         E::SplitSumMismatch(e) => {
             format!("the Shape now holds {} ETH, not {}; preview again", ether(e.inputBacking), ether(e.outputSum))
         }
-        E::CollectionNotSet(_) => "the contract has no collection yet, and so no metadata; ask for the SVG".into(),
+        E::CollectionNotSet(_) => {
+            "the contract has no collection yet, and so no metadata; ask for the SVG, or have the admin set one".into()
+        }
+        E::AdminUnauthorizedAccount(e) => {
+            format!("{} is not the contract's admin; use the account that is, if there still is one", e.account)
+        }
+        E::AdminInvalidAdmin(_) => "the zero address cannot be the admin; give another, or renounce the role".into(),
+        E::AdminInvalidFeeRecipient(e) => {
+            format!("{} cannot receive fees: it is zero, or the Shapes contract; give another", e.recipient)
+        }
+        E::MintFeeAboveCap(e) => format!(
+            "a mint fee of {} ETH is above the cap of {}; ask for less",
+            ether(e.fee),
+            ladder.label(Denomination::MIN)
+        ),
+        E::NoFeesPending(_) => "no fees are owed to that address; give one that is or was the fee recipient".into(),
+        E::InvalidPointer(_) => "there is no such pointer; choose positions or market".into(),
+        E::InvalidPointerTarget(_) => {
+            "that address is not a contract with the interface that this pointer needs; give another".into()
+        }
+        E::PointerIsLocked(_) => "that pointer is locked, and can never change again".into(),
+        E::PresentationIsLocked(_) => {
+            "the renderer, the collection and its text are locked, and can never change again".into()
+        }
+        E::UnsupportedRenderer(e) => {
+            format!("{} is not a contract with a renderer's interfaces; give another", e.renderer)
+        }
+        E::UnsupportedCollection(e) => {
+            format!("{} is not a collection contract made for this Shapes contract; give another", e.collection)
+        }
         E::ReentrancyGuardReentrantCall(_) => {
             "the recipient tried to start another operation midway; choose another".into()
         }

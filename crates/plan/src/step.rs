@@ -1,21 +1,66 @@
 //! The operations that a plan is made of.
 
-use crate::{amount, ids};
+use crate::{Setting, amount, ids, stored};
 use alloy_primitives::{Address, U256};
+use serde::{Deserialize, Serialize};
 use shapes_protocol::{Denomination, Ladder, TokenId};
 use std::iter;
 
 /// One operation. A `to` of `None` is the sender.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// Its JSON is stored in journals, which later versions must still read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
 #[allow(missing_docs, reason = "each is named after the contract's function and its arguments")]
 pub enum Step {
-    Mint { denomination: Denomination, quantity: u64, to: Option<Address> },
-    Compose { survivor: TokenId, inputs: Vec<TokenId> },
-    Decompose { id: TokenId, to: Option<Address> },
-    Split { id: TokenId, outputs: Vec<Denomination>, to: Option<Address> },
-    Transfer { id: TokenId, to: Address },
-    Redeem { id: TokenId, to: Option<Address> },
-    BurnBacking { id: TokenId },
+    Mint {
+        #[serde(with = "stored::denomination")]
+        denomination: Denomination,
+        quantity: u64,
+        to: Option<Address>,
+    },
+    Compose {
+        #[serde(with = "stored::id")]
+        survivor: TokenId,
+        #[serde(with = "stored::ids")]
+        inputs: Vec<TokenId>,
+    },
+    Decompose {
+        #[serde(with = "stored::id")]
+        id: TokenId,
+        to: Option<Address>,
+    },
+    Split {
+        #[serde(with = "stored::id")]
+        id: TokenId,
+        #[serde(with = "stored::denominations")]
+        outputs: Vec<Denomination>,
+        to: Option<Address>,
+    },
+    Transfer {
+        #[serde(with = "stored::id")]
+        id: TokenId,
+        to: Address,
+    },
+    /// A transfer of a Shape that `from` holds and has approved the sender for. The wallet must list the Shape.
+    TransferFrom {
+        #[serde(with = "stored::id")]
+        id: TokenId,
+        from: Address,
+        to: Address,
+    },
+    Redeem {
+        #[serde(with = "stored::id")]
+        id: TokenId,
+        to: Option<Address>,
+    },
+    BurnBacking {
+        #[serde(with = "stored::id")]
+        id: TokenId,
+    },
+    Configure {
+        setting: Setting,
+    },
 }
 
 impl Step {
@@ -26,22 +71,25 @@ impl Step {
             Self::Compose { .. } => "compose",
             Self::Decompose { .. } => "decompose",
             Self::Split { .. } => "split",
-            Self::Transfer { .. } => "transfer",
+            Self::Transfer { .. } | Self::TransferFrom { .. } => "transfer",
             Self::Redeem { .. } => "redeem",
             Self::BurnBacking { .. } => "burn-backing",
+            Self::Configure { setting } => setting.name(),
         }
     }
 
     /// The Shapes that the step is done to, a compose's survivor first.
     pub fn ids(&self) -> Vec<TokenId> {
         match self {
-            Self::Mint { .. } => Vec::new(),
             Self::Compose { survivor, inputs } => iter::once(survivor).chain(inputs).copied().collect(),
             Self::Decompose { id, .. }
             | Self::Split { id, .. }
             | Self::Transfer { id, .. }
+            | Self::TransferFrom { id, .. }
             | Self::Redeem { id, .. }
-            | Self::BurnBacking { id } => vec![*id],
+            | Self::BurnBacking { id }
+            | Self::Configure { setting: Setting::Approve { id, .. } } => vec![*id],
+            Self::Mint { .. } | Self::Configure { .. } => Vec::new(),
         }
     }
 
@@ -49,7 +97,6 @@ impl Step {
     pub fn map_ids(&self, replace: impl Fn(TokenId) -> TokenId) -> Self {
         let mut step = self.clone();
         match &mut step {
-            Self::Mint { .. } => {}
             Self::Compose { survivor, inputs } => {
                 for id in iter::once(survivor).chain(inputs) {
                     *id = replace(*id);
@@ -58,8 +105,11 @@ impl Step {
             Self::Decompose { id, .. }
             | Self::Split { id, .. }
             | Self::Transfer { id, .. }
+            | Self::TransferFrom { id, .. }
             | Self::Redeem { id, .. }
-            | Self::BurnBacking { id } => *id = replace(*id),
+            | Self::BurnBacking { id }
+            | Self::Configure { setting: Setting::Approve { id, .. } } => *id = replace(*id),
+            Self::Mint { .. } | Self::Configure { .. } => {}
         }
         step
     }
@@ -68,8 +118,16 @@ impl Step {
     pub const fn recipient(&self) -> Option<Address> {
         match *self {
             Self::Mint { to, .. } | Self::Decompose { to, .. } | Self::Split { to, .. } | Self::Redeem { to, .. } => to,
-            Self::Transfer { to, .. } => Some(to),
-            Self::Compose { .. } | Self::BurnBacking { .. } => None,
+            Self::Transfer { to, .. } | Self::TransferFrom { to, .. } => Some(to),
+            Self::Compose { .. } | Self::BurnBacking { .. } | Self::Configure { .. } => None,
+        }
+    }
+
+    /// The contract that the step calls, given the address of Shapes.
+    pub const fn contract(&self, shapes: Address) -> Address {
+        match *self {
+            Self::Configure { setting: Setting::Text { collection, .. } } => collection,
+            _ => shapes,
         }
     }
 
@@ -89,6 +147,8 @@ impl Step {
             Self::Mint { denomination, quantity, .. } => format!("{quantity} of {}", ladder.label(*denomination)),
             Self::Compose { survivor, inputs } => format!("{} into #{survivor}", ids::list(inputs)),
             Self::Split { id, outputs, .. } => format!("#{id} into {}", amount::list(outputs, ladder)),
+            Self::TransferFrom { id, from, .. } => format!("#{id} from {from}"),
+            Self::Configure { setting } => return setting.describe(),
             _ => ids::list(&self.ids()),
         };
         format!("{} {what}{}", self.name(), self.recipient().map(|to| format!(" to {to}")).unwrap_or_default())

@@ -1,6 +1,6 @@
 //! What one account holds, and what each step does to that.
 
-use crate::{Effect, PlanError, Result, Step, Warning, gas};
+use crate::{Effect, PlanError, Result, Step, Warning, amount::MOST_SHAPES, gas};
 use alloy_primitives::{U256, map::HashMap};
 use shapes_protocol::{
     ComposeRecord, Denomination, Formation, Ladder, Refusal, Shape, SplitOrigin, Token, TokenId, burn_backing,
@@ -59,17 +59,29 @@ impl Wallet {
     }
 
     /// Runs a step by the protocol's rules. A refused step changes nothing.
+    ///
+    /// A mint uses up ids but adds no Shapes, since their seeds are known only once it is mined.
     pub fn apply(&mut self, step: Step) -> Result<Effect> {
-        let mut effect =
-            Effect { step: step.clone(), results: Vec::new(), warnings: Vec::new(), gas: 0, units_gone: 0 };
+        let mut effect = Effect {
+            step: step.clone(),
+            results: Vec::new(),
+            issued: Vec::new(),
+            warnings: Vec::new(),
+            gas: 0,
+            units_gone: 0,
+        };
         match step {
-            Step::Mint { quantity, .. } => effect.gas = gas::MINT.of(usize::try_from(quantity).unwrap_or(1 << 30)),
+            Step::Mint { quantity, .. } => self.mint(quantity, &mut effect)?,
             Step::Compose { survivor, inputs } => self.compose(survivor, &inputs, &mut effect)?,
             Step::Decompose { id, .. } => self.decompose(id, &mut effect)?,
             Step::Split { id, outputs, .. } => self.split(id, &outputs, &mut effect)?,
-            Step::Transfer { id, .. } => self.transfer(id, &mut effect)?,
+            Step::Transfer { id, .. } | Step::TransferFrom { id, .. } => self.transfer(id, &mut effect)?,
             Step::Redeem { id, .. } => self.redeem(id, &mut effect)?,
             Step::BurnBacking { id } => self.burn_backing(id, &mut effect)?,
+            Step::Configure { setting } => {
+                effect.gas = setting.gas();
+                effect.warnings.extend(setting.warning());
+            }
         }
         if effect.step.recipient().is_some() {
             let has_left = |token: &Token| !self.shapes.contains_key(&token.id);
@@ -88,6 +100,15 @@ impl Wallet {
 
     pub(crate) fn refused(&self, refusal: Refusal) -> PlanError {
         PlanError::Rule { refusal, ladder: self.ladder }
+    }
+
+    fn mint(&mut self, quantity: u64, effect: &mut Effect) -> Result<()> {
+        let count = usize::try_from(quantity).ok().filter(|count| *count <= MOST_SHAPES);
+        let count = count.ok_or(PlanError::TooManyMints { mints: quantity })?;
+        effect.gas = gas::MINT.of(count);
+        effect.issued.extend(self.next_id.onwards().take(count));
+        self.next_id.0 += U256::from(quantity);
+        Ok(())
     }
 
     fn compose(&mut self, id: TokenId, inputs: &[TokenId], effect: &mut Effect) -> Result<()> {
@@ -119,6 +140,7 @@ impl Wallet {
         if is_complete(&survivor.shape) {
             effect.warnings.push(Warning::BreaksComplete(id));
         }
+        effect.issued.extend(outcome.record.inputs.iter().map(|input| input.id));
         self.deliver(&outcome.record.inputs, effect);
         if let Some(owner_token_return) = outcome.owner_token_return {
             let Ok(()) = owner_token_return.apply(self);
@@ -138,6 +160,7 @@ impl Wallet {
         if outcome.was_owner_token {
             effect.warnings.push(Warning::MovesOwnerToken { from: id, to: None });
         }
+        effect.issued.extend(outcome.children.iter().map(|child| child.id));
         self.deliver(&outcome.children, effect);
         Ok(())
     }
@@ -192,7 +215,8 @@ impl Wallet {
         }
     }
 
-    /// How many Shapes a Shape's records hold, at any depth.
+    /// How many Shapes a Shape's records hold, at any depth. An input is of a lower rung than its holder, so the
+    /// ladder bounds the depth.
     fn absorbed_within(&self, id: TokenId) -> usize {
         let inputs = self.stack(id).iter().flat_map(|record| &record.inputs);
         inputs.map(|input| 1 + self.absorbed_within(input.id)).sum()

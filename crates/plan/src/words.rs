@@ -1,5 +1,8 @@
 //! Numbers and typed text in sentences.
 
+/// The most characters of typed text that a message repeats.
+const LONGEST_QUOTE: usize = 60;
+
 /// `1,234`.
 pub fn count(number: u64) -> String {
     let digits = number.to_string();
@@ -15,5 +18,11 @@ pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// The start of what someone typed, short enough to quote in a message.
 pub(crate) fn excerpt(text: &str) -> String {
-    text.trim().chars().take(60).collect()
+    text.trim().chars().take(LONGEST_QUOTE).collect()
+}
+
+/// The start of a text in quotes, with whatever a terminal would act on escaped.
+pub(crate) fn quoted(text: &str) -> String {
+    let start: String = text.chars().take(LONGEST_QUOTE).collect();
+    format!("{start:?}{}", if start.len() < text.len() { "..." } else { "" })
 }

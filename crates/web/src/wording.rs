@@ -25,6 +25,7 @@ pub(crate) fn plan_error(error: &PlanError) -> String {
         | PlanError::StepOverGasCap { .. }
         | PlanError::NeedsPermission(_)
         | PlanError::TooLittle { .. }
+        | PlanError::TooManyMints { .. }
         | PlanError::FailedCheck(_) => error.to_string(),
     }
 }

@@ -3,6 +3,7 @@
 mod brute_force;
 mod checks;
 mod goals;
+mod steps;
 
 use crate::{Step, Wallet};
 use alloy_primitives::{Address, keccak256};

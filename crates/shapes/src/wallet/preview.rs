@@ -65,6 +65,12 @@ impl Preview<'_> {
             Warning::EndsOwnerToken(_)
             | Warning::GivesOwnerToken
             | Warning::MovesOwnerToken { .. }
+            | Warning::ApprovesSpender { .. }
+            | Warning::ApprovesOperator(_)
+            | Warning::LocksPointer(_)
+            | Warning::LocksPresentation
+            | Warning::TransfersAdmin(_)
+            | Warning::RenouncesAdmin
             | Warning::BurnsBacking(_) => 0,
             Warning::Gives => 1,
             Warning::BreaksComplete(_) => 2,

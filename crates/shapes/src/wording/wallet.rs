@@ -16,6 +16,7 @@ pub(super) fn plan_error(error: &PlanError) -> String {
         },
         PlanError::TooLittle { kept_shapes: 0, .. } => "mint more, or ask for less",
         PlanError::TooLittle { .. } => return format!("{error} apart from --keep; mint more, or ask for less"),
+        PlanError::TooManyMints { .. } => "ask for less at a time",
         PlanError::Rule { .. } | PlanError::FailedCheck(_) => return error.to_string(),
     };
     format!("{error}; {advice}")
