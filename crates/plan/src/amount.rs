@@ -1,6 +1,6 @@
 //! Amounts as people type them, read exactly, and written back the same way.
 
-use crate::words::excerpt;
+use crate::{comma, words::excerpt};
 use alloy_primitives::U256;
 use shapes_protocol::{Denomination, Ladder};
 
@@ -91,9 +91,23 @@ pub fn denominations(text: &str, ladder: Ladder) -> Result<Vec<Denomination>, Am
         if count > MOST_SHAPES - list.len() {
             return Err(AmountError::TooManyShapes);
         }
-        list.extend(std::iter::repeat_n(denomination(amount, ladder)?, count));
+        let rung = denomination(amount, ladder).map_err(|error| {
+            comma::number_around(text, &item).map_or(error, |word| AmountError::HasComma(excerpt(&word)))
+        })?;
+        list.extend(std::iter::repeat_n(rung, count));
     }
     if list.is_empty() { Err(AmountError::EmptyList) } else { Ok(list) }
+}
+
+/// A sentence for a list such as `1,5`, which is valid but may have been meant as 1.5.
+pub fn comma_warning(text: &str, ladder: Ladder) -> Option<String> {
+    denominations(text, ladder).ok()?;
+    comma::decimal_commas(text).into_iter().find_map(|[left, right]| {
+        let first = ladder.label(denomination(&left, ladder).ok()?);
+        let second = ladder.label(denomination(&right, ladder).ok()?);
+        let typed = excerpt(&format!("{left},{right}"));
+        Some(format!("{typed} means two Shapes, {first} and {second}, and not {} ETH.", typed.replace(',', ".")))
+    })
 }
 
 /// A list's items. Spaces part them as commas do, except around an x and before a unit.
@@ -207,6 +221,34 @@ mod tests {
         ] {
             let error = denomination(text, Ladder::MAINNET).unwrap_err().to_string();
             assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_valid_list_that_looks_like_a_decimal_is_warned_of() {
+        let warning = |text| comma_warning(text, Ladder::MAINNET);
+        assert_eq!(warning("1,5").unwrap(), "1,5 means two Shapes, 1 ETH and 5 ETH, and not 1.5 ETH.");
+        assert_eq!(warning("1,05").unwrap(), "1,05 means two Shapes, 1 ETH and 5 ETH, and not 1.05 ETH.");
+        for text in ["1,5 ETH", "1,5x2", "0.1, 1,5,", "0.1+1,5"] {
+            assert_eq!(warning(text), warning("1,5"), "{text}");
+        }
+        for text in ["0.5,0.1x5", "1, 5", "1x2,5", "1 x 5,5", "1,0.5", "0.1,5", "1,5,10", "1", "0,5"] {
+            assert_eq!(warning(text), None, "{text}");
+        }
+        for text in ["1,5", "1,05"] {
+            assert_eq!(list(&denominations(text, Ladder::MAINNET).unwrap(), Ladder::MAINNET), "1,5");
+        }
+    }
+
+    #[test]
+    fn a_list_that_fails_at_a_comma_in_a_number_says_so() {
+        let error = |text| denominations(text, Ladder::MAINNET).unwrap_err();
+        for text in ["0,5", "0,01", "0,05", "1,000", "1,000,000", "2,5", "0,1x5", "0,5,0,1"] {
+            assert_eq!(error(text), AmountError::HasComma(text.into()));
+        }
+        assert_eq!(error("1 + 0,5 ETH"), AmountError::HasComma("0,5".into()));
+        for text in ["0.5,0", "0, 5", "1,5,7", "1,5 12", "1,0.001"] {
+            assert!(!matches!(error(text), AmountError::HasComma(_)), "{text}");
         }
     }
 

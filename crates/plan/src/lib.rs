@@ -11,6 +11,7 @@ mod breed;
 mod calldata;
 mod change;
 mod checks;
+mod comma;
 mod draft;
 mod effect;
 mod error;
