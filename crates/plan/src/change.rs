@@ -9,7 +9,7 @@ use crate::{
     Draft, Result, Step,
     amount::units_of,
     gas,
-    pool::{Pool, Profile, profile},
+    pool::{Pool, Profile, less, profile, shortfall},
 };
 use shapes_protocol::{ComposeRecord, Denomination, TokenId};
 use std::{array, cmp::Reverse, collections::BinaryHeap};
@@ -32,17 +32,10 @@ struct Candidate {
 impl Draft<'_> {
     /// Decomposes and splits until the pool has the wanted profile. Gives `false` if the pool holds too little.
     pub(crate) fn make_change(&mut self, pool: &mut Pool, wanted: &Profile) -> Result<bool> {
-        let total = pool.units();
-        if wanted.iter().any(|wanted| *wanted > total) {
-            return Ok(false);
-        }
-        let Some(largest) = Denomination::ALL.into_iter().map(units_of).rfind(|units| *units <= total) else {
-            return Ok(true);
-        };
-        let shortfalls = Denomination::ALL.into_iter().zip(wanted).map(|(rung, wanted)| {
-            wanted.saturating_sub(pool.entries().map(|(own, id)| self.recoverable(id, own, rung).units).sum())
-        });
-        let splits = shortfalls.max().unwrap_or_default().div_ceil(largest);
+        let reaches: Vec<Profile> = pool.entries().map(|(own, id)| self.reach_of(id, own)).collect();
+        let reach = array::from_fn(|index| reaches.iter().map(|reach| reach[index]).sum());
+        let Some(splits) = fewest_splits(&reach, wanted) else { return Ok(false) };
+        let largest = largest_parent(pool.units());
         let wanted_before = |splits_left: u64| wanted.map(|wanted| wanted.saturating_sub(splits_left * largest));
         self.undo_records(pool, &wanted_before(splits))?;
         for splits_left in (0..splits).rev() {
@@ -53,7 +46,11 @@ impl Draft<'_> {
 
     /// Takes one Shape of this rung out of the pool, composing it if need be.
     pub(crate) fn gather(&mut self, pool: &mut Pool, rung: Denomination) -> Result<Option<TokenId>> {
-        let Some(mut ids) = pool.take(units_of(rung)) else { return Ok(None) };
+        pool.take(units_of(rung)).map(|ids| self.compose_into_one(ids)).transpose()
+    }
+
+    /// Composes Shapes if there are several, and gives the one that is left.
+    pub(crate) fn compose_into_one(&mut self, mut ids: Vec<TokenId>) -> Result<TokenId> {
         if ids.len() > 1 {
             // As the survivor, the owner token keeps its id.
             if let Some(place) = ids.iter().position(|id| self.wallet.is_owner_token(*id)) {
@@ -61,10 +58,16 @@ impl Draft<'_> {
             }
             self.compose(&ids)?;
         }
-        Ok(Some(ids[0]))
+        Ok(ids[0])
     }
 
-    /// What a Shape of rung `own` can give at or below `rung`, by undoing its records and those of its inputs.
+    /// The profile of a Shape of rung `own` once all its records are undone.
+    pub(crate) fn reach_of(&self, id: TokenId, own: Denomination) -> Profile {
+        Denomination::ALL.map(|rung| self.recoverable(id, own, rung).units)
+    }
+
+    /// What a Shape of rung `own` can give at or below `rung`, by undoing its records and those of its inputs. Each
+    /// record leads down at least one rung, so the ladder bounds the depth.
     fn recoverable(&self, id: TokenId, own: Denomination, rung: Denomination) -> Recoverable {
         if own <= rung {
             return Recoverable { units: units_of(own), gas: 0 };
@@ -136,19 +139,30 @@ impl Draft<'_> {
         let options = Denomination::ALL.into_iter().skip(1).filter_map(|parent| {
             let counts = pool.counts_for(units_of(parent))?;
             let used = profile(Denomination::ALL.into_iter().zip(counts));
-            let missing = array::from_fn(|index| wanted[index].saturating_sub(held[index] - used[index]));
+            let missing = less(wanted, &less(&held, &used));
             let outputs = fewest_outputs(parent, &missing)?;
             let inputs = usize::try_from(counts.iter().sum::<u64>() - 1).ok()?;
             let gas = gas::SPLIT.of(outputs.len()) + if inputs == 0 { 0 } else { gas::COMPOSE.of(inputs) };
             Some((gas, parent, outputs))
         });
         let Some((_, parent, outputs)) = options.min() else { return Ok(()) };
-        let Some(id) = self.gather(pool, parent)? else { return Ok(()) };
-        for child in self.split_into_pieces(id, &outputs, None)?.iter().rev() {
+        let Some(ids) = pool.take(units_of(parent)) else { return Ok(()) };
+        for child in self.split_together(ids, &outputs)?.iter().rev() {
             pool.add(child);
         }
         Ok(())
     }
+}
+
+/// The fewest splits that give the wanted profile if gas is no limit, or `None` if there is too little.
+pub(crate) fn fewest_splits(reach: &Profile, wanted: &Profile) -> Option<u64> {
+    let total = reach[usize::from(Denomination::MAX.index())];
+    wanted.iter().all(|wanted| *wanted <= total).then(|| shortfall(reach, wanted).div_ceil(largest_parent(total)))
+}
+
+/// The units of the largest Shape that so many can be composed into, and at least one.
+fn largest_parent(total: u64) -> u64 {
+    Denomination::ALL.into_iter().map(units_of).rfind(|units| *units <= total).unwrap_or(1)
 }
 
 /// The fewest children of `parent` that have at least this profile, largest first.

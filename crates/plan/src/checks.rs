@@ -1,8 +1,12 @@
 //! The last look at a finished plan. Each check fails only if the planner, or the wallet that it was given, is wrong.
 
-use crate::{Permissions, Plan, Policy, Warning, amount::units_of, wallet::is_complete};
+use crate::{
+    Permissions, Plan, Policy, Step, Wallet, Warning,
+    amount::units_of,
+    wallet::{has_all_origins, is_complete},
+};
 use alloy_primitives::Address;
-use shapes_protocol::{Denomination, Gene, TokenId};
+use shapes_protocol::{Denomination, Gene, Shape, TokenId};
 
 /// What is wrong with a finished plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,6 +16,8 @@ pub enum FailedCheck {
     Backing { units_before: u64, units_after: u64, units_gone: u64 },
     #[error("it pays another amount")]
     AmountPaid { units_asked: u64, units_paid: u64, units_gone: u64 },
+    #[error("a step follows the last transfer")]
+    StepAfterPayment,
     #[error("it misses a denomination")]
     MissingDenomination { denomination: Denomination, wanted: usize, held: usize },
     #[error("it gives another Shape")]
@@ -22,9 +28,13 @@ pub enum FailedCheck {
     BreaksComplete(TokenId),
 }
 
-/// All that the wallet held is still there, or is counted as gone by a step.
+/// All that the wallet held or minted is still there, or is counted as gone by a step.
 pub(crate) fn conserves_backing(plan: &Plan) -> Result<(), FailedCheck> {
-    let units_before = plan.before.units();
+    let minted = plan.effects().map(|effect| match effect.step {
+        Step::Mint { denomination, quantity, to: None } => units_of(denomination) * quantity,
+        _ => 0,
+    });
+    let units_before = plan.before.units() + minted.sum::<u64>();
     let units_after = plan.after.units();
     let units_gone = plan.units_gone();
     if units_after + units_gone != units_before {
@@ -33,26 +43,62 @@ pub(crate) fn conserves_backing(plan: &Plan) -> Result<(), FailedCheck> {
     Ok(())
 }
 
-/// The payee gets exactly the amount, and nothing else leaves the wallet.
-pub(crate) fn pays(plan: &Plan, units_asked: u64, payee: Address) -> Result<(), FailedCheck> {
-    let units_paid = plan
-        .effects()
-        .filter(|effect| effect.step.recipient() == Some(payee))
-        .flat_map(|effect| &effect.results)
-        .filter(|token| !plan.after.shapes.contains_key(&token.id))
-        .map(|token| units_of(token.shape.denomination))
-        .sum();
-    if units_paid != units_asked || plan.after.units() + units_asked != plan.before.units() {
-        return Err(FailedCheck::AmountPaid { units_asked, units_paid, units_gone: plan.units_gone() });
+/// The plan ends with transfers that give each payee in turn exactly the amount, and nothing else leaves the wallet.
+pub(crate) fn pays(plan: &Plan, payees: &[(Address, u64)]) -> Result<(), FailedCheck> {
+    let units_gone = plan.units_gone();
+    let mut transfers = plan.effects().skip_while(|effect| effect.step.recipient().is_none()).peekable();
+    let mut total = 0;
+    for &(payee, units_asked) in payees {
+        let mut units_paid = 0;
+        while units_paid < units_asked
+            && let Some(effect) =
+                transfers.next_if(|effect| matches!(effect.step, Step::Transfer { to, .. } if to == payee))
+        {
+            units_paid += effect.units_gone;
+        }
+        if units_paid != units_asked {
+            return Err(FailedCheck::AmountPaid { units_asked, units_paid, units_gone });
+        }
+        total += units_paid;
+    }
+    if plan.after.units() + total != plan.before.units() {
+        return Err(FailedCheck::AmountPaid { units_asked: total, units_paid: total, units_gone });
+    }
+    if transfers.next().is_some() {
+        return Err(FailedCheck::StepAfterPayment);
     }
     Ok(())
 }
 
 /// The wallet ends with a Shape for each of the targets, which are sorted.
 pub(crate) fn reaches(plan: &Plan, targets: &[Denomination]) -> Result<(), FailedCheck> {
+    reaches_with(plan, targets, |shape| !shape.is_black)
+}
+
+/// The wallet ends with a Complete Shape or a Direct single for each of the targets, which are sorted.
+pub(crate) fn reaches_complete(plan: &Plan, targets: &[Denomination]) -> Result<(), FailedCheck> {
+    reaches_with(plan, targets, has_all_origins)
+}
+
+/// Each target has its own id, of a Complete Shape or a Direct single.
+pub(crate) fn holds_complete(
+    wallet: &Wallet,
+    targets: &[Denomination],
+    ids: &[Option<TokenId>],
+) -> Result<(), FailedCheck> {
+    for (&denomination, id) in targets.iter().zip(ids) {
+        let id = id.ok_or(FailedCheck::MissingDenomination { denomination, wanted: 1, held: 0 })?;
+        if !wallet.shapes.get(&id).is_some_and(|shape| shape.denomination == denomination && has_all_origins(shape)) {
+            return Err(FailedCheck::WrongShape(id));
+        }
+    }
+    Ok(())
+}
+
+fn reaches_with(plan: &Plan, targets: &[Denomination], counts: fn(&Shape) -> bool) -> Result<(), FailedCheck> {
     for run in targets.chunk_by(|a, b| a == b) {
         let denomination = run[0];
-        let held = plan.after.shapes.values().filter(|shape| shape.denomination == denomination && !shape.is_black);
+        let held = plan.after.shapes.values().filter(|shape| shape.denomination == denomination && counts(shape));
         let held = held.count();
         if held < run.len() {
             return Err(FailedCheck::MissingDenomination { denomination, wanted: run.len(), held });

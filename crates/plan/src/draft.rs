@@ -80,7 +80,7 @@ impl<'w> Draft<'w> {
 
     /// Adds a step as it is, and gives its results.
     pub(crate) fn push(&mut self, step: Step) -> Result<Vec<Token>> {
-        let effect = self.wallet.apply(step.clone())?;
+        let effect = self.wallet.foresee(step.clone())?;
         self.steps.push(step);
         Ok(effect.results)
     }

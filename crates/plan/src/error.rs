@@ -2,8 +2,8 @@
 
 use crate::{
     FailedCheck, Permissions,
-    amount::{AmountError, MOST_SHAPES, units_as_ether},
-    words::count,
+    amount::{MOST_SHAPES, units_as_ether, units_of},
+    words::{count, counted},
 };
 use shapes_protocol::{Denomination, Ladder, Refusal, TokenId};
 
@@ -21,6 +21,9 @@ pub enum PlanError {
     /// One of the protocol's rules refuses a step.
     #[error("{}", describe_refusal(*.refusal, *.ladder))]
     Rule { refusal: Refusal, ladder: Ladder },
+    /// `with_fewer` is the rung below, if two or more of the Shapes make it.
+    #[error("{}", describe_off_ladder(*.units, *.with_fewer, *.ladder))]
+    ComposeOffLadder { units: u64, with_fewer: Option<Denomination>, ladder: Ladder },
     #[error("a tree unwinds only if you receive its Shapes")]
     TreeToRecipient,
     #[error("one step needs about {gas} gas, and a transaction may use {gas_cap}")]
@@ -35,6 +38,19 @@ pub enum PlanError {
         units_as_ether(*.usable_units, *.ladder)
     )]
     TooLittle { wanted_units: u64, usable_units: u64, kept_shapes: usize, ladder: Ladder },
+    #[error(
+        "a Complete Shape takes a mint for each {}, and this wallet is short of {}",
+        .ladder.label(Denomination::MIN),
+        counted(*.missing, "such mint")
+    )]
+    TooFewSingles { missing: u64, ladder: Ladder },
+    /// What an interrupted job has made so far cannot become what it was to make.
+    #[error(
+        "the Shapes made so far, which hold {} ETH, do not fit the {} ETH of Shapes to be made",
+        units_as_ether(*.piece_units, *.ladder),
+        units_as_ether(*.wanted_units, *.ladder)
+    )]
+    PiecesDoNotFit { piece_units: u64, wanted_units: u64, ladder: Ladder },
     #[error("that takes {} mints, and a plan may make at most {}", count(*.mints), count(MOST_SHAPES as u64))]
     TooManyMints { mints: u64 },
     #[error("the plan failed its own check ({0}); nothing was sent, please report this")]
@@ -55,13 +71,25 @@ fn describe_permissions(needed: Permissions) -> &'static str {
     }
 }
 
+fn describe_off_ladder(units: u64, with_fewer: Option<Denomination>, ladder: Ladder) -> String {
+    let ether = |units| units_as_ether(units, ladder);
+    let way =
+        |verb, rung| format!("{verb} {} ETH to make {}", ether(units.abs_diff(units_of(rung))), ladder.label(rung));
+    let above = Denomination::ALL.into_iter().find(|rung| units_of(*rung) > units);
+    let ways = match (above, with_fewer) {
+        (Some(above), Some(below)) => format!("{}, or {}", way("add", above), way("take away", below)),
+        (Some(above), None) => way("add", above),
+        (None, Some(below)) => way("take away", below),
+        (None, None) => format!("the largest is {}", ladder.label(Denomination::MAX)),
+    };
+    format!("together these Shapes hold {} ETH, which no one Shape does; {ways}", ether(units))
+}
+
 /// The rules count in units, and a holder in ETH.
 fn describe_refusal(refusal: Refusal, ladder: Ladder) -> String {
     let ether = |units| units_as_ether(units, ladder);
     match refusal {
-        Refusal::OffLadder { units } => {
-            format!("together these Shapes hold {} ETH, and {}", ether(units), AmountError::OffLadder { units, ladder })
-        }
+        Refusal::OffLadder { units } => describe_off_ladder(units, None, ladder),
         Refusal::SplitSumMismatch { parent_units, output_units } => format!(
             "the Shape holds {} ETH, but the pieces add up to {} ETH; {} {} ETH",
             ether(parent_units),

@@ -1,6 +1,8 @@
 //! A finished plan.
 
-use crate::{Effect, PlanError, Result, Step, Wallet, checks, gas};
+use crate::{Effect, PlanError, Result, Step, Wallet, checks, gas, results};
+use alloy_primitives::map::HashSet;
+use shapes_protocol::{Token, TokenId};
 
 /// Steps that have been run on the rules, grouped into transactions that fit the gas cap.
 #[derive(Clone, Debug)]
@@ -9,7 +11,8 @@ pub struct Plan {
     pub transactions: Vec<Vec<Effect>>,
     /// The wallet before.
     pub before: Wallet,
-    /// The wallet after, if nobody else mints or splits in between.
+    /// The wallet after, if nobody else mints or splits in between. What the plan mints, or makes from its mints,
+    /// has a placeholder for its seed, ink and picture here, so show [`Self::results`] instead.
     pub after: Wallet,
 }
 
@@ -19,8 +22,10 @@ impl Plan {
         let mut after = before.clone();
         let mut transactions: Vec<Vec<Effect>> = Vec::new();
         let mut batch_gas = 0;
+        let mut placeholders = HashSet::default();
         for step in steps {
-            let effect = after.apply(step)?;
+            let mut effect = after.foresee(step)?;
+            withhold_placeholders(&mut effect, &mut placeholders);
             if effect.gas > gas_cap {
                 return Err(PlanError::StepOverGasCap { gas: effect.gas, gas_cap });
             }
@@ -46,6 +51,11 @@ impl Plan {
         self.transactions.iter().flatten()
     }
 
+    /// The Shapes that the plan makes, changes or moves, as they end, apart from those that depend on its mints.
+    pub fn results(&self) -> Vec<Token> {
+        results(self.effects())
+    }
+
     /// About how much gas the whole plan needs.
     pub fn gas(&self) -> u64 {
         self.effects().map(|effect| effect.gas).sum()
@@ -63,6 +73,31 @@ impl Plan {
 
     /// Whether a step names a Shape that an earlier step issues.
     pub fn depends_on_new_ids(&self) -> bool {
-        self.effects().flat_map(|effect| effect.step.ids()).any(|id| id >= self.before.next_id)
+        self.effects().any(|effect| self.names_new_id(effect))
+    }
+
+    /// How many of the first transactions can be exported unsigned.
+    ///
+    /// The id that a mint or a split issues is certain only once it is mined, so a plan that names one goes in rounds,
+    /// each planned anew. Transfers wait for the last round, so that a payment is made in full and only once.
+    pub fn first_round(&self) -> usize {
+        if !self.depends_on_new_ids() {
+            return self.transactions.len();
+        }
+        let must_wait = |effect: &Effect| self.names_new_id(effect) || matches!(effect.step, Step::Transfer { .. });
+        self.transactions.iter().take_while(|effects| !effects.iter().any(must_wait)).count()
+    }
+
+    fn names_new_id(&self, effect: &Effect) -> bool {
+        effect.step.ids().iter().any(|id| *id >= self.before.next_id)
+    }
+}
+
+/// Takes out of an effect the results that depend on a seed which is not known yet, and notes their ids.
+fn withhold_placeholders(effect: &mut Effect, placeholders: &mut HashSet<TokenId>) {
+    if matches!(effect.step, Step::Mint { .. }) {
+        placeholders.extend(&effect.issued);
+    } else if effect.step.ids().iter().any(|id| placeholders.contains(id)) {
+        placeholders.extend(effect.results.drain(..).map(|token| token.id));
     }
 }

@@ -1,7 +1,7 @@
 //! What a plan must leave alone.
 
 use crate::{Plan, PlanError, Result, Wallet, checks, gas, wallet::is_complete};
-use shapes_protocol::{Token, TokenId};
+use shapes_protocol::{Shape, Token, TokenId};
 use std::collections::BTreeSet;
 
 /// The holder's limits on a plan.
@@ -75,17 +75,34 @@ impl Policy {
         UsableShapes { free, complete }
     }
 
-    /// The plan of the first attempt that finds one. Failing that, the error names the permission that would help.
+    /// The owner token, if it may stand for a target.
+    pub(crate) fn countable_owner_token(&self, wallet: &Wallet) -> Option<Shape> {
+        let id = wallet.owner_token.filter(|id| !self.keep.contains(id))?;
+        wallet.shapes.get(&id).copied().filter(|shape| !shape.is_black)
+    }
+
+    /// The plan of the first attempt that finds one. Failing that, the error names the permission that would help, or
+    /// else how little the wallet holds.
     pub(crate) fn first_plan(
         &self,
         wallet: &Wallet,
         wanted_units: u64,
         attempt: impl Fn(Permissions) -> Result<Option<Plan>>,
     ) -> Result<Plan> {
+        if let Some(plan) = self.find_plan(attempt)? {
+            return Ok(plan);
+        }
+        let usable = self.usable_shapes(wallet, Permissions::ALL).free;
+        let usable_units = usable.iter().map(|token| u64::from(token.shape.backing_units())).sum();
+        Err(PlanError::TooLittle { wanted_units, usable_units, kept_shapes: self.keep.len(), ladder: wallet.ladder })
+    }
+
+    /// The plan of the first attempt that finds one, an error if it takes another permission, or `None` if none helps.
+    pub(crate) fn find_plan(&self, attempt: impl Fn(Permissions) -> Result<Option<Plan>>) -> Result<Option<Plan>> {
         for permissions in self.attempts() {
             if let Some(plan) = attempt(permissions)? {
                 checks::respects(&plan, self, permissions)?;
-                return Ok(plan);
+                return Ok(Some(plan));
             }
         }
         for permissions in Permissions::IN_ORDER {
@@ -93,8 +110,6 @@ impl Policy {
                 return Err(PlanError::NeedsPermission(permissions));
             }
         }
-        let usable = self.usable_shapes(wallet, Permissions::ALL).free;
-        let usable_units = usable.iter().map(|token| u64::from(token.shape.backing_units())).sum();
-        Err(PlanError::TooLittle { wanted_units, usable_units, kept_shapes: self.keep.len(), ladder: wallet.ladder })
+        Ok(None)
     }
 }

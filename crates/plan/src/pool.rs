@@ -2,6 +2,7 @@
 
 use crate::amount::units_of;
 use shapes_protocol::{Denomination, Token, TokenId};
+use std::array;
 
 const RUNGS: usize = Denomination::ALL.len();
 
@@ -17,6 +18,42 @@ pub(crate) fn profile(counts: impl IntoIterator<Item = (Denomination, u64)>) -> 
         }
     }
     profile
+}
+
+/// What is left of one profile without another, and zero at a rung where that is more.
+pub(crate) fn less(profile: &Profile, taken: &Profile) -> Profile {
+    array::from_fn(|index| profile[index].saturating_sub(taken[index]))
+}
+
+/// The most that is missing at any rung.
+pub(crate) fn shortfall(held: &Profile, wanted: &Profile) -> u64 {
+    less(wanted, held).into_iter().fold(0, u64::max)
+}
+
+/// Whether Shapes of one profile can be composed into Shapes of another.
+pub(crate) fn covers(held: &Profile, wanted: &Profile) -> bool {
+    shortfall(held, wanted) == 0
+}
+
+/// How many Shapes of each rung make exactly this amount, with as many of the largest as can be.
+fn counts_within(held: [usize; RUNGS], mut amount: u64) -> Option<[u64; RUNGS]> {
+    let mut counts = [0; RUNGS];
+    for (index, rung) in Denomination::ALL.into_iter().enumerate().rev() {
+        counts[index] = (amount / units_of(rung)).min(held[index] as u64);
+        amount -= counts[index] * units_of(rung);
+    }
+    (amount == 0).then_some(counts)
+}
+
+/// Where the last so many of a rung's ids start, or all of them if there are fewer.
+fn start_of_last(ids: &[TokenId], count: u64) -> usize {
+    ids.len().saturating_sub(usize::try_from(count).unwrap_or(usize::MAX))
+}
+
+/// The usable Shapes, parted so that Complete ones are composed only into Complete ones.
+pub(crate) struct Pools {
+    pub(crate) complete: Pool,
+    pub(crate) free: Pool,
 }
 
 /// The Shapes that a plan may use, by rung. Within a rung, the last is used first.
@@ -58,6 +95,16 @@ impl Pool {
         }
     }
 
+    /// Moves the Shapes that pass the test to a pool of their own, in the same order.
+    pub(crate) fn extract(&mut self, is_moved: impl Fn(TokenId) -> bool) -> Self {
+        Self(self.0.each_mut().map(|ids| ids.extract_if(.., |id| is_moved(*id)).collect()))
+    }
+
+    /// Whether there is a Shape of exactly this rung.
+    pub(crate) fn holds(&self, rung: Denomination) -> bool {
+        !self.0[usize::from(rung.index())].is_empty()
+    }
+
     pub(crate) fn profile(&self) -> Profile {
         profile(Denomination::ALL.into_iter().zip(self.0.iter().map(|ids| ids.len() as u64)))
     }
@@ -72,22 +119,38 @@ impl Pool {
     }
 
     /// How many of each rung make exactly this amount, with as many of the largest as can be.
-    pub(crate) fn counts_for(&self, mut amount: u64) -> Option<[u64; RUNGS]> {
-        let mut counts = [0; RUNGS];
-        for (index, rung) in Denomination::ALL.into_iter().enumerate().rev() {
-            counts[index] = (amount / units_of(rung)).min(self.0[index].len() as u64);
-            amount -= counts[index] * units_of(rung);
-        }
-        (amount == 0).then_some(counts)
+    pub(crate) fn counts_for(&self, amount: u64) -> Option<[u64; RUNGS]> {
+        counts_within(self.0.each_ref().map(Vec::len), amount)
+    }
+
+    /// The profile that taking this amount would leave.
+    pub(crate) fn profile_without(&self, amount: u64) -> Option<Profile> {
+        let taken = profile(Denomination::ALL.into_iter().zip(self.counts_for(amount)?));
+        Some(less(&self.profile(), &taken))
+    }
+
+    /// The Shapes that taking this amount would give.
+    pub(crate) fn peek(&self, amount: u64) -> Option<Vec<TokenId>> {
+        let rungs = self.0.iter().zip(self.counts_for(amount)?).rev();
+        Some(rungs.flat_map(|(ids, count)| ids[start_of_last(ids, count)..].iter().rev()).copied().collect())
     }
 
     /// Takes out the fewest Shapes that make exactly this amount, largest first.
     pub(crate) fn take(&mut self, amount: u64) -> Option<Vec<TokenId>> {
-        let counts = self.counts_for(amount)?;
+        self.take_with(&mut Self::default(), amount)
+    }
+
+    /// Takes an amount out of this pool and a reserve together. Within a rung, the reserve is used last.
+    pub(crate) fn take_with(&mut self, reserve: &mut Self, amount: u64) -> Option<Vec<TokenId>> {
+        let counts = counts_within(array::from_fn(|index| self.0[index].len() + reserve.0[index].len()), amount)?;
         let mut taken = Vec::new();
-        for (ids, count) in self.0.iter_mut().zip(counts).rev() {
-            let first_taken = ids.len() - usize::try_from(count).expect("a count is at most its rung's length");
-            taken.extend(ids.drain(first_taken..).rev());
+        for (index, mut count) in counts.into_iter().enumerate().rev() {
+            for ids in [&mut self.0[index], &mut reserve.0[index]] {
+                let start = start_of_last(ids, count);
+                let last = ids.drain(start..);
+                count -= last.len() as u64;
+                taken.extend(last.rev());
+            }
         }
         Some(taken)
     }

@@ -1,7 +1,11 @@
 //! What one account holds, and what each step does to that.
 
-use crate::{Effect, PlanError, Result, Step, Warning, amount::MOST_SHAPES, gas};
-use alloy_primitives::{U256, map::HashMap};
+use crate::{
+    Effect, PlanError, Result, Step, Warning,
+    amount::{MOST_SHAPES, units_of},
+    gas,
+};
+use alloy_primitives::{B256, U256, map::HashMap};
 use shapes_protocol::{
     ComposeRecord, Denomination, Formation, Ladder, Refusal, Shape, SplitOrigin, Token, TokenId, burn_backing,
     operations::{self, Compose, Decompose, Split, Storage},
@@ -25,6 +29,11 @@ pub struct Wallet {
 
 pub(crate) fn is_complete(shape: &Shape) -> bool {
     shape.formation() == Formation::Complete
+}
+
+/// Whether a Shape is Complete or a Direct single. Only these compose into a Complete Shape.
+pub(crate) fn has_all_origins(shape: &Shape) -> bool {
+    !shape.is_black && shape.origin_count == shape.denomination.units()
 }
 
 impl Wallet {
@@ -93,6 +102,16 @@ impl Wallet {
         Ok(effect)
     }
 
+    /// Runs a step of a plan. Each Shape minted to this wallet gets a placeholder seed, so that later steps can use it.
+    pub(crate) fn foresee(&mut self, step: Step) -> Result<Effect> {
+        let effect = self.apply(step)?;
+        if let Step::Mint { denomination, to: None, .. } = effect.step {
+            let placeholder = Shape::minted(B256::ZERO, denomination);
+            self.shapes.extend(effect.issued.iter().map(|id| (*id, placeholder)));
+        }
+        Ok(effect)
+    }
+
     /// What a split of this Shape spends on reading the donors of its newest record.
     pub(crate) fn donor_gas(&self, id: TokenId) -> u64 {
         self.stack(id).last().map_or(0, |record| gas::DONOR * record.inputs.len() as u64)
@@ -100,6 +119,15 @@ impl Wallet {
 
     pub(crate) fn refused(&self, refusal: Refusal) -> PlanError {
         PlanError::Rule { refusal, ladder: self.ladder }
+    }
+
+    fn off_ladder<'a>(&self, units: u64, tokens: impl Iterator<Item = &'a Token>) -> PlanError {
+        let below = Denomination::ALL.into_iter().rfind(|rung| units_of(*rung) < units);
+        // Each rung divides the next, so smaller Shapes that hold enough can make the rung exactly.
+        let smaller = tokens.map(|token| token.shape.denomination).filter(|rung| Some(*rung) < below);
+        let smaller_units: u64 = smaller.map(units_of).sum();
+        let with_fewer = below.filter(|rung| units_of(*rung) <= smaller_units);
+        PlanError::ComposeOffLadder { units, with_fewer, ladder: self.ladder }
     }
 
     fn mint(&mut self, quantity: u64, effect: &mut Effect) -> Result<()> {
@@ -114,7 +142,10 @@ impl Wallet {
     fn compose(&mut self, id: TokenId, inputs: &[TokenId], effect: &mut Effect) -> Result<()> {
         let survivor = self.token(id)?;
         let inputs = inputs.iter().map(|input| self.token(*input)).collect::<Result<Vec<_>>>()?;
-        let compose = Compose::check(&survivor, &inputs).map_err(|refusal| self.refused(refusal))?;
+        let compose = Compose::check(&survivor, &inputs).map_err(|refusal| match refusal {
+            Refusal::OffLadder { units } => self.off_ladder(units, std::iter::once(&survivor).chain(&inputs)),
+            refusal => self.refused(refusal),
+        })?;
         let Ok(outcome) = compose.apply(self);
 
         effect.gas = gas::COMPOSE.of(inputs.len());

@@ -26,6 +26,9 @@ pub(crate) fn plan_error(error: &PlanError) -> String {
         | PlanError::NeedsPermission(_)
         | PlanError::TooLittle { .. }
         | PlanError::TooManyMints { .. }
+        | PlanError::ComposeOffLadder { .. }
+        | PlanError::TooFewSingles { .. }
+        | PlanError::PiecesDoNotFit { .. }
         | PlanError::FailedCheck(_) => error.to_string(),
     }
 }

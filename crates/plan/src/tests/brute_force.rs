@@ -1,8 +1,8 @@
 //! The planner against searches that try everything.
 
 use super::{PAYEE, UNITS, id, run_property, rung, wallet_of, wallets};
-use crate::{Depth, Draft, Policy, Wallet, breed, gas, pay, reshape, wallet::is_complete};
-use proptest::{prelude::*, sample::select};
+use crate::{Depth, Draft, Policy, Wallet, breed, gas, pay, pay_all, reshape, wallet::is_complete};
+use proptest::{collection::vec, prelude::*, sample::select};
 use shapes_protocol::{Denomination, Gene, Token, compose};
 use shapes_testkit::property_config;
 use std::{
@@ -115,6 +115,31 @@ proptest! {
         let planned = pay(&wallet, amount, PAYEE, &Policy::default()).ok().map(|plan| plan.splits());
         prop_assert_eq!(planned, fewest_splits(fully_decomposed(&wallet), can_pay));
     }
+}
+
+/// Whether some way to pay each amount leaves enough for the later ones.
+fn can_pay_all(state: &Counts, ways: &[Vec<Counts>]) -> bool {
+    let Some((first, later)) = ways.split_first() else { return true };
+    first.iter().any(|way| covers(state, way) && can_pay_all(&array::from_fn(|at| state[at] - way[at]), later))
+}
+
+#[test]
+fn pay_all_has_as_few_splits_as_brute_force() {
+    let cases = small_wallets().prop_flat_map(|wallet| {
+        let amounts = vec(1..=wallet.units().min(40) / 3 + 1, 2..=5);
+        (Just(wallet), amounts)
+    });
+    let seen = RefCell::new(HashSet::new());
+    run_property(300, cases, |(wallet, amounts)| {
+        let ways: Vec<_> = amounts.iter().map(|amount| partitions(*amount, 4)).collect();
+        let payees: Vec<_> = amounts.iter().map(|amount| (PAYEE, *amount)).collect();
+        let planned = pay_all(&wallet, &payees, &Policy::default()).ok().map(|plan| plan.splits());
+        prop_assert_eq!(planned, fewest_splits(fully_decomposed(&wallet), |state| can_pay_all(state, &ways)));
+        seen.borrow_mut().insert(planned);
+        Ok(())
+    });
+    let seen = seen.into_inner();
+    assert!([None, Some(0), Some(1), Some(2)].iter().all(|splits| seen.contains(splits)), "{seen:?}");
 }
 
 /// For each gene, the fewest inputs of any compose that gives it in this denomination. The ids count from 0.

@@ -50,17 +50,56 @@ fn the_check_of_backing_stops_a_payment_from_a_record_that_holds_too_much() {
 fn the_check_of_the_amount_paid_fires() {
     let wallet = wallet_of(0, &[5, 5, 1]);
     let stranger = Address::repeat_byte(8);
-    let check = |steps: &[Step]| checks::pays(&plan_of(&wallet, steps).unwrap(), 5, PAYEE);
+    let check = |steps: &[Step]| checks::pays(&plan_of(&wallet, steps).unwrap(), &[(PAYEE, 5)]);
     assert_eq!(check(&[transfer(0, PAYEE)]), Ok(()));
     for (steps, units_paid, units_gone) in [
         (vec![], 0, 0),
         (vec![transfer(2, PAYEE)], 1, 1),
-        (vec![transfer(0, PAYEE), transfer(1, PAYEE)], 10, 10),
+        (vec![transfer(0, PAYEE), transfer(1, PAYEE)], 5, 10),
         (vec![transfer(0, stranger)], 0, 5),
         (vec![transfer(0, PAYEE), transfer(2, stranger)], 5, 6),
         (vec![Step::Redeem { id: id(0), to: Some(PAYEE) }], 0, 5),
     ] {
         assert_eq!(check(&steps), Err(FailedCheck::AmountPaid { units_asked: 5, units_paid, units_gone }), "{steps:?}");
+    }
+}
+
+#[test]
+fn the_check_of_the_order_of_payments_fires() {
+    let wallet = wallet_of(0, &[5, 1, 10]);
+    let second = Address::repeat_byte(8);
+    let check = |steps: &[Step]| checks::pays(&plan_of(&wallet, steps).unwrap(), &[(PAYEE, 5), (second, 1)]);
+    let change = || split(2, &[rung(5); 2]);
+    let wrong = |units_asked| Err(FailedCheck::AmountPaid { units_asked, units_paid: 0, units_gone: 6 });
+    assert_eq!(check(&[change(), transfer(0, PAYEE), transfer(1, second)]), Ok(()));
+    assert_eq!(check(&[transfer(1, second), transfer(0, PAYEE)]), wrong(5));
+    assert_eq!(check(&[transfer(0, PAYEE), change(), transfer(1, second)]), wrong(1));
+    assert_eq!(check(&[transfer(0, PAYEE), transfer(1, second), change()]), Err(FailedCheck::StepAfterPayment));
+}
+
+#[test]
+fn the_checks_of_complete_targets_fire() {
+    let plan = plan_of(&wallet_of(0, &[5, 1]), []).unwrap();
+    let missing = Err(FailedCheck::MissingDenomination { denomination: rung(5), wanted: 1, held: 0 });
+    assert_eq!(checks::reaches_complete(&plan, &[rung(1)]), Ok(()));
+    assert_eq!(checks::reaches_complete(&plan, &[rung(5)]), missing);
+    assert_eq!(checks::holds_complete(&plan.after, &[rung(1)], &[Some(id(1))]), Ok(()));
+    assert_eq!(checks::holds_complete(&plan.after, &[rung(5)], &[None]), missing);
+    assert_eq!(checks::holds_complete(&plan.after, &[rung(5)], &[Some(id(0))]), Err(FailedCheck::WrongShape(id(0))));
+}
+
+#[test]
+fn a_compose_off_the_ladder_says_what_to_add_or_take_away() {
+    for (units, advice) in [
+        (&[1, 1][..], "0.02 ETH, which no one Shape does; add 0.03 ETH to make 0.05 ETH"),
+        (&[5, 1, 1], "0.07 ETH, which no one Shape does; add 0.03 ETH to make 0.1 ETH"),
+        (&[5, 5, 1], "add 0.39 ETH to make 0.5 ETH, or take away 0.01 ETH to make 0.1 ETH"),
+        (&[5_000, 5_000, 1], "which no one Shape does; take away 0.01 ETH to make 100 ETH"),
+        (&[10_000, 1], "which no one Shape does; the largest is 100 ETH"),
+    ] {
+        let compose = Step::Compose { survivor: id(0), inputs: (1..units.len() as u64).map(id).collect() };
+        let message = plan_of(&wallet_of(0, units), [compose]).unwrap_err().to_string();
+        assert!(message.ends_with(advice), "{message}");
     }
 }
 

@@ -2,10 +2,13 @@
 
 mod brute_force;
 mod checks;
+mod complete;
 mod goals;
+mod payments;
+mod rounds;
 mod steps;
 
-use crate::{Step, Wallet};
+use crate::{Plan, Step, Wallet, gas};
 use alloy_primitives::{Address, keccak256};
 use proptest::{
     collection::vec,
@@ -36,6 +39,29 @@ fn wallet_of(seed: u64, units: &[u64]) -> Wallet {
         wallet.shapes.insert(id(number), Shape::minted(seed, rung(*units)));
     }
     wallet
+}
+
+/// Shapes of so many units and origins each, without records, with ids from 0.
+fn wallet_with_origins(shapes: &[(u64, u32)]) -> Wallet {
+    let mut wallet = wallet_of(0, &shapes.iter().map(|(units, _)| *units).collect::<Vec<_>>());
+    for (shape, (_, origins)) in wallet.shapes.values_mut().zip(shapes) {
+        shape.origin_count = *origins;
+    }
+    wallet
+}
+
+/// The wallet after a plan's first transactions.
+fn after_transactions(plan: &Plan, count: usize) -> Wallet {
+    let mut wallet = plan.before.clone();
+    for effect in plan.transactions[..count].iter().flatten() {
+        wallet.foresee(effect.step.clone()).unwrap();
+    }
+    wallet
+}
+
+/// Gas caps from one that forces many stages up to Ethereum's.
+fn gas_caps() -> impl Strategy<Value = u64> {
+    select(&[1_300_000, 2_000_000, 4_000_000, gas::CAP][..])
 }
 
 /// Minted Shapes, some of them composed, and perhaps the owner token.

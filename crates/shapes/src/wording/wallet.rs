@@ -17,7 +17,11 @@ pub(super) fn plan_error(error: &PlanError) -> String {
         PlanError::TooLittle { kept_shapes: 0, .. } => "mint more, or ask for less",
         PlanError::TooLittle { .. } => return format!("{error} apart from --keep; mint more, or ask for less"),
         PlanError::TooManyMints { .. } => "ask for less at a time",
-        PlanError::Rule { .. } | PlanError::FailedCheck(_) => return error.to_string(),
+        PlanError::TooFewSingles { .. } => "mint them first",
+        PlanError::Rule { .. }
+        | PlanError::ComposeOffLadder { .. }
+        | PlanError::PiecesDoNotFit { .. }
+        | PlanError::FailedCheck(_) => return error.to_string(),
     };
     format!("{error}; {advice}")
 }

@@ -1,27 +1,21 @@
-//! What a holder can ask for without naming the steps.
+//! Ending with wanted Shapes.
 
 use crate::{
-    Draft, Permissions, Plan, Policy, Result, Step, Wallet,
-    amount::{fewest_shapes, units_of},
+    Draft, Permissions, Plan, Policy, Result, Wallet,
+    amount::units_of,
     checks,
     policy::UsableShapes,
-    pool::{Pool, profile},
+    pool::{Pool, Pools, profile},
+    prefer_complete::Guarded,
+    wallet::is_complete,
 };
-use alloy_primitives::Address;
 use shapes_protocol::{Denomination, Token};
-use std::array;
 
 /// Where a single unit with its origin goes. It is not Complete itself, but can be a part of a Complete Shape.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Singles {
     WithFree,
     WithComplete,
-}
-
-/// The usable Shapes, parted so that Complete ones are composed only into Complete ones.
-struct Pools {
-    complete: Pool,
-    free: Pool,
 }
 
 impl Pools {
@@ -39,6 +33,8 @@ impl Pools {
 }
 
 /// Ends with at least these Shapes in the wallet. The rest stays as it is, or becomes change.
+///
+/// It prefers fewer splits, then Complete results, then less gas.
 pub fn reshape(wallet: &Wallet, targets: &[Denomination], policy: &Policy) -> Result<Plan> {
     let mut targets = targets.to_vec();
     targets.sort_unstable();
@@ -60,8 +56,7 @@ fn reshape_beside_owner_token(
     policy: &Policy,
     permissions: Permissions,
 ) -> Result<Option<Plan>> {
-    let owner_token = wallet.owner_token.filter(|id| !policy.keep.contains(id)).and_then(|id| wallet.shapes.get(&id));
-    let Some(owner_token) = owner_token.filter(|shape| !shape.is_black) else { return Ok(None) };
+    let Some(owner_token) = policy.countable_owner_token(wallet) else { return Ok(None) };
     let Ok(place) = targets.binary_search(&owner_token.denomination) else { return Ok(None) };
     let mut others = targets.to_vec();
     others.remove(place);
@@ -87,7 +82,51 @@ fn best_reshape(
             }
         }
     }
-    Ok(plans.into_iter().flatten().min_by_key(|plan| (plan.splits(), plan.gas())))
+    let rank = |plan: &Plan| (plan.splits(), units_made_incomplete(plan, &usable, targets), plan.gas());
+    let best = plans.into_iter().flatten().min_by_key(rank);
+    if best.as_ref().is_some_and(|best| units_made_incomplete(best, &usable, targets) == 0) {
+        return Ok(best);
+    }
+
+    let most_splits = best.as_ref().map_or(0, |best| best.splits() as u64);
+    let ways: &[Guarded] =
+        if usable.complete.is_empty() { &[Guarded::Ignored] } else { &[Guarded::Ignored, Guarded::Counted] };
+    let mut plans = vec![best];
+    for &guarded in ways {
+        let pools = Pools::new(&usable, Singles::WithFree);
+        plans.push(reshape_preferring_complete(draft(), pools, targets, most_splits, guarded)?);
+    }
+    Ok(plans.into_iter().flatten().min_by_key(rank))
+}
+
+/// The units of the targets that the plan makes and that are not Complete. A Shape that it leaves as it is does not
+/// count, so that a wallet which has its targets needs no steps. Nor does a single, which cannot be Complete.
+fn units_made_incomplete(plan: &Plan, usable: &UsableShapes, targets: &[Denomination]) -> u64 {
+    let untouched = usable.free.iter().chain(&usable.complete).copied();
+    let untouched = untouched.filter(|token| plan.after.shapes.get(&token.id) == Some(&token.shape));
+    let made_complete = plan.results().into_iter().filter(|token| is_complete(&token.shape));
+    let mut good = [0; Denomination::ALL.len()];
+    for token in untouched.chain(made_complete) {
+        good[usize::from(token.shape.denomination.index())] += 1;
+    }
+    let runs = targets.chunk_by(|a, b| a == b).filter(|run| run[0] > Denomination::MIN);
+    runs.map(|run| run.len().saturating_sub(good[usize::from(run[0].index())]) as u64 * units_of(run[0])).sum()
+}
+
+/// Settles the targets that can be Complete before making change, and again after, since change can free origins.
+fn reshape_preferring_complete(
+    mut draft: Draft<'_>,
+    mut pools: Pools,
+    targets: &[Denomination],
+    most_splits: u64,
+    guarded: Guarded,
+) -> Result<Option<Plan>> {
+    let remaining = draft.settle_complete(&mut pools, targets, most_splits, guarded)?;
+    if !draft.make_change(&mut pools.free, &profile(remaining.iter().map(|target| (*target, 1))))? {
+        return Ok(None);
+    }
+    let remaining = draft.settle_complete(&mut pools, &remaining, 0, Guarded::Ignored)?;
+    reshape_from_free(draft, pools.free, &remaining)
 }
 
 /// Makes each target in turn from Complete Shapes if they can make it, and the remaining ones from the free Shapes.
@@ -116,60 +155,4 @@ fn reshape_from_free(mut draft: Draft<'_>, mut free: Pool, targets: &[Denominati
         draft.gather(&mut free, target)?;
     }
     draft.finish().map(Some)
-}
-
-/// Composes the wallet into as few Shapes as it can. That never takes a split.
-pub fn fewest(wallet: &Wallet, policy: &Policy) -> Result<Plan> {
-    let mut best: Option<Plan> = None;
-    for permissions in policy.attempts() {
-        let usable = policy.usable_shapes(wallet, permissions);
-        let ways: &[Singles] =
-            if usable.complete.is_empty() { &[Singles::WithFree] } else { &[Singles::WithFree, Singles::WithComplete] };
-        for &singles in ways {
-            let mut draft = Draft::new(wallet, policy.gas_cap);
-            let Pools { mut complete, mut free } = Pools::new(&usable, singles);
-            consolidate(&mut draft, &mut complete)?;
-            free.take_singles_from(&mut complete);
-            consolidate(&mut draft, &mut free)?;
-            let plan = draft.finish()?;
-            checks::respects(&plan, policy, permissions)?;
-            if best.as_ref().is_none_or(|best| plan.after.shapes.len() < best.after.shapes.len()) {
-                best = Some(plan);
-            }
-        }
-    }
-    Ok(best.expect("every policy allows the attempt that has no permissions"))
-}
-
-/// Leaves in the pool only the single units that nothing can absorb.
-fn consolidate(draft: &mut Draft<'_>, pool: &mut Pool) -> Result<()> {
-    for (rung, count) in fewest_shapes(pool.units()).filter(|(rung, _)| *rung > Denomination::MIN) {
-        for _ in 0..count {
-            draft.gather(pool, rung)?;
-        }
-    }
-    Ok(())
-}
-
-/// Makes exact change for an amount in units, then transfers it. The transfers come last, largest first.
-pub fn pay(wallet: &Wallet, amount: u64, to: Address, policy: &Policy) -> Result<Plan> {
-    let plan = policy.first_plan(wallet, amount, |permissions| {
-        let Pools { complete, mut free } = Pools::new(&policy.usable_shapes(wallet, permissions), Singles::WithFree);
-        let wanted = profile(fewest_shapes(amount));
-        let in_complete = complete.profile();
-        let mut draft = Draft::new(wallet, policy.gas_cap);
-        if !draft.make_change(&mut free, &array::from_fn(|rung| wanted[rung].saturating_sub(in_complete[rung])))? {
-            return Ok(None);
-        }
-        // A Complete Shape is given away only when the others cannot make the amount.
-        if free.counts_for(amount).is_none() {
-            free.add_reserve(complete);
-        }
-        for id in free.take(amount).unwrap_or_default() {
-            draft.push(Step::Transfer { id, to })?;
-        }
-        draft.finish().map(Some)
-    })?;
-    checks::pays(&plan, amount, to)?;
-    Ok(plan)
 }
