@@ -31,6 +31,22 @@ enum Part<T> {
     Bundle(Vec<(Denomination, Part<T>)>),
 }
 
+impl<T> Part<T> {
+    /// How many intermediate Shapes this is or holds.
+    fn bundles(&self) -> usize {
+        match self {
+            Self::Leaf(_) => 0,
+            Self::Bundle(parts) => 1 + parts.iter().map(|(_, part)| part.bundles()).sum::<usize>(),
+        }
+    }
+}
+
+/// How a split would be staged.
+pub(crate) struct Stages {
+    pub(crate) first_children: Vec<Denomination>,
+    pub(crate) splits: usize,
+}
+
 /// Bundles the smallest parts, up to `most_per_bundle` at a time, until at most `most_parts` are left.
 fn bundle<T>(
     leaves: Vec<(Denomination, T)>,
@@ -154,6 +170,16 @@ impl<'w> Draft<'w> {
         let leaves = outputs.iter().map(|output| (*output, ())).collect();
         let parts = bundle(leaves, most_parts, gas::SPLIT.most_within(self.budget()));
         self.split_parts(id, parts, to)
+    }
+
+    /// The stages of a split whose first has at most so many children.
+    pub(crate) fn stages(&self, outputs: &[Denomination], most_children: usize) -> Stages {
+        let leaves = outputs.iter().map(|output| (*output, ())).collect();
+        let parts = bundle(leaves, most_children, gas::SPLIT.most_within(self.budget()));
+        Stages {
+            first_children: parts.iter().map(|(rung, _)| *rung).collect(),
+            splits: 1 + parts.iter().map(|(_, part)| part.bundles()).sum::<usize>(),
+        }
     }
 
     fn split_parts(

@@ -1,7 +1,7 @@
 //! Paying exact amounts.
 //!
-//! `splitTo` is of no use here. It gives every child to one recipient, who gets the same amount from one transfer of the
-//! parent, for less gas and without a split.
+//! `splitTo` is of no use here. It gives every child to one recipient, who gets the same amount from one transfer of
+//! the parent, for less gas and without a split.
 
 use crate::{
     Draft, Plan, Policy, Result, Step, Wallet,
@@ -19,8 +19,8 @@ pub fn pay(wallet: &Wallet, amount: u64, to: Address, policy: &Policy) -> Result
 
 /// Makes exact change for all the amounts at once, which are in units, then transfers them payee by payee.
 ///
-/// At or below each rung a payee needs at least what the fewest Shapes for the amount hold there, so the payees together
-/// need the sum of those profiles. That is also enough, if each in turn takes the largest Shapes that fit.
+/// At or below each rung a payee needs at least what the fewest Shapes for the amount hold there, so the payees
+/// together need the sum of those profiles. That is also enough, if each in turn takes the largest Shapes that fit.
 pub fn pay_all(wallet: &Wallet, payees: &[(Address, u64)], policy: &Policy) -> Result<Plan> {
     let total = payees.iter().map(|(_, amount)| *amount).fold(0, u64::saturating_add);
     let plan = policy.first_plan(wallet, total, |permissions| {

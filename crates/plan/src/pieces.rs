@@ -1,6 +1,11 @@
 //! Splitting several Shapes toward one list of outputs.
 
-use crate::{Draft, PlanError, Result, Step, amount::units_of, gas};
+use crate::{
+    Draft, PlanError, Result, Step,
+    amount::units_of,
+    gas,
+    pool::{covers, profile},
+};
 use alloy_primitives::Address;
 use shapes_protocol::{Denomination, Token, TokenId};
 use std::{cmp::Reverse, collections::BTreeMap};
@@ -20,6 +25,14 @@ impl Share {
     fn children(&self) -> &[Denomination] {
         if self.needs_split() { &self.outputs } else { std::slice::from_ref(&self.piece.shape.denomination) }
     }
+}
+
+/// A way to split several Shapes in which those that are composed first need only one stage.
+struct Grouping {
+    /// The Shapes that make each parent, and its children.
+    groups: Vec<(Vec<TokenId>, Vec<Denomination>)>,
+    untouched: Vec<Token>,
+    splits: usize,
 }
 
 /// Shares out the outputs among pieces of the same sum. Each share keeps the order of `outputs`.
@@ -84,29 +97,49 @@ impl Draft<'_> {
 
     /// Turns Shapes into the outputs, or into smaller Shapes that compose into them, and gives what comes out.
     ///
-    /// Shapes are composed only for a split of one stage. The first stage of a longer one could give back the very
-    /// Shapes that went in, and a job that is planned anew after each stage would then never end.
+    /// The Shapes are composed into one parent only if its first stage gives smaller Shapes than went in. Otherwise a
+    /// job that is planned anew after each stage could compose the same Shapes again, and never end.
     pub(crate) fn split_together(&mut self, ids: Vec<TokenId>, outputs: &[Denomination]) -> Result<Vec<Token>> {
-        if ids.len() == 1 || outputs.len() <= self.most_children(ids.len()) {
-            let parent = self.compose_into_one(ids)?;
-            return self.split_into_pieces(parent, outputs, None);
+        let as_one = self.stages(outputs, self.most_children(ids.len()));
+        if ids.len() > 1 && as_one.splits > 1 {
+            let pieces: Vec<Token> = ids.iter().map(|id| self.wallet.token(*id)).collect::<Result<_>>()?;
+            let before = profile(pieces.iter().map(|piece| (piece.shape.denomination, 1)));
+            let after = profile(as_one.first_children.iter().map(|child| (*child, 1)));
+            let makes_progress = after != before && covers(&after, &before);
+            let grouping = self.group(pieces, outputs);
+            if !makes_progress || grouping.splits <= as_one.splits {
+                return self.split_groups(grouping);
+            }
         }
-        let pieces = ids.iter().map(|id| self.wallet.token(*id)).collect::<Result<_>>()?;
+        let parent = self.compose_into_one(ids)?;
+        self.split_into_pieces(parent, outputs, None)
+    }
+
+    fn split_groups(&mut self, grouping: Grouping) -> Result<Vec<Token>> {
+        let mut made = Vec::new();
+        for (ids, children) in grouping.groups {
+            let parent = self.compose_into_one(ids)?;
+            made.extend(self.split_into_pieces(parent, &children, None)?);
+        }
+        made.extend(grouping.untouched);
+        Ok(made)
+    }
+
+    fn group(&self, pieces: Vec<Token>, outputs: &[Denomination]) -> Grouping {
         let mut shares = share_out(pieces, outputs);
         shares
             .sort_by_key(|share| (!share.needs_split(), share.piece.shape.denomination, Reverse(share.outputs.len())));
-
-        let mut made = Vec::new();
+        let mut groups = Vec::new();
+        let mut splits = 0;
         let mut left = &shares[..];
         while left.first().is_some_and(Share::needs_split) {
             let (group, later) = left.split_at(self.group_length(left));
-            let parent = self.compose_into_one(group.iter().map(|share| share.piece.id).collect())?;
             let children: Vec<Denomination> = group.iter().flat_map(Share::children).copied().collect();
-            made.extend(self.split_into_pieces(parent, &children, None)?);
+            splits += self.stages(&children, self.most_children(group.len())).splits;
+            groups.push((group.iter().map(|share| share.piece.id).collect(), children));
             left = later;
         }
-        made.extend(left.iter().map(|share| share.piece));
-        Ok(made)
+        Grouping { groups, untouched: left.iter().map(|share| share.piece).collect(), splits }
     }
 
     /// How many of the first shares one split can serve. Those that need no split come last, and only fill up a rung.

@@ -141,3 +141,13 @@ fn the_second_round_does_not_undo_the_first_stage_of_a_split() {
     let (last, rounds) = in_rounds(wallet_of(0, &[1_000]), goal).unwrap();
     assert_eq!((rounds, last.splits(), last.transactions.len()), (2, 9, 9));
 }
+
+#[test]
+fn shapes_are_composed_for_a_staged_split_where_that_saves_splits() {
+    let targets = [&[rung(1); 95][..], &[rung(5); 117], &[rung(10); 32]].concat();
+    let goal = |wallet: &Wallet| reshape(wallet, &targets, &Policy::default());
+    let wallet = wallet_of(0, &[500, 100, 100, 100, 100, 100]);
+    assert_eq!(goal(&wallet).unwrap().splits(), 3);
+    let (last, _) = in_rounds(wallet, goal).unwrap();
+    assert_eq!(last.after.shapes.len(), targets.len());
+}
