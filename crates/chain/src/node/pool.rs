@@ -62,6 +62,11 @@ impl Pool {
         self.queues.get(sender)?.get(nonce).map(|(_, transaction)| transaction)
     }
 
+    /// One sender's transactions, by nonce.
+    pub(crate) fn sent_by(&self, sender: Address) -> impl Iterator<Item = &SignedTransaction> {
+        self.queues.get(&sender).into_iter().flat_map(BTreeMap::values).map(|(_, transaction)| transaction)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.places.len()
     }

@@ -1,6 +1,6 @@
 //! Ethereum's own methods.
 
-use super::{Answer, Params, RpcError, RpcServer, answer, fees, filters};
+use super::{Answer, Params, RpcError, RpcServer, answer, fees, filters, txpool};
 use crate::{
     ACCOUNTS, CHAIN_ID, Node, TestAccount,
     node::{MinedBlock, SUGGESTED_TIP, decode_transaction},
@@ -57,11 +57,8 @@ pub(super) fn call(server: &RpcServer, method: &str, params: &Params) -> Answer 
         "eth_getTransactionReceipt" => {
             answer(node.read().transaction(params.get(0)?).and_then(|(block, index)| block.rpc_receipts(index).next()))
         }
-        "txpool_status" => {
-            let chain = node.read();
-            let pending = chain.ready().count();
-            answer(json!({ "pending": U64::from(pending), "queued": U64::from(chain.pool.len() - pending) }))
-        }
+        "txpool_status" => txpool::status(&node.read()),
+        "txpool_contentFrom" => txpool::content_from(&node.read(), params.get(0)?),
 
         "eth_getTransactionCount" if params.block(1)?.is_pending() => {
             answer(U64::from(node.read().pending_nonce(params.get(0)?)))

@@ -10,6 +10,7 @@ mod http;
 mod logs;
 mod params;
 mod socket;
+mod txpool;
 
 pub use error::RpcError;
 

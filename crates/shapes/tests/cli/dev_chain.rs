@@ -40,6 +40,27 @@ fn prepare_split(rpc: &Rpc, rung: usize) -> Operation {
 }
 
 #[test]
+fn the_pool_lists_one_senders_transactions_by_decimal_nonce() {
+    let chain = Chain::start("");
+    let content = |sender: Address| chain.call("txpool_contentFrom", json!([sender]));
+    let send = |from: Address, nonce: u64| {
+        let transaction = json!({ "from": from, "to": from, "gas": "0x5208", "nonce": U256::from(nonce) });
+        let hash = chain.call("eth_sendTransaction", json!([transaction]));
+        chain.call("eth_getTransactionByHash", json!([hash]))
+    };
+    chain.call("anvil_setNonce", json!([HOLDER, 10]));
+    chain.call("evm_setAutomine", json!([false]));
+    assert_eq!(content(HOLDER), json!({ "pending": {}, "queued": {} }));
+
+    let [first, second, after_gap] = [10, 11, 13].map(|nonce| send(HOLDER, nonce));
+    send(ACCOUNTS[2].address, 0);
+    assert_eq!(content(HOLDER), json!({ "pending": { "10": first, "11": second }, "queued": { "13": after_gap } }));
+
+    chain.call("evm_mine", json!([]));
+    assert_eq!(content(HOLDER), json!({ "pending": {}, "queued": { "13": after_gap } }));
+}
+
+#[test]
 fn operations_cost_about_what_they_do_on_ethereum() {
     let chain = Chain::start("--no-gas-cap");
     let ids = |range: std::ops::Range<u64>| range.map(U256::from).collect::<Vec<_>>();
