@@ -1,30 +1,16 @@
 // One previewed transaction, from its last checks to its receipt.
 
+import { Refusal, accountsOf, chainOf, isDeclined, layers, pause, submit } from "./wallets.js";
+
 /** @typedef {import("./wallets.js").Provider} Provider */
 /** @typedef {{ from: string, to: string, value: string, data: string }} Transaction */
 /** @typedef {{ transaction: Transaction, assumptions: [string, string][] }} Request */
 
-const USER_REJECTED = 4001;
-const POLL_MS = 400;
-
-/** A failure that is already in plain words. */
-class Refusal extends Error {}
-
-/** @returns {Promise<void>} */
-export const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
-
 /**
- * Wallets wrap a revert's data in layers of their own.
  * @param {any} error
  * @returns {string | undefined}
  */
-function revertData(error, depth = 0) {
-  if (typeof error === "string") return /^0x[0-9a-f]*$/i.test(error) ? error : undefined;
-  if (!error || depth > 4) return undefined;
-  return [error.data, error.originalError, error.error, error.cause]
-    .map((inner) => revertData(inner, depth + 1))
-    .find((data) => data !== undefined);
-}
+const revertData = (error) => layers(error).find((layer) => typeof layer === "string" && /^0x[0-9a-f]*$/i.test(layer));
 
 /**
  * @param {any} error
@@ -32,7 +18,7 @@ function revertData(error, depth = 0) {
  */
 export async function explain(error) {
   if (error instanceof Refusal) return error.message;
-  if (error?.code === USER_REJECTED) return "You declined in your wallet. Nothing was sent.";
+  if (isDeclined(error)) return "You declined in your wallet. Nothing was sent.";
   const data = revertData(error);
   if (data === undefined) return `The wallet failed: ${error?.message ?? error}`;
   const response = await fetch(`/workbench/revert?data=${data.slice(0, 2000)}`).catch(() => undefined);
@@ -47,13 +33,12 @@ export async function explain(error) {
  * @returns {Promise<string>}
  */
 export async function send(provider, chainId, { transaction, assumptions }) {
-  const network = Number(await provider.request({ method: "eth_chainId" }));
+  const network = await chainOf(provider);
   if (network !== chainId) {
     throw new Refusal(`Your wallet is on the wrong network, chain ${network}. Switch it to chain ${chainId}, and send again.`);
   }
-  /** @type {string[]} */
-  const accounts = await provider.request({ method: "eth_requestAccounts" });
-  if (!accounts.some((account) => account.toLowerCase() === transaction.from)) {
+  const accounts = await accountsOf(provider);
+  if (!accounts.includes(transaction.from)) {
     throw new Refusal(`This preview is for ${transaction.from}. Switch your wallet to that account, and send again.`);
   }
   const { to } = transaction;
@@ -67,7 +52,7 @@ export async function send(provider, chainId, { transaction, assumptions }) {
     }),
   );
   if (holds.includes(false)) throw new Refusal("These Shapes have changed since the preview. Reload the page to see it anew.");
-  return provider.request({ method: "eth_sendTransaction", params: [{ ...transaction, chainId: `0x${chainId.toString(16)}` }] });
+  return submit(provider, chainId, transaction);
 }
 
 /**

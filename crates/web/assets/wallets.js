@@ -1,13 +1,24 @@
-// The wallets that a page can send through, each an EIP-1193 provider.
+// The wallets that a page can send through, each an EIP-1193 provider, and what every page asks of them.
 
 /** @typedef {{ request(call: { method: string, params?: unknown[] }): Promise<any> }} Provider */
 /** @typedef {{ key: string, name: string, provider: Provider }} Wallet */
 
+/** The key of `window.ethereum`, which has no name of its own. */
+export const INJECTED = "injected";
+const USER_REJECTED = 4001;
+const POLL_MS = 400;
+
+/** A failure that is already in plain words. */
+export class Refusal extends Error {}
+
+/** @returns {Promise<void>} */
+export const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+
 /**
- * Reports each of the browser's wallets as it announces itself (EIP-6963).
+ * Reports each of the browser's wallets as it announces itself (EIP-6963), or else `window.ethereum`.
  * @param {(wallet: Wallet) => void} found
  */
-export function discover(found) {
+export async function discover(found) {
   const seen = new Set();
   window.addEventListener("eip6963:announceProvider", (event) => {
     const { info, provider } = /** @type {CustomEvent} */ (event).detail;
@@ -17,8 +28,55 @@ export function discover(found) {
   });
   window.dispatchEvent(new Event("eip6963:requestProvider"));
 
-  const { ethereum } = /** @type {{ ethereum?: Provider }} */ (/** @type {unknown} */ (window));
-  if (ethereum && seen.size === 0) found({ key: "injected", name: "the browser's wallet", provider: ethereum });
+  // An extension may inject its provider after the page's scripts have run, and no standard event tells of that.
+  while (seen.size === 0) {
+    const { ethereum } = /** @type {{ ethereum?: Provider }} */ (/** @type {unknown} */ (window));
+    if (ethereum) return found({ key: INJECTED, name: "the browser's wallet", provider: ethereum });
+    await pause();
+  }
+}
+
+/**
+ * An error and all that it holds, outermost first. Wallets wrap a cause in layers of their own.
+ * @param {any} error
+ * @returns {any[]}
+ */
+export function layers(error, depth = 0) {
+  if (!error) return [];
+  if (typeof error !== "object" || depth > 4) return [error];
+  const wrapped = [error.data, error.originalError, error.error, error.cause, error.info];
+  return [error, ...wrapped.flatMap((inner) => layers(inner, depth + 1))];
+}
+
+/** @param {any} error */
+export const isDeclined = (error) => layers(error).some((layer) => Number(layer.code) === USER_REJECTED);
+
+/** @param {number} number */
+export const quantity = (number) => `0x${number.toString(16)}`;
+
+/** @param {Provider} provider */
+export const chainOf = async (provider) => Number(await provider.request({ method: "eth_chainId" }));
+
+/**
+ * The accounts that a wallet offers, in lower case. It prompts unless it is connected already.
+ * @param {Provider} provider
+ * @returns {Promise<string[]>}
+ */
+export async function accountsOf(provider) {
+  /** @type {string[]} */
+  const accounts = await provider.request({ method: "eth_requestAccounts" });
+  return accounts.map((account) => account.toLowerCase());
+}
+
+/**
+ * Gives the wallet's hash for the transaction. Naming the chain lets a wallet refuse if it was switched meanwhile.
+ * @param {Provider} provider
+ * @param {number} chainId
+ * @param {object} transaction
+ * @returns {Promise<string>}
+ */
+export function submit(provider, chainId, transaction) {
+  return provider.request({ method: "eth_sendTransaction", params: [{ ...transaction, chainId: quantity(chainId) }] });
 }
 
 /**

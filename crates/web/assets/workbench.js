@@ -1,7 +1,7 @@
 // Connects the workbench's page to a wallet.
 
-import { explain, mined, pause, send } from "./sending.js";
-import { devChain, discover } from "./wallets.js";
+import { explain, mined, send } from "./sending.js";
+import { devChain, discover, pause } from "./wallets.js";
 
 /** @typedef {import("./wallets.js").Wallet} Wallet */
 
