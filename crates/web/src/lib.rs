@@ -1,4 +1,5 @@
 //! The HTTP face of an index: GraphQL, the explorer, token images, and the routes that operators watch. It only reads.
+//! Apart from these stands [`SigningPage`], through which a command reaches the wallet in the user's browser.
 //!
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
@@ -11,10 +12,12 @@ mod failure;
 mod graphql;
 mod metrics;
 mod operations;
+mod signing;
 mod tokens;
 mod wording;
 
 pub use app::Options;
+pub use signing::{SigningError, SigningPage, Submitted};
 
 use app::App;
 use axum::{
