@@ -67,3 +67,21 @@ contract Counter {
         emit Counted(msg.sender, count);
     }
 }
+
+/// Stands in for a Safe: it holds Shapes, makes calls for its owner, and logs each under a hash of its own.
+contract SharedAccount {
+    address immutable owner = msg.sender;
+
+    event ExecutionSuccess(bytes32 indexed txHash, uint256 payment);
+
+    function execute(address to, uint256 value, bytes calldata data, bytes32 txHash) external {
+        require(msg.sender == owner, "not the owner");
+        (bool succeeded,) = to.call{value: value}(data);
+        require(succeeded, "the call failed");
+        emit ExecutionSuccess(txHash, 0);
+    }
+
+    function onERC721Received(address, address, uint256, bytes calldata) external pure returns (bytes4) {
+        return this.onERC721Received.selector;
+    }
+}
