@@ -16,7 +16,7 @@ const DIAGRAM: [(&str, &[&str]); 8] = [
 ];
 
 const DATABASES: &[&str] = &["rusqlite", "libsqlite3-sys", "postgres", "tokio-postgres"];
-const KEYS: &[&str] = &["alloy-signer", "alloy-signer-local", "eth-keystore", "coins-bip32", "coins-bip39"];
+const KEYS: &[&str] = &["alloy-signer", "alloy-signer-local", "scrypt", "coins-bip32", "coins-bip39"];
 const NETWORK: &[&str] = &["tokio", "http", "hyper", "reqwest", "axum"];
 
 /// The packages that `cargo tree` lists with these arguments, leaving out what only tests and build scripts use.
