@@ -115,6 +115,17 @@ impl Client {
         Ok(self.try_views([call])?.pop().expect("a batch has one answer for each call"))
     }
 
+    /// One read of another contract, for which a revert is an answer too.
+    pub(crate) fn try_view_at<C: SolCall>(&self, address: Address, call: C) -> Result<Result<C::Return, Revert>> {
+        let params = json!([{ "to": address, "data": Bytes::from(call.abi_encode()) }, self.block()]);
+        match self.request_optional::<Bytes>("eth_call", params) {
+            Ok(output) => C::abi_decode_returns_validate(&output.unwrap_or_default())
+                .map(Ok)
+                .map_err(|_| Error::Undecodable { function: C::SIGNATURE }),
+            Err(fault) => self.revert_in(&fault).map(Err).ok_or(Error::Node(fault)),
+        }
+    }
+
     /// Reads of the contract, each with its result or its revert.
     pub(crate) fn try_views<C: SolCall>(
         &self,
