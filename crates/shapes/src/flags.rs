@@ -3,7 +3,14 @@
 use alloy_primitives::Address;
 use anyhow::Result;
 use shapes_index::store::{Location, Reader, Snapshot};
+use shapes_protocol::{Formation, Gene};
+use shapes_wallet::ens;
 use std::fmt;
+
+/// The EIP-3770 prefixes of the chains that Shapes is on, each with its chain's id.
+const CHAIN_PREFIXES: [(&str, u64); 2] = [("eth", 1), ("sep", 11_155_111)];
+const FORMATIONS: [Formation; 5] =
+    [Formation::Fragment, Formation::Direct, Formation::Composed, Formation::Complete, Formation::Black];
 
 /// A value that may hold a key. clap repeats what it cannot parse, so these are read as plain text and checked later.
 #[derive(Clone)]
@@ -38,8 +45,58 @@ impl Database {
     }
 }
 
-/// In any case. Mixed case is a checksum, and a wrong one means a mistyped digit.
+/// An account as someone names it. Only a node can tell which address that is, or whether the chain is the right one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Named {
+    Address(Address),
+    /// An address on one chain, as Safe writes it: `eth:0x…`.
+    OnChain {
+        prefix: &'static str,
+        chain_id: u64,
+        address: Address,
+    },
+    /// A normalised ENS name.
+    Ens(String),
+}
+
+impl fmt::Display for Named {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Address(address) => write!(f, "{address}"),
+            Self::OnChain { prefix, address, .. } => write!(f, "{prefix}:{address}"),
+            Self::Ens(name) => f.write_str(name),
+        }
+    }
+}
+
+/// An address, with or without a chain's prefix, or an ENS name.
+pub(crate) fn named(text: &str) -> Result<Named, String> {
+    let text = text.trim();
+    if let Some((prefix, digits)) = text.split_once(':') {
+        let known = CHAIN_PREFIXES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(prefix.trim()));
+        let (prefix, chain_id) = known.ok_or_else(|| {
+            format!("the prefix {:?} is not that of a chain with Shapes; those are eth and sep", excerpt(prefix))
+        })?;
+        return Ok(Named::OnChain { prefix, chain_id, address: bare_address(digits)? });
+    }
+    // No top-level domain starts with a digit, so an amount such as 0.5 is not taken for a name.
+    if text.rsplit_once('.').is_some_and(|(_, domain)| domain.starts_with(char::is_alphabetic)) {
+        return ens::normalize(text).map(Named::Ens).map_err(|error| error.to_string());
+    }
+    if text.starts_with("0x") || text.starts_with("0X") || text.parse::<Address>().is_ok() {
+        return bare_address(text).map(Named::Address);
+    }
+    Err("an account is 0x and 40 hex digits, or an ENS name such as alice.eth".into())
+}
+
+/// An address, with or without Ethereum's prefix `eth:`.
 pub(crate) fn address(text: &str) -> Result<Address, String> {
+    let prefixed = text.split_once(':').filter(|(prefix, _)| prefix.trim().eq_ignore_ascii_case("eth"));
+    bare_address(prefixed.map_or(text, |(_, digits)| digits))
+}
+
+/// In any case. Mixed case is a checksum, and a wrong one means a mistyped digit.
+fn bare_address(text: &str) -> Result<Address, String> {
     let text = text.trim();
     let digits = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).unwrap_or(text);
     let address: Address = digits.parse().map_err(|_| "an address is 0x and 40 hex digits")?;
@@ -63,6 +120,27 @@ pub(crate) fn calls(text: &str) -> Result<u64, String> {
     calls.ok_or_else(|| "a limit is a number of calls above 0, such as 20000".into())
 }
 
+/// An ink, by its name in any case or by its number.
+pub(crate) fn gene(text: &str) -> Result<Gene, String> {
+    let is_meant =
+        |gene: &Gene| gene.name().eq_ignore_ascii_case(text.trim()) || gene.index().to_string() == text.trim();
+    Gene::ALL
+        .into_iter()
+        .find(is_meant)
+        .ok_or_else(|| format!("an ink is one of {}", Gene::ALL.map(Gene::name).join(", ")))
+}
+
+/// A formation, by its name in any case.
+pub(crate) fn formation(text: &str) -> Result<Formation, String> {
+    let meant = FORMATIONS.into_iter().find(|formation| formation.name().eq_ignore_ascii_case(text.trim()));
+    meant.ok_or_else(|| format!("a formation is one of {}", FORMATIONS.map(Formation::name).join(", ")))
+}
+
+/// The start of what someone typed, short enough to quote in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    text.trim().chars().take(60).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,6 +154,32 @@ mod tests {
         }
         assert!(address(&checksummed.replace("66", "67")).unwrap_err().contains("checksum"));
         assert!(address("0x12").is_err());
+    }
+
+    #[test]
+    fn accounts_are_named_by_address_prefix_or_name() {
+        let plain = "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266";
+        for (text, shown) in [
+            (plain[2..].to_lowercase(), plain.to_string()),
+            (format!("ETH:{}", plain.to_uppercase()), format!("eth:{plain}")),
+            (format!(" Sep: {plain}"), format!("sep:{plain}")),
+            (" Pay.Alice.ETH ".into(), "pay.alice.eth".into()),
+            ("0xalice.eth".into(), "0xalice.eth".into()),
+        ] {
+            assert_eq!(named(&text).unwrap().to_string(), shown);
+        }
+        assert_eq!(address(&format!("Eth:{plain}")).unwrap().to_string(), plain);
+        assert!(address(&format!("sep:{plain}")).is_err());
+        for (text, cause) in [
+            (format!("oeth:{plain}"), "\"oeth\""),
+            (format!("eth:{}", plain.replace("66", "67")), "checksum"),
+            ("eth:alice.eth".into(), "40 hex digits"),
+            ("alice".into(), "or an ENS name"),
+            ("0.5".into(), "or an ENS name"),
+            ("аlice.eth".into(), "ASCII"),
+        ] {
+            assert!(named(&text).unwrap_err().contains(cause), "{text}");
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod client;
+pub mod ens;
 mod error;
 mod holdings;
 mod index;

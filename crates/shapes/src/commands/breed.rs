@@ -1,4 +1,7 @@
-use crate::wallet::{PolicyFlags, SendFlags};
+use crate::{
+    flags,
+    wallet::{PolicyFlags, SendFlags},
+};
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use shapes_plan::{amount, breed, words::counted};
@@ -12,7 +15,7 @@ pub(crate) struct Arguments {
     into: String,
 
     /// Void, Faint, Sparse, Murk, Dense, Rich or Solid
-    #[arg(long, value_parser = gene)]
+    #[arg(long, value_parser = flags::gene)]
     ink: Gene,
 
     #[command(flatten)]
@@ -20,15 +23,6 @@ pub(crate) struct Arguments {
 
     #[command(flatten)]
     send: SendFlags,
-}
-
-fn gene(text: &str) -> Result<Gene, String> {
-    let is_meant =
-        |gene: &Gene| gene.name().eq_ignore_ascii_case(text.trim()) || gene.index().to_string() == text.trim();
-    Gene::ALL
-        .into_iter()
-        .find(is_meant)
-        .ok_or_else(|| format!("an ink is one of {}", Gene::ALL.map(Gene::name).join(", ")))
 }
 
 impl Arguments {

@@ -3,6 +3,7 @@
 mod account;
 pub(crate) mod cards;
 mod export;
+pub(crate) mod names;
 mod preview;
 mod runner;
 
