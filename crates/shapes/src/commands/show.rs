@@ -1,14 +1,17 @@
 use crate::wallet::{NodeFlags, cards};
 use anyhow::Result;
 use serde_json::{Value as Json, json};
-use shapes_plan::{Wallet, ids};
-use shapes_protocol::{ComposeRecord, Denomination, Token, TokenId, abi::IShapes::splitOriginOfReturn, art};
+use shapes_plan::{Wallet, ids, words::counted};
+use shapes_protocol::{ComposeRecord, Denomination, Ladder, Token, TokenId, abi::IShapes::splitOriginOfReturn, art};
 use shapes_wallet::ShapeDetails;
 use std::io::{self, Write};
 
 /// A longer list of inputs, or a longer tree, is cut short.
 const INPUTS_SHOWN: usize = 10;
 const LINES_SHOWN: usize = 200;
+/// An ancestry of more generations is shown as the nearest few and the root.
+const LONGEST_UNFOLDED_ANCESTRY: usize = 10;
+const NEAREST_ANCESTORS_SHOWN: usize = 5;
 /// JSON readers limit nesting, and a line of splits can be any length.
 const ANCESTORS_IN_JSON: usize = 32;
 
@@ -58,17 +61,39 @@ fn to_text(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetai
     if !ancestry.is_empty() {
         lines.push("\nSplit origin".into());
     }
-    for (depth, origin) in ancestry.iter().enumerate() {
-        let parent = wallet.ladder.label(Denomination::from_index(origin.parentDenomIndex)?);
-        let indent = "   ".repeat(depth);
-        lines.push(format!("{indent}└─ child {} of #{}, {parent}", origin.childIndex, origin.parentId));
-    }
+    lines.extend(ancestry_lines(ancestry, wallet.ladder)?);
     Ok(lines.join("\n"))
 }
 
+/// A line for each generation, nearest first. The middle of a long ancestry is folded into one line.
+fn ancestry_lines(ancestry: &[splitOriginOfReturn], ladder: Ladder) -> Result<Vec<String>> {
+    let describe = |origin: &splitOriginOfReturn| -> Result<String> {
+        let parent = ladder.label(Denomination::from_index(origin.parentDenomIndex)?);
+        Ok(format!("child {} of #{}, {parent}", origin.childIndex, origin.parentId))
+    };
+    let mut lines = Vec::new();
+    if ancestry.len() <= LONGEST_UNFOLDED_ANCESTRY {
+        for origin in ancestry {
+            lines.push(describe(origin)?);
+        }
+    } else {
+        for origin in &ancestry[..NEAREST_ANCESTORS_SHOWN] {
+            lines.push(describe(origin)?);
+        }
+        let root = ancestry.len() - 1;
+        lines.push(format!("… {}", counted(root - NEAREST_ANCESTORS_SHOWN, "more generation")));
+        lines.push(describe(&ancestry[root])?);
+    }
+    Ok(lines.iter().enumerate().map(|(depth, line)| format!("{}└─ {line}", "   ".repeat(depth))).collect())
+}
+
+/// Adds a Shape's records as a tree, and stops soon after the tree has more lines than are shown.
 fn write_stack(lines: &mut Vec<String>, wallet: &Wallet, id: TokenId, indent: &str) {
     let branch = |is_last| if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
     for (depth, record) in wallet.stack(id).iter().enumerate().rev() {
+        if lines.len() > LINES_SHOWN {
+            return;
+        }
         let (twig, trunk) = branch(depth == 0);
         lines.push(format!("{indent}{twig}#{id} was {}, and absorbed", cards::traits(&record.survivor, wallet.ladder)));
         for (place, input) in record.inputs.iter().enumerate().take(INPUTS_SHOWN) {
@@ -109,4 +134,37 @@ fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetai
     json["isOwnerToken"] = wallet.is_owner_token(token.id).into();
     json["splitOrigin"] = ancestry.iter().take(ANCESTORS_IN_JSON).rev().fold(Json::Null, origin);
     json
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloy_primitives::{B256, Bytes, U256};
+
+    fn ancestry_of(generations: u64) -> Vec<String> {
+        let origin = |parent: u64| splitOriginOfReturn {
+            parentSeed: B256::ZERO,
+            parentId: U256::from(parent),
+            parentDenomIndex: 1,
+            originDenomIndex: 1,
+            parentInkGene: 0,
+            parentModules: Bytes::new(),
+            childIndex: U256::ZERO,
+        };
+        let ancestry: Vec<_> = (1..=generations).rev().map(origin).collect();
+        ancestry_lines(&ancestry, Ladder::MAINNET).unwrap()
+    }
+
+    #[test]
+    fn only_a_long_ancestry_is_folded() {
+        assert_eq!(ancestry_of(10).len(), 10);
+        assert_eq!(
+            ancestry_of(12_000)[4..],
+            [
+                "            └─ child 0 of #11996, 0.05 ETH",
+                "               └─ … 11,994 more generations",
+                "                  └─ child 0 of #1, 0.05 ETH",
+            ]
+        );
+    }
 }
