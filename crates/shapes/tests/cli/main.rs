@@ -12,6 +12,7 @@ mod formats;
 mod graphql;
 mod heads;
 mod index;
+mod listing;
 mod oracle;
 mod pruning;
 mod quirks;
