@@ -1,6 +1,6 @@
 //! Unsigned calls, in the form that Safe's Transaction Builder reads.
 
-use super::preview::describe;
+use super::{preview::describe, safe_checksum::checksum};
 use crate::files;
 use alloy_primitives::Address;
 use anyhow::{Context, Result, ensure};
@@ -23,13 +23,14 @@ pub(super) fn write(path: &Path, plan: &Plan, client: &Client, sender: &Sender<'
         let (value, data) = sender.call(effects);
         json!({ "to": client.address.to_string(), "value": value.to_string(), "data": data, "description": describe(effects, client.ladder) })
     });
-    let batch = json!({
+    let mut batch = json!({
         "version": "1.0",
         "chainId": client.chain_id.to_string(),
         "createdAt": SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() * 1_000),
         "meta": { "name": "Shapes", "createdFromSafeAddress": from.to_string() },
         "transactions": transactions.collect::<Vec<_>>(),
     });
+    batch["meta"]["checksum"] = json!(checksum(&batch));
     files::replace(path, |file| Ok(writeln!(file, "{batch:#}")?))
         .with_context(|| format!("cannot write {}", path.display()))
 }

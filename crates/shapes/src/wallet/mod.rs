@@ -6,6 +6,7 @@ mod export;
 pub(crate) mod names;
 mod preview;
 mod runner;
+mod safe_checksum;
 
 pub(crate) use account::AccountFlags;
 pub(crate) use runner::SendFlags;
