@@ -4,6 +4,7 @@ mod account;
 pub(crate) mod cards;
 mod export;
 pub(crate) mod names;
+pub(crate) mod payees;
 mod preview;
 mod runner;
 mod safe_checksum;
