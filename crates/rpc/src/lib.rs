@@ -6,14 +6,18 @@
 //! - `logs` reads headers, logs and senders, and joins them into a [`BlockStream`].
 //! - `trust` keeps what each node's answers have shown, chooses among the [`Providers`], and cross-checks them.
 //!
+//! On top of them, a [`Caller`] makes many `eth_call`s at one block.
+//!
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
 
+mod calls;
 mod logs;
 mod text;
 mod transport;
 mod trust;
 
+pub use calls::{Caller, Insistence, call_params};
 pub use logs::{
     Block, BlockId, BlockRequest, BlockStream, Detail, Header, Log, LogFilter, LogSelector, Logs, MAX_BLOCK,
     MAX_LOG_INDEX, MAX_TIMESTAMP, Route, Topics,

@@ -4,7 +4,6 @@
 
 use super::{
     Addresses, Settings,
-    audit::call_params,
     codec::StoredText,
     tables::{metadata_text, settings},
 };
@@ -21,7 +20,7 @@ use alloy_sol_types::SolCall;
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use shapes_protocol::abi::{IShapeCollection as Collection, IShapes as I};
-use shapes_rpc::{Fault, Provider};
+use shapes_rpc::{Fault, Provider, call_params};
 use std::collections::BTreeMap;
 
 /// The values that held from the start, as far as `eth_call` has told them.

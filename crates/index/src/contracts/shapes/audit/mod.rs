@@ -12,7 +12,7 @@ mod witness;
 pub(crate) use claims::Claims;
 pub use claims::Difference;
 pub use verification::Verification;
-pub(crate) use witness::{Witness, call_params};
+pub(crate) use witness::Witness;
 
 use super::{read, tables::token};
 use crate::{
