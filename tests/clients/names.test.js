@@ -1,13 +1,15 @@
 // ENS names against a registry of our own at the usual address. ethers hashes and encodes the names that are set.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { dnsEncode, namehash } from "ethers";
 import * as viem from "viem";
 import { mnemonicToAccount } from "viem/accounts";
 import { foundry as chain } from "viem/chains";
 import { compile } from "./solidity.js";
-import { KEY, MNEMONIC, binary, dev, run } from "./support.js";
+import { KEY, MNEMONIC, binary, dev, run, scratch } from "./support.js";
 
 const REGISTRY = "0x00000000000C2E074eC69A0dFb2997BA6C7d2e1e";
 
@@ -65,4 +67,19 @@ test("a name without an address is refused with the reason", () => {
     "\u0430lice.eth": /only ENS names in ASCII/,
   };
   for (const [name, reason] of Object.entries(reasons)) assert.throws(() => shapes("list", name), reason);
+});
+
+test("a name goes wherever an address does, and the preview shows what it stands for", () => {
+  const held = (account) => JSON.parse(shapes("list", account, "--json")).backingWei;
+  const asAlice = (...args) => shapes(...args, "--unlocked", "--from", "alice.eth", "--yes");
+  const before = BigInt(held(bob.address));
+  const minted = asAlice("mint", "1", "--to", "bob.pay.team.eth");
+  assert.ok(minted.includes(`bob.pay.team.eth is ${bob.address}`) && minted.includes(`alice.eth is ${alice.address}`), minted);
+  asAlice("mint", "0.1x3");
+  assert.ok(asAlice("pay", "0.1", "--to", "Bob.pay.team.eth").includes(`bob.pay.team.eth (${bob.address}) gets 0.1 ETH`));
+  const list = join(scratch, "names.csv");
+  writeFileSync(list, `bob.pay.team.eth,0.1\neth:${bob.address},0.1\n`);
+  assert.deepEqual(Object.keys(JSON.parse(asAlice("pay", "--csv", list, "--json")).names), ["alice.eth", "bob.pay.team.eth"]);
+  assert.equal(BigInt(held(bob.address)) - before, viem.parseEther("1.3"));
+  assert.ok(asAlice("approve", "--all", "--to", "bob.pay.team.eth").includes(`approve ${bob.address} as an operator`));
 });

@@ -136,6 +136,11 @@ pub fn ether(wei: U256) -> String {
     alloy_primitives::utils::format_ether(wei).trim_end_matches('0').trim_end_matches('.').into()
 }
 
+/// A price per gas in wei, as gwei with its unit.
+pub fn gwei(wei: u128) -> String {
+    format!("{} gwei", ether(U256::from(wei) * U256::from(1_000_000_000)))
+}
+
 /// Units as ETH, without trailing zeros.
 pub fn units_as_ether(units: u64, ladder: Ladder) -> String {
     ether(ladder.units_to_wei(units))
@@ -145,6 +150,22 @@ pub fn units_as_ether(units: u64, ladder: Ladder) -> String {
 pub fn list(denominations: &[Denomination], ladder: Ladder) -> String {
     let runs = denominations.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64));
     write_runs(runs, ladder)
+}
+
+/// A list in its order, without the first Shape of the same rung for each one that is taken.
+pub fn without(list: &[Denomination], taken: impl IntoIterator<Item = Denomination>) -> Vec<Denomination> {
+    let mut counts = [0usize; Denomination::ALL.len()];
+    for rung in taken {
+        counts[usize::from(rung.index())] += 1;
+    }
+    let mut left = Vec::new();
+    for &rung in list {
+        match &mut counts[usize::from(rung.index())] {
+            0 => left.push(rung),
+            count => *count -= 1,
+        }
+    }
+    left
 }
 
 /// A rung's units, in the type in which plans add them up.

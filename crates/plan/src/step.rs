@@ -154,6 +154,17 @@ impl Step {
         format!("{} {what}{}", self.name(), self.recipient().map(|to| format!(" to {to}")).unwrap_or_default())
     }
 
+    /// One transaction's first steps, in a line.
+    pub fn describe_all<'s>(steps: impl IntoIterator<Item = &'s Self>, ladder: Ladder) -> String {
+        const SHOWN: usize = 3;
+        let mut steps = steps.into_iter();
+        let shown: Vec<String> = steps.by_ref().take(SHOWN).map(|step| step.describe(ladder)).collect();
+        match steps.count() {
+            0 => shown.join("; "),
+            more => format!("{}; and {more} more", shown.join("; ")),
+        }
+    }
+
     /// Whether one call can do this step and the next.
     pub(crate) fn batches_with(&self, next: &Self) -> bool {
         matches!(self, Self::Compose { .. } | Self::Decompose { .. } | Self::Redeem { .. })

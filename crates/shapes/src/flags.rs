@@ -1,5 +1,6 @@
 //! Flags that several commands share, and values as people type them.
 
+use alloy_dyn_abi::DynSolType;
 use alloy_primitives::Address;
 use anyhow::Result;
 use shapes_index::store::{Location, Reader, Snapshot};
@@ -120,6 +121,12 @@ pub(crate) fn calls(text: &str) -> Result<u64, String> {
     calls.ok_or_else(|| "a limit is a number of calls above 0, such as 20000".into())
 }
 
+/// A price per gas as cast reads it: in wei, unless a unit follows.
+pub(crate) fn gas_price(text: &str) -> Result<u128, String> {
+    let wei = DynSolType::Uint(128).coerce_str(&text.trim().to_lowercase()).ok().and_then(|value| value.as_uint());
+    wei.map(|(wei, _)| wei.to()).ok_or_else(|| "a price is whole wei, or a number with its unit such as 1.5gwei".into())
+}
+
 /// An ink, by its name in any case or by its number.
 pub(crate) fn gene(text: &str) -> Result<Gene, String> {
     let is_meant =
@@ -179,6 +186,16 @@ mod tests {
             ("аlice.eth".into(), "ASCII"),
         ] {
             assert!(named(&text).unwrap_err().contains(cause), "{text}");
+        }
+    }
+
+    #[test]
+    fn prices_are_wei_unless_they_have_a_unit() {
+        for text in ["1500000000", "1.5gwei", " 1.5 GWei ", "0.0000000015ether", "0x59682f00", "15e8"] {
+            assert_eq!(gas_price(text), Ok(1_500_000_000), "{text}");
+        }
+        for text in ["1.5", "1,5gwei", "-1", "", "1e40"] {
+            assert!(gas_price(text).is_err(), "{text}");
         }
     }
 

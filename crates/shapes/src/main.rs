@@ -15,6 +15,9 @@ mod wording;
 use clap::Parser;
 use std::{io, process::ExitCode};
 
+/// The exit code when a transaction has left, and may or may not take effect. 2 is clap's, for a bad command line.
+const OUTCOME_UNKNOWN: u8 = 3;
+
 /// A sync makes millions of small values, on several threads.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -39,7 +42,7 @@ fn main() -> ExitCode {
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             cli.logging.report(&wording::with_advice(&error));
-            ExitCode::FAILURE
+            if wallet::unknown_outcome(&error).is_some() { ExitCode::from(OUTCOME_UNKNOWN) } else { ExitCode::FAILURE }
         }
     }
 }

@@ -1,10 +1,15 @@
 //! Why the wallet stopped.
 
+use crate::{Doubt, Fees};
 use alloy_primitives::{Address, B256, U256};
-use shapes_plan::{PlanError, Revert, amount::ether};
-use shapes_protocol::{Refusal, TokenId};
+use shapes_plan::{
+    Revert,
+    amount::{ether, gwei, units_as_ether},
+    words::count,
+};
+use shapes_protocol::{Ladder, Refusal, TokenId};
 use shapes_rpc::{Fault, SetupError};
-use std::{io, time::Duration};
+use std::{io, path::PathBuf};
 
 /// The result of reading or sending.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -24,7 +29,7 @@ pub enum Error {
 
     /// The node failed.
     #[error("{0}")]
-    Node(#[from] Fault),
+    Node(Fault),
     #[error("{node} has no answer to {method}")]
     NoAnswer { node: String, method: &'static str },
     #[error("the node's answer to {function} makes no sense")]
@@ -39,33 +44,120 @@ pub enum Error {
     Reverted(Revert),
     #[error("Shape #{id} is held by {holder}, not by {account}")]
     HeldByAnother { id: TokenId, holder: Address, account: Address },
-    /// A step that has landed cannot be run on the wallet as it was read.
-    #[error(transparent)]
-    Plan(#[from] PlanError),
 
-    #[error("an earlier transaction from {account} is still pending")]
-    EarlierPending { account: Address },
-    #[error("that costs {} ETH and gas, and {account} has {} ETH", ether(*.value), ether(*.balance))]
-    TooLittleEther { account: Address, value: U256, balance: U256 },
-    #[error("{account} has too little ETH for the gas")]
-    TooLittleForGas { account: Address },
-    #[error("a transaction needs more gas than it may use")]
-    OverGasCap { gas_cap: u64 },
-    #[error("another transaction was sent from {account} meanwhile")]
-    NonceTaken { account: Address },
+    #[error("{0}")]
+    Journal(JournalError),
+    #[error("the node is at block {height}, behind block {seen}, in which this account has sent")]
+    NodeBehind { height: u64, seen: u64 },
+    #[error("nothing can sign for {account}")]
+    NoSigner { account: Address },
     #[error("the node cannot sign for {account}")]
     NodeCannotSign { account: Address },
     #[error("cannot sign: {0}")]
     Signing(alloy_signer::Error),
+    /// A browser's wallet failed, or its owner declined.
+    #[error("{0}")]
+    Wallet(String),
+
+    #[error("that costs {} ETH and gas, and {account} has {} ETH", ether(*.value), ether(*.balance))]
+    TooLittleEther { account: Address, value: U256, balance: U256 },
+    #[error("{account} has too little ETH for the gas")]
+    TooLittleForGas { account: Address },
+    /// A plan made under `smaller_cap` has stages that may fit.
+    #[error("one step needs more gas than the {} that a transaction may use", count(*.gas_cap))]
+    OverGasCap { gas_cap: u64, smaller_cap: u64 },
+    #[error("the next transaction could cost more gas than the preview allowed")]
+    OverAllowance,
+    #[error("the base fee has risen to {}, above the {} that the preview allowed", gwei(*.base_fee), gwei(*.max_fee))]
+    BaseFeeRose { base_fee: u128, max_fee: u128 },
+    #[error("a tip of {} is more than the whole price of {}", gwei(*.tip), gwei(*.max_fee))]
+    TipAboveMaxFee { tip: u128, max_fee: u128 },
+
+    #[error("nothing was sent, since an earlier {} is still pending", transaction(*.nonce, *.hash))]
+    EarlierPending { nonce: u64, hash: Option<B256> },
+    #[error("another transaction was sent from {account} meanwhile")]
+    NonceTaken { account: Address },
     /// The node works, but turns a transaction down for a reason that no other variant covers.
     #[error("{0}")]
     Rejected(Fault),
     #[error("transaction {hash} reverted, as the chain changed after it was simulated")]
     RevertedWhenMined { hash: B256 },
-    #[error("transaction {hash} is not mined after {} s", .timeout.as_secs())]
-    NotMined { hash: B256, timeout: Duration },
-    #[error("the receipt does not show the split")]
-    SplitNotInReceipt { parent: TokenId },
+    #[error("ours was replaced or cancelled by {}", transaction(*.nonce, *.by))]
+    Replaced { nonce: u64, by: Option<B256> },
+    /// A transaction has left, and may or may not take effect.
+    #[error("the outcome of {} is not known yet: {}", transaction(*.nonce, *.hash), why_unknown(.cause.as_deref()))]
+    Unknown { nonce: u64, hash: Option<B256>, cause: Option<Box<Error>> },
+    #[error("the node does not show what its nonce was used for")]
+    NotShown,
+    #[error("a reorg may have given its ids to other Shapes, and to cancel it costs more than was agreed")]
+    Voided,
+    #[error("block {block} did not get {wanted} confirmations in time")]
+    Unconfirmed { block: u64, wanted: u64 },
+
+    #[error("replacing nonce {nonce} takes a price of at least {}, with a tip of {}", gwei(.least.max_fee), gwei(.least.tip))]
+    Underbid { nonce: u64, least: Fees },
+    #[error(
+        "another program sent the transaction with nonce {nonce}, and it cannot be copied from what the node shows"
+    )]
+    CallNotShown { nonce: u64 },
+    #[error("transaction {hash} was mined before it could be cancelled")]
+    TooLateToCancel { hash: B256 },
+    #[error("a contract's transactions have no nonce that could be taken from here")]
+    ContractAccount,
+
+    #[error(
+        "an earlier run has paid {} of these {} ETH, but {doubt}",
+        units_as_ether(*.paid, *.ladder),
+        units_as_ether(*.total, *.ladder)
+    )]
+    UnfinishedPayment { paid: u64, total: u64, ladder: Ladder, doubt: Doubt },
+    #[error("no unfinished run of this payment was found")]
+    NothingToResume,
+    /// `command` is the other payment's, if the journal has it.
+    #[error("this id belongs to another payment{}", .command.as_ref().map(|it| format!(", `{it}`")).unwrap_or_default())]
+    IdInUse { command: Option<String> },
+    #[error("the unfinished `{command}` has begun to pay {}", .payees.join(", "))]
+    OverlappingPayment { command: String, payees: Vec<String> },
+    #[error("a reorg gave a signed transfer's id to a larger Shape, so {} ETH too much was paid", units_as_ether(*.excess, *.ladder))]
+    Overpaid { excess: u64, ladder: Ladder },
+}
+
+/// Why an account's journal cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum JournalError {
+    #[error("another command is sending from this account")]
+    Locked,
+    #[error("cannot use {}: {cause}", .path.display())]
+    Unusable { path: PathBuf, cause: io::Error },
+    #[error("line {line} of {} is damaged", .path.display())]
+    Damaged { path: PathBuf, line: usize },
+    #[error("{} has format {version}, which a later release wrote", .path.display())]
+    Newer { path: PathBuf, version: u32 },
+}
+
+impl From<JournalError> for Error {
+    fn from(error: JournalError) -> Self {
+        Self::Journal(error)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Node(fault)
+    }
+}
+
+/// A transaction, by all that is known of it.
+pub(crate) fn transaction(nonce: u64, hash: Option<B256>) -> String {
+    match hash {
+        Some(hash) => format!("transaction {hash} (nonce {nonce})"),
+        None => format!("transaction with nonce {nonce}"),
+    }
+}
+
+fn why_unknown(cause: Option<&Error>) -> String {
+    cause.map_or_else(|| "it is not mined".into(), Error::to_string)
 }
 
 /// Something that a node says of a Shape, and that the rules cannot lead to.

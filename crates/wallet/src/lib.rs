@@ -1,27 +1,35 @@
-//! A holder's side of a chain: a [`Client`] reads what an account holds, and a [`Sender`] sends a plan.
+//! A holder's side of a chain: a [`Client`] reads what an account holds, and a [`Sender`] sends plans, exactly once.
 //!
 //! An [`Error`] states only its cause: what to do about it depends on the caller, which adds that.
 //!
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
 
-mod client;
+mod chain;
 pub mod ens;
 mod error;
+mod fees;
 mod holdings;
 mod index;
+mod journal;
 pub mod keys;
 mod keystore;
 mod payment;
-mod sender;
+mod rejection;
+mod sending;
 mod signer;
 mod state;
+mod wait;
 
-pub use client::Client;
-pub use error::{Error, Impossibility, Result};
-pub use index::IndexFailure;
+pub use chain::Client;
+pub use error::{Error, Impossibility, JournalError, Result};
+pub use fees::{FeeWishes, Fees, Quote};
+pub use index::{Index, IndexFailure};
 pub use keys::KeyError;
-pub use payment::{Payment, PaymentProgress};
-pub use sender::{Sender, SentTransaction};
-pub use signer::Signer;
+pub use payment::{Doubt, Earlier, Payee, Payment};
+pub use sending::{
+    Allowance, Done, Estimate, Estimates, InFlight, PlanEnd, Progress, Remedy, Replacement, Sender, Settings, Task,
+    Unfinished,
+};
+pub use signer::{BrowserWallet, Handed, Signer, WalletFailure};
 pub use state::ShapeDetails;

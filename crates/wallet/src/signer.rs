@@ -1,42 +1,64 @@
 //! Who sends, and how they sign.
 
-use crate::{KeyError, keys};
-use alloy_primitives::Address;
+use crate::journal::Route;
+use alloy_primitives::{Address, B256};
+use alloy_rpc_types_eth::TransactionRequest;
 use alloy_signer_local::PrivateKeySigner;
-use std::path::Path;
 
 /// The sending account.
 pub enum Signer {
     /// The node signs for the account.
-    Unlocked(Address),
+    Node(Address),
     /// We hold the account's key.
     Key(PrivateKeySigner),
+    /// The holder's own wallet signs and sends.
+    Browser {
+        /// The account.
+        address: Address,
+        /// Whether the account is a contract, such as a Safe.
+        is_contract: bool,
+        /// The way to the wallet.
+        wallet: Box<dyn BrowserWallet>,
+    },
+}
+
+/// A wallet that asks its owner about each transaction.
+pub trait BrowserWallet {
+    /// Hands a transaction to the wallet, at most once, and waits for its answer.
+    fn send(&self, transaction: &TransactionRequest, description: &str) -> Result<Handed, WalletFailure>;
+}
+
+/// What a wallet says of a transaction that it has taken.
+pub struct Handed {
+    /// The transaction's hash, or a contract account's own name for it.
+    pub hash: B256,
+    /// The nonce that the wallet chose, if it tells.
+    pub nonce: Option<u64>,
+}
+
+/// Why a wallet gave no hash, in its own words.
+pub enum WalletFailure {
+    /// Nothing was sent.
+    NotSent(String),
+    /// The transaction may have been sent.
+    Unanswered(String),
 }
 
 impl Signer {
     /// The account's address.
     pub fn address(&self) -> Address {
         match self {
-            Self::Unlocked(address) => *address,
+            Self::Node(address) | Self::Browser { address, .. } => *address,
             Self::Key(key) => key.address(),
         }
     }
 
-    /// From 64 hex digits.
-    pub fn from_private_key(text: &str) -> Result<Self, KeyError> {
-        keys::from_private_key(text).map(Self::Key)
-    }
-
-    /// From a BIP-39 phrase in English, and a path such as `m/44'/60'/0'/0/0`.
-    pub fn from_mnemonic(phrase: &str, passphrase: &str, path: &str) -> Result<Self, KeyError> {
-        keys::from_mnemonic(phrase, passphrase, path).map(Self::Key)
-    }
-
-    /// From an encrypted key file. The password is asked for only once the file is known to be one.
-    pub fn from_keystore<E: From<KeyError>>(
-        path: &Path,
-        password: impl FnOnce() -> Result<String, E>,
-    ) -> Result<Self, E> {
-        keys::from_keystore(path, password).map(Self::Key)
+    pub(crate) fn route(&self) -> Route {
+        match self {
+            Self::Node(_) => Route::Node,
+            Self::Key(_) => Route::Key,
+            Self::Browser { is_contract: false, .. } => Route::Browser,
+            Self::Browser { is_contract: true, .. } => Route::Contract,
+        }
     }
 }

@@ -16,6 +16,11 @@ pub struct ShapeDetails {
     pub ancestry: Vec<I::splitOriginOfReturn>,
 }
 
+fn token(id: TokenId, state: &I::ShapeState) -> Result<Token> {
+    let shape = Shape::from_view(state).map_err(|refusal| Impossibility::InvalidState { id, refusal })?;
+    Ok(Token::new(id, shape))
+}
+
 impl Client {
     /// Looks at one Shape.
     pub fn details(&self, id: TokenId) -> Result<ShapeDetails> {
@@ -38,16 +43,21 @@ impl Client {
         Ok(ancestry)
     }
 
-    /// A wallet with these live Shapes, and every record inside them.
-    pub(crate) fn wallet_with(&self, ids: &[TokenId]) -> Result<Wallet> {
+    /// Those of these Shapes that are live, as they are now.
+    pub fn live_tokens(&self, ids: &[TokenId]) -> Result<Vec<Token>> {
+        let states = self.try_views(ids.iter().map(|id| I::shapeStateCall { tokenId: id.0 }))?;
+        ids.iter().zip(states).filter_map(|(&id, state)| Some(token(id, &state?))).collect()
+    }
+
+    /// A wallet with these live Shapes, whoever holds them, and every record inside them.
+    pub fn wallet_with(&self, ids: &[TokenId]) -> Result<Wallet> {
         let owner_token = self.try_view(I::ownerTokenCall)?.ok().map(TokenId);
         // No chain has issued more, and the bound keeps a node's wrong answer from making new ids wrap.
         let next_id = TokenId(self.view(I::totalMintedCall)?.min(U256::from(u32::MAX)));
         let mut wallet = Wallet::new(self.ladder, owner_token, next_id);
         let states = self.views(ids.iter().map(|id| I::shapeStateCall { tokenId: id.0 }))?;
         for (&id, state) in ids.iter().zip(states) {
-            let shape = Shape::from_view(&state).map_err(|refusal| Impossibility::InvalidState { id, refusal })?;
-            wallet.shapes.insert(id, shape);
+            wallet.shapes.insert(id, token(id, &state)?.shape);
         }
         let mut unread: Vec<Token> = wallet.tokens().collect();
         while !unread.is_empty() {

@@ -1,10 +1,10 @@
 use crate::{
     flags,
-    wallet::{PolicyFlags, SendFlags},
+    wallet::{PolicyFlags, Runner, SendFlags},
 };
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
-use shapes_plan::{amount, breed, words::counted};
+use shapes_plan::{Plan, Policy, amount, breed, words::counted};
 use shapes_protocol::{Denomination, Gene};
 
 /// Search the wallet for a compose that gives a wanted ink
@@ -27,24 +27,34 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let mut runner = self.send.connect()?;
-        let ladder = runner.client.ladder;
-        let policy = self.policy.policy(runner.gas_cap())?;
-        let into = amount::denomination(&self.into, ladder)?;
+        let policy = self.policy.policy()?;
+        let runner = self.send.connect()?;
+        let into = amount::denomination(&self.into, runner.ladder)?;
         ensure!(into > Denomination::MIN, "nothing composes into the smallest Shape; choose a larger --into");
-        let search = breed(&runner.holdings()?, into, self.ink, &policy)?;
-        let extent = if search.is_exhaustive { "exhaustive" } else { "not exhaustive" };
-        let report = format!("The search was {extent}, and tried {}", counted(search.tried, "compose"));
-        let Some(plan) = search.plan else {
-            bail!(
-                "found no compose that gives {} with {} ink. {report}. A gene moves one step per rung, toward its donors', \
-                 so get Shapes nearer that ink, or aim for a larger Shape",
-                ladder.label(into),
-                self.ink.name()
-            );
-        };
-        runner.say(&format!("{report}."));
-        runner.add_json_field("search", json!({ "exhaustive": search.is_exhaustive, "tried": search.tried }));
-        runner.run(&plan, None)
+        let command = format!("breed --into {} --ink {}", amount::list(&[into], runner.ladder), self.ink.name());
+        runner.run(&command, |progress, gas_cap| {
+            let made = runner.client().live_tokens(&progress.changed())?;
+            if made.iter().any(|token| token.shape.denomination == into) {
+                return runner.empty_plan();
+            }
+            search(&runner, into, self.ink, &Policy { gas_cap, ..policy.clone() })
+        })
     }
+}
+
+fn search(runner: &Runner, into: Denomination, ink: Gene, policy: &Policy) -> Result<Plan> {
+    let search = breed(&runner.holdings()?, into, ink, policy)?;
+    let extent = if search.is_exhaustive { "exhaustive" } else { "not exhaustive" };
+    let report = format!("The search was {extent}, and tried {}", counted(search.tried, "compose"));
+    let Some(plan) = search.plan else {
+        bail!(
+            "found no compose that gives {} with {} ink. {report}. A gene moves one step per rung, toward its donors', \
+             so get Shapes nearer that ink, or aim for a larger Shape",
+            runner.ladder.label(into),
+            ink.name()
+        );
+    };
+    runner.connection.say(&format!("{report}."));
+    runner.add_json_field("search", json!({ "exhaustive": search.is_exhaustive, "tried": search.tried }));
+    Ok(plan)
 }

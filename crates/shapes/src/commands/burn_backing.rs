@@ -16,6 +16,9 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let id = ids::one(&self.id)?;
         let runner = self.send.connect()?;
-        runner.draft_and_run(&[id], |draft| draft.extend([Step::BurnBacking { id }]))
+        runner.run(&format!("burn-backing {id}"), |progress, gas_cap| {
+            let ids = progress.untouched(&[id]);
+            runner.draft(&ids, gas_cap, |draft| draft.extend(ids.iter().map(|&id| Step::BurnBacking { id })))
+        })
     }
 }

@@ -1,4 +1,4 @@
-use crate::wallet::SendFlags;
+use crate::wallet::{SendFlags, command_line};
 use anyhow::Result;
 use shapes_plan::ids;
 
@@ -17,6 +17,11 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let ids = ids::distinct(&self.ids.join(" "))?;
         let runner = self.send.connect()?;
-        runner.draft_and_run(&ids, |draft| draft.compose(&ids))
+        runner.run(&format!("compose {}", command_line::ids(&ids)), |progress, gas_cap| {
+            match &progress.unabsorbed(ids.iter().copied())[..] {
+                [_survivor] if !progress.done.is_empty() => runner.empty_plan(),
+                ids => runner.draft(ids, gas_cap, |draft| draft.compose(ids)),
+            }
+        })
     }
 }

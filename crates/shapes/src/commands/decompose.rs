@@ -1,7 +1,10 @@
-use crate::{flags, wallet::SendFlags};
-use alloy_primitives::Address;
+use crate::{
+    flags::{self, Named},
+    wallet::{SendFlags, command_line},
+};
 use anyhow::Result;
-use shapes_plan::{Depth, ids};
+use shapes_plan::{Depth, Draft, Step, ids};
+use std::collections::BTreeSet;
 
 /// Undo a Shape's newest compose
 #[derive(Debug, clap::Args)]
@@ -19,8 +22,8 @@ pub(crate) struct Arguments {
     tree: bool,
 
     /// Who gets the restored Shapes
-    #[arg(long, value_parser = flags::address, value_name = "ADDRESS")]
-    to: Option<Address>,
+    #[arg(long, value_parser = flags::named, value_name = "ADDRESS")]
+    to: Option<Named>,
 
     #[command(flatten)]
     send: SendFlags,
@@ -30,12 +33,27 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let ids = ids::distinct(&self.ids.join(" "))?;
         let runner = self.send.connect()?;
-        let depth = match (self.tree, self.all) {
-            (true, _) => Depth::Tree,
-            (_, true) => Depth::Stack,
-            _ => Depth::Record,
+        let (depth, flag) = match (self.tree, self.all) {
+            (true, _) => (Depth::Tree, " --tree"),
+            (_, true) => (Depth::Stack, " --all"),
+            _ => (Depth::Record, ""),
         };
-        let to = runner.unless_sender(self.to);
-        runner.draft_and_run(&ids, |draft| ids.iter().try_for_each(|id| draft.decompose(*id, depth, to)))
+        let to = runner.recipient(self.to.as_ref())?;
+        let command = format!("decompose {}{flag}{}", command_line::ids(&ids), command_line::to(to));
+        runner.run(&command, |progress, gas_cap| {
+            let untouched = progress.untouched(&ids);
+            // Those that earlier transactions have reached, and that may have records left.
+            let begun = match depth {
+                Depth::Record => Vec::new(),
+                Depth::Stack => Vec::from_iter(progress.steps().flat_map(Step::ids).collect::<BTreeSet<_>>()),
+                Depth::Tree => progress.changed(),
+            };
+            let wallet = runner.client().selected_holdings(runner.from, &[&begun[..], &untouched].concat())?;
+            let mut draft = Draft::new(&wallet, gas_cap);
+            for id in begun.into_iter().filter(|id| !wallet.stack(*id).is_empty()).chain(untouched) {
+                draft.decompose(id, depth, to)?;
+            }
+            Ok(draft.finish()?)
+        })
     }
 }

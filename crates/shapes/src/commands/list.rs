@@ -1,6 +1,6 @@
 use crate::{
     flags::{self, Named},
-    wallet::{AccountFlags, NodeFlags, cards, names},
+    wallet::{AccountFlags, DEFAULT_TIMEOUT, NodeFlags, cards, names},
 };
 use alloy_primitives::{Address, U256};
 use anyhow::{Context, Result, ensure};
@@ -81,9 +81,9 @@ impl Arguments {
         let filter = self.filter.parse(client.ladder)?;
         let holder = match &self.holder {
             Some(named) => names::resolve(named, &client)?,
-            None => self.account.resolve(&client)?.address,
+            None => self.account.resolve(&client, DEFAULT_TIMEOUT)?.address,
         };
-        let wallet = self.node.holdings(&client, holder)?;
+        let wallet = client.holdings(holder, self.node.index().as_ref())?;
         let listed: Vec<Token> = wallet.tokens().filter(|token| filter.allows(token, &wallet)).collect();
 
         let mut out = BufWriter::new(io::stdout().lock());

@@ -1,6 +1,8 @@
 //! One file per command.
 
 mod abi;
+mod admin;
+mod approve;
 mod archive;
 mod breed;
 mod burn_backing;
@@ -14,6 +16,7 @@ mod list;
 mod mint;
 mod node;
 mod pay;
+mod pending;
 mod redeem;
 mod render;
 mod replay;
@@ -46,6 +49,9 @@ pub(crate) enum Command {
     Reshape(reshape::Arguments),
     Pay(pay::Arguments),
     Breed(breed::Arguments),
+    Approve(approve::Arguments),
+    Admin(admin::Arguments),
+    Pending(pending::Arguments),
     Replay(replay::Arguments),
     Abi(abi::Arguments),
     Completions(completions::Arguments),
@@ -74,6 +80,9 @@ impl Command {
             Self::Reshape(arguments) => arguments.run(),
             Self::Pay(arguments) => arguments.run(),
             Self::Breed(arguments) => arguments.run(),
+            Self::Approve(arguments) => arguments.run(),
+            Self::Admin(arguments) => arguments.run(),
+            Self::Pending(arguments) => arguments.run(),
             Self::Replay(arguments) => arguments.run(),
             Self::Abi(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),

@@ -1,58 +1,65 @@
 //! What the wallet's commands share: flags, previews, and the way from a plan to the chain.
 
 mod account;
+mod browser;
 pub(crate) mod cards;
+pub(crate) mod command_line;
+mod connection;
 mod export;
 pub(crate) mod names;
+mod outcome;
 pub(crate) mod payees;
 mod preview;
+mod run;
 mod runner;
 mod safe_checksum;
 
 pub(crate) use account::AccountFlags;
-pub(crate) use runner::SendFlags;
+pub(crate) use connection::{Connection, ConnectionFlags, unknown_outcome};
+pub(crate) use export::NextRound;
+pub(crate) use outcome::steps_json;
+pub(crate) use preview::ether_rounded_up;
+pub(crate) use runner::{Runner, SendFlags};
 
 use crate::{
-    flags::{self, Secret},
+    flags::{self, Named, Secret},
     wording,
 };
-use alloy_primitives::Address;
 use anyhow::Result;
-use shapes_plan::{Permissions, Policy, Wallet, ids};
-use shapes_wallet::Client;
+use shapes_plan::{Permissions, Policy, gas, ids};
+use shapes_wallet::{Client, Index};
+use std::time::Duration;
+
+pub(crate) const DEFAULT_RPC_URL: &str = "http://127.0.0.1:8545";
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Chain")]
 pub(crate) struct NodeFlags {
     /// A JSON-RPC node
-    #[arg(
-        long,
-        short,
-        env = "ETH_RPC_URL",
-        hide_env_values = true,
-        default_value = "http://127.0.0.1:8545",
-        value_name = "URL"
-    )]
+    #[arg(long, short, env = "ETH_RPC_URL", hide_env_values = true, default_value = DEFAULT_RPC_URL, value_name = "URL")]
     rpc_url: Secret,
 
     /// The Shapes contract; known on Ethereum, Sepolia and the dev chain
-    #[arg(long, env = "SHAPES_ADDRESS", value_parser = flags::address)]
-    address: Option<Address>,
+    #[arg(long, env = "SHAPES_ADDRESS", value_parser = flags::named)]
+    address: Option<Named>,
 
-    /// An index to ask what an account holds, which is faster than reading logs
+    /// An index to ask what an account holds and has paid, which spares the node's logs
     #[arg(long, env = "SHAPES_INDEX_URL", hide_env_values = true, value_name = "URL")]
     index_url: Option<Secret>,
 }
 
 impl NodeFlags {
     pub(crate) fn connect(&self) -> Result<Client> {
-        Ok(Client::connect(&self.rpc_url.0, self.address)?)
+        let client = Client::connect(&self.rpc_url.0)?;
+        let address = self.address.as_ref().map(|named| names::resolve(named, &client)).transpose()?;
+        Ok(client.find_contract(address)?)
     }
 
-    /// All that an account holds, by the index if there is one.
-    pub(crate) fn holdings(&self, client: &Client, account: Address) -> Result<Wallet> {
-        let index_url = self.index_url.as_ref().map(|url| url.0.as_str()).filter(|url| !url.is_empty());
-        Ok(client.holdings(account, index_url, |failure| tracing::warn!("{}", wording::index_failure(&failure)))?)
+    pub(crate) fn index(&self) -> Option<Index> {
+        let url = self.index_url.as_ref().filter(|url| !url.0.is_empty())?;
+        let bearer_token = std::env::var("SHAPES_BEARER_TOKEN").ok();
+        Some(Index::new(&url.0, bearer_token, |failure| tracing::warn!("{}", wording::index_failure(&failure))))
     }
 }
 
@@ -72,9 +79,10 @@ pub(crate) struct PolicyFlags {
 }
 
 impl PolicyFlags {
-    pub(crate) fn policy(&self, gas_cap: u64) -> Result<Policy> {
+    /// The policy under Ethereum's gas cap. Each plan is made under a cap of its own.
+    pub(crate) fn policy(&self) -> Result<Policy> {
         let keep = ids::many(&self.keep.join(","))?.into_iter().collect();
         let permissions = Permissions { use_owner_token: self.use_owner_token, break_complete: self.break_complete };
-        Ok(Policy { keep, permissions, gas_cap })
+        Ok(Policy { keep, permissions, gas_cap: gas::CAP })
     }
 }

@@ -19,7 +19,7 @@ pub(crate) fn resolve(named: &Named, client: &Client) -> Result<Address> {
             Ok(*address)
         }
         Named::Ens(name) => client.resolve_name(name).map_err(|error| match error {
-            NameError::Node(_) => error.into(),
+            NameError::Node(error) => error.into(),
             NameError::NoResolver { .. } => anyhow!("{error}; check its spelling, or give the address"),
             _ => anyhow!("{error}; give the address instead"),
         }),

@@ -1,223 +1,163 @@
-//! From a plan to the chain: simulate, show, ask, send.
+//! What a command that plans has at hand: its chain and account, the names that it was given, and the way to run.
 
-use super::{
-    AccountFlags, NodeFlags,
-    account::Account,
-    cards, export,
-    preview::{Preview, describe},
-};
+use super::{Connection, ConnectionFlags, export::ExportFlags, names, run::Run};
+use crate::flags::Named;
 use alloy_primitives::Address;
-use anyhow::{Context, Result, ensure};
-use indicatif::HumanCount;
+use anyhow::Result;
 use serde_json::Value as Json;
-use shapes_plan::{Draft, Plan, Wallet, gas, results, words::counted};
-use shapes_protocol::TokenId;
-use shapes_wallet::{Client, Payment, PaymentProgress, Sender, SentTransaction, Signer};
-use std::{
-    io::{self, IsTerminal, Write},
-    path::{Path, PathBuf},
-    time::Duration,
-};
-
-/// Each transaction is simulated before it is sent. This many are also simulated before the question.
-const SIMULATED_AHEAD: usize = 25;
+use shapes_plan::{Draft, Plan, Setting, Step, Wallet, amount, gas};
+use shapes_protocol::{Denomination, Ladder, TokenId};
+use shapes_wallet::{Client, Earlier, Payment, Progress, Sender, Task};
+use std::{cell::RefCell, collections::BTreeMap};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct SendFlags {
-    /// Send without asking
-    #[arg(long, short)]
-    yes: bool,
-
-    /// Show and simulate, but send nothing
-    #[arg(long)]
-    dry_run: bool,
-
-    /// Write the unsigned calls to a file, for a Safe or another signer, and send nothing
-    #[arg(long, value_name = "FILE")]
-    export: Option<PathBuf>,
-
-    /// Write the outcome as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    export: ExportFlags,
 
     /// The most gas for one transaction; larger jobs go in stages
     #[arg(long, default_value_t = gas::CAP, value_parser = clap::value_parser!(u64).range(1..1 << 40), value_name = "GAS")]
     gas_cap: u64,
 
-    /// How long to wait for a transaction to be mined
-    #[arg(long, env = "ETH_TIMEOUT", default_value_t = 600, value_name = "SECONDS")]
-    timeout: u64,
-
     #[command(flatten)]
-    node: NodeFlags,
-
-    #[command(flatten)]
-    account: AccountFlags,
+    connection: ConnectionFlags,
 }
 
-/// Runs a command's plan, on the chain and from the account that its flags name.
-pub(crate) struct PlanRunner {
-    pub(crate) client: Client,
+pub(crate) struct Runner {
+    pub(crate) connection: Connection,
     pub(crate) from: Address,
-    signer: Option<Signer>,
-    flags: SendFlags,
+    pub(crate) ladder: Ladder,
+    pub(super) export: ExportFlags,
+    pub(super) gas_cap: u64,
+    /// Each ENS name that the command was given, with its address.
+    pub(super) names: RefCell<BTreeMap<String, Address>>,
     /// The command's own fields in the JSON output.
-    json_fields: serde_json::Map<String, Json>,
+    pub(super) json_fields: RefCell<BTreeMap<&'static str, Json>>,
 }
 
 impl SendFlags {
-    /// Reaches the node and loads the account. A command that will send first waits for the account's pending transactions.
-    pub(crate) fn connect(self) -> Result<PlanRunner> {
-        let mut client = self.node.connect()?;
-        let Account { address: from, signer } = self.account.resolve(&client)?;
-        if self.sends() {
-            ensure!(
-                signer.is_some(),
-                "--from alone cannot sign; add --unlocked, --private-key, --keystore or --mnemonic, or use --dry-run"
-            );
-            client.wait_for_pending(from, Duration::from_secs(self.timeout))?;
-        }
-        Ok(PlanRunner { client, from, signer, flags: self, json_fields: serde_json::Map::new() })
+    /// For a subcommand that only reads, and so needs no account: the chain, and whether JSON is wanted.
+    pub(crate) fn connect_to_read(&self) -> Result<(Client, bool)> {
+        Ok((self.connection.node.connect()?, self.connection.json))
     }
 
-    fn sends(&self) -> bool {
-        !self.dry_run && self.export.is_none()
+    pub(crate) fn connect(self) -> Result<Runner> {
+        self.export.check(self.connection.json)?;
+        let mut connection = self.connection.connect(self.gas_cap)?;
+        connection.is_output_taken |= self.export.is_to_output();
+        let (from, ladder) = (connection.account.address, connection.client.ladder);
+        let mut names = BTreeMap::new();
+        if let Some(Named::Ens(name)) = &connection.account.name {
+            names.insert(name.clone(), from);
+        }
+        let runner = Runner {
+            connection,
+            from,
+            ladder,
+            export: self.export,
+            gas_cap: self.gas_cap,
+            names: names.into(),
+            json_fields: RefCell::default(),
+        };
+        if runner.sends() {
+            runner.connection.require_signer()?;
+        }
+        Ok(runner)
     }
 }
 
-impl PlanRunner {
-    pub(crate) fn gas_cap(&self) -> u64 {
-        self.flags.gas_cap
+impl Runner {
+    pub(crate) fn client(&self) -> &Client {
+        &self.connection.client
     }
 
-    pub(crate) fn sends(&self) -> bool {
-        self.flags.sends()
+    pub(super) fn sends(&self) -> bool {
+        !self.connection.is_dry_run && self.export.path.is_none()
     }
 
-    pub(crate) fn holdings(&self) -> Result<Wallet> {
-        self.flags.node.holdings(&self.client, self.from)
+    /// The address of an account. The preview shows what each name stands for.
+    pub(crate) fn resolve(&self, named: &Named) -> Result<Address> {
+        let Named::Ens(name) = named else { return names::resolve(named, self.client()) };
+        if let Some(address) = self.names.borrow().get(name) {
+            return Ok(*address);
+        }
+        let address = names::resolve(named, self.client())?;
+        self.names.borrow_mut().insert(name.clone(), address);
+        Ok(address)
     }
 
     /// A recipient as a step takes it: naming the sender is the same as naming nobody.
-    pub(crate) fn unless_sender(&self, to: Option<Address>) -> Option<Address> {
-        to.filter(|to| *to != self.from)
+    pub(crate) fn recipient(&self, named: Option<&Named>) -> Result<Option<Address>> {
+        Ok(named.map(|named| self.resolve(named)).transpose()?.filter(|to| *to != self.from))
     }
 
-    pub(crate) fn add_json_field(&mut self, name: &str, value: Json) {
-        self.json_fields.insert(name.into(), value);
+    /// Reads a list of amounts from its words, and warns of a comma that may have been meant as a decimal point.
+    pub(crate) fn denominations(&self, words: &[String]) -> Result<Vec<Denomination>> {
+        let text = words.join(" ");
+        let denominations = amount::denominations(&text, self.ladder)?;
+        if let Some(warning) = amount::comma_warning(&text, self.ladder) {
+            tracing::warn!("{warning}");
+        }
+        Ok(denominations)
     }
 
-    /// Writes words for a person, to standard error if standard output is for JSON.
-    pub(crate) fn say(&self, text: &str) {
-        let line = format!("{}\n", text.trim_end_matches('\n'));
-        let output: &mut dyn Write = if self.flags.json { &mut io::stderr() } else { &mut io::stdout() };
-        // A closed output must not stop a plan halfway.
-        drop(output.write_all(line.as_bytes()));
+    pub(crate) fn add_json_field(&self, name: &'static str, value: Json) {
+        self.json_fields.borrow_mut().insert(name, value);
     }
 
-    /// Drafts steps on these Shapes, which the account must hold, and runs the plan.
-    pub(crate) fn draft_and_run(
+    pub(crate) fn holdings(&self) -> Result<Wallet> {
+        Ok(self.client().holdings(self.from, self.connection.index.as_ref())?)
+    }
+
+    /// A plan of steps on these Shapes, which the account must hold.
+    pub(crate) fn draft(
         &self,
         ids: &[TokenId],
+        gas_cap: u64,
         add_steps: impl FnOnce(&mut Draft<'_>) -> shapes_plan::Result<()>,
-    ) -> Result<()> {
-        let wallet = self.client.selected_holdings(self.from, ids)?;
-        let mut draft = Draft::new(&wallet, self.gas_cap());
+    ) -> Result<Plan> {
+        let wallet = self.client().selected_holdings(self.from, ids)?;
+        let mut draft = Draft::new(&wallet, gas_cap);
         add_steps(&mut draft)?;
-        self.run(&draft.finish()?, None)
+        Ok(draft.finish()?)
     }
 
-    /// Simulates and shows a plan, and then sends it, exports it or leaves it, as the flags say.
-    pub(crate) fn run(&self, plan: &Plan, payment: Option<(&Payment, PaymentProgress)>) -> Result<()> {
-        let mut sender = Sender::new(&self.client, self.from, self.gas_cap(), Duration::from_secs(self.flags.timeout))?;
-        let preview = Preview {
-            plan,
-            from: self.from,
-            chain_id: self.client.chain_id,
-            estimates: sender.simulate(plan, SIMULATED_AHEAD)?,
-            value: sender.value(plan.effects()),
-            gas_price: sender.gas_price()?,
-        };
-        let will_ask = self.sends() && !self.flags.yes;
-        if plan.transactions.is_empty() {
-            self.say("There is nothing to send.");
-        } else if !self.flags.json || will_ask {
-            self.say(&preview.text());
-        }
-        let mut sent = Vec::new();
-        match (&self.flags.export, &self.signer) {
-            (Some(path), _) if !self.flags.dry_run => self.export(path, plan, &sender)?,
-            _ if plan.transactions.is_empty() => {}
-            (_, Some(signer)) if self.sends() => {
-                if will_ask {
-                    confirm()?;
-                }
-                if let Some((payment, _)) = payment {
-                    payment.begin(sender.nonce());
-                }
-                sent = self.send(&mut sender, signer, plan, payment.map(|(_, progress)| progress))?;
-            }
-            _ => self.say("A dry run: nothing was sent."),
-        }
-        if self.flags.json {
-            let mut json = preview.json(&sent);
-            for (name, value) in &self.json_fields {
-                json[name] = value.clone();
-            }
-            writeln!(io::stdout(), "{json}")?;
-        }
-        Ok(())
+    /// The plan of a command that has nothing left to do.
+    pub(crate) fn empty_plan(&self) -> Result<Plan> {
+        self.draft(&[], self.gas_cap, |_| Ok(()))
     }
 
-    fn export(&self, path: &Path, plan: &Plan, sender: &Sender<'_>) -> Result<()> {
-        export::write(path, plan, &self.client, sender, self.from)?;
-        let calls = counted(plan.transactions.len(), "call");
-        self.say(&format!("Wrote {calls} to {}. Nothing was sent.", path.display()));
-        if plan.gas() > self.gas_cap() {
-            self.say("Together they need more gas than one transaction may use, so send them one by one, in order.");
-        }
-        Ok(())
+    /// Takes up a command and carries it out, as [`Run::carry_out`] does.
+    pub(crate) fn run(&self, command: &str, planner: impl FnMut(&Progress, u64) -> Result<Plan>) -> Result<()> {
+        self.take_up(command)?.carry_out(planner)
     }
 
-    fn send(
-        &self,
-        sender: &mut Sender<'_>,
-        signer: &Signer,
-        plan: &Plan,
-        payment: Option<PaymentProgress>,
-    ) -> Result<Vec<SentTransaction>> {
-        let total = plan.transactions.len();
-        let ladder = self.client.ladder;
-        let mut sent = Vec::new();
-        let outcome = sender.send(signer, plan, payment, |transaction| {
-            self.say(&format!(
-                "Sent {} of {total}: {}\n  {} in block {}, {} gas",
-                sent.len() + 1,
-                describe(&transaction.effects, ladder),
-                transaction.hash,
-                transaction.block,
-                HumanCount(transaction.gas_used),
-            ));
-            sent.push(transaction);
-        });
-        outcome.with_context(|| format!("stopped after {} of {}", sent.len(), counted(total, "transaction")))?;
-        let tokens = results(sent.iter().flat_map(|transaction| &transaction.effects));
-        if !self.flags.json && tokens != results(plan.effects()) {
-            self.say(&format!("\nOn the chain\n{}", cards::gallery(&tokens, ladder)));
-        }
-        Ok(sent)
+    /// Runs a command that makes one setting.
+    pub(crate) fn configure(&self, command: &str, setting: &Setting) -> Result<()> {
+        self.run(command, |progress, gas_cap| {
+            let step = progress.done.is_empty().then(|| Step::Configure { setting: setting.clone() });
+            self.draft(&[], gas_cap, |draft| draft.extend(step))
+        })
     }
-}
 
-/// Asks whether to send, and fails unless the answer is yes.
-fn confirm() -> Result<()> {
-    ensure!(
-        io::stdin().is_terminal(),
-        "there is no terminal to ask on, so nothing was sent; add --yes to send, or --dry-run to look"
-    );
-    write!(io::stderr(), "Send? [y/N] ")?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was sent");
-    Ok(())
+    /// `command` is the command line in its plainest form, which tells a later run that it is of the same command.
+    pub(crate) fn take_up(&self, command: &str) -> Result<Run<'_>> {
+        self.begin(command, |sender| sender.take_up(command, || self.may_continue()))
+    }
+
+    pub(crate) fn take_up_payment(&self, command: &str, payment: &Payment, wish: Earlier) -> Result<Run<'_>> {
+        let index = self.connection.index.as_ref();
+        self.begin(command, |sender| sender.take_up_payment(command, payment, wish, index, || self.may_continue()))
+    }
+
+    fn begin(&self, command: &str, take_up: impl FnOnce(&mut Sender<'_>) -> Result<Task>) -> Result<Run<'_>> {
+        let connection = &self.connection;
+        let mut sender = if self.sends() { connection.sender_to_write()? } else { connection.sender_to_look()? };
+        let run = take_up(&mut sender).and_then(|task| Run::new(self, command, sender, task));
+        connection.noting_unknown(run)
+    }
+
+    fn may_continue(&self) -> Result<()> {
+        self.connection.confirm("An earlier run of this command has signed a transaction. Go on with it?")
+    }
 }

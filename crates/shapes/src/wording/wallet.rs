@@ -1,7 +1,9 @@
 //! Advice for the planner's and the wallet's errors.
 
+use crate::wallet::DEFAULT_RPC_URL;
 use shapes_plan::PlanError;
-use shapes_wallet::{Error, IndexFailure};
+use shapes_rpc::Cause;
+use shapes_wallet::{Doubt, Error, IndexFailure, JournalError};
 
 pub(super) fn plan_error(error: &PlanError) -> String {
     let advice = match error {
@@ -30,25 +32,68 @@ pub(super) fn wallet_error(error: &Error) -> String {
     let advice = match error {
         Error::UnknownDeployment { .. } => "give its --address",
         Error::NoContract { .. } => "check --address and --rpc-url",
-        Error::Node(_) => "check --rpc-url, or start a local node with `shapes dev`",
-        Error::NoAnswer { .. } => "try again",
-        Error::Undecodable { .. } | Error::Impossible(_) => "try another --rpc-url",
+        Error::Node(fault) => match fault.cause {
+            Cause::Unreachable(_) if fault.node == DEFAULT_RPC_URL => {
+                "give an --rpc-url, or start a local node with `shapes dev`"
+            }
+            Cause::Unreachable(_) => "check --rpc-url",
+            // Its own words hold the advice.
+            Cause::Denied(_) => return error.to_string(),
+            _ => "run this again, or give another --rpc-url",
+        },
+        Error::NoAnswer { .. } | Error::NodeBehind { .. } => "run this again, or give another --rpc-url",
+        Error::Undecodable { .. } | Error::Impossible(_) | Error::NotShown => "try another --rpc-url",
         Error::IncompleteLogs { .. } => "give an --index-url, or another --rpc-url",
         Error::HeldByAnother { .. } => "see `shapes list`",
-        Error::EarlierPending { .. } => "run this again once it is mined",
-        Error::TooLittleForGas { .. } => "fund it, and run this again",
-        Error::OverGasCap { gas_cap } => &format!("give a --gas-cap below {gas_cap}, for smaller stages"),
+        Error::Journal(JournalError::Locked) => "wait for it or stop it, which is safe, and run this again",
+        Error::Journal(JournalError::Unusable { .. }) => {
+            "mend that, or set XDG_STATE_HOME to a directory that can be written"
+        }
+        Error::Journal(JournalError::Damaged { .. }) => {
+            "restore a copy, or check `shapes list` for what is unfinished and move the file away"
+        }
+        Error::Journal(JournalError::Newer { .. }) => "upgrade shapes",
+        Error::NoSigner { .. } | Error::NodeCannotSign { .. } => {
+            "use --private-key, --keystore, --mnemonic or --browser"
+        }
+        Error::TooLittleForGas { .. } => "fund it or set a lower --gas-price, and run this again",
+        Error::OverGasCap { .. } => "it cannot be made smaller, so raise --gas-cap if the chain allows",
+        Error::OverAllowance | Error::BaseFeeRose { .. } => "run this again to see the new price, and to go on",
+        Error::TipAboveMaxFee { .. } => "lower --priority-gas-price, or raise --gas-price",
+        Error::EarlierPending { .. } => {
+            "run this again once it is mined, or use `shapes pending` with --speed-up or --cancel"
+        }
         Error::NonceTaken { .. } => "run this again to plan anew",
-        Error::NodeCannotSign { .. } => "use --private-key, --keystore or --mnemonic",
-        Error::RevertedWhenMined { .. } => "run this again",
-        Error::NotMined { .. } => "it may be yet, so look before you repeat it",
-        Error::SplitNotInReceipt { .. } => "check `shapes list`",
-        Error::Plan(error) => return plan_error(error),
+        Error::RevertedWhenMined { .. } | Error::Unconfirmed { .. } => "run this again",
+        Error::Replaced { .. } => "run this again if you still want it",
+        Error::Unknown { cause, .. } => match cause.as_deref() {
+            Some(Error::NotShown) => {
+                "run this again with the --rpc-url of an archive node, or check `shapes list` and give it up with `shapes pending --forget`"
+            }
+            Some(Error::Voided) => "run `shapes pending --cancel` now, and then this again",
+            _ => "run the same command again to finish it, which repeats nothing, or see `shapes pending`",
+        },
+        Error::Underbid { .. } => "raise --gas-price and --priority-gas-price, or leave them out",
+        Error::CallNotShown { .. } => "speed it up where it was sent, or use --cancel",
+        Error::ContractAccount => "reject it in the contract's own wallet, and then run `shapes pending --forget`",
+        Error::UnfinishedPayment { doubt: Doubt::OldAndInFull, .. } => {
+            "give --resume in place of --new to finish it, or run `shapes pending --forget` first to pay in full"
+        }
+        Error::UnfinishedPayment { .. } => "add --resume to pay the rest, or --new to pay in full",
+        Error::NothingToResume => "leave out --resume to pay in full",
+        Error::IdInUse { .. } => "give each payment an --id of its own",
+        Error::OverlappingPayment { .. } => {
+            "finish that first, or give it up with `shapes pending --forget` to pay this in full"
+        }
+        Error::Overpaid { .. } => "ask the payee for the difference, and run `shapes pending --forget`",
         Error::Setup(_)
         | Error::Threads(_)
         | Error::Reverted(_)
         | Error::TooLittleEther { .. }
         | Error::Signing(_)
+        | Error::Wallet(_)
+        | Error::Voided
+        | Error::TooLateToCancel { .. }
         | Error::Rejected(_) => return error.to_string(),
     };
     format!("{error}; {advice}")
@@ -58,10 +103,10 @@ pub(crate) fn index_failure(failure: &IndexFailure) -> String {
     let cause = match failure {
         IndexFailure::NotAUrl => "at --index-url is not a URL",
         IndexFailure::Request(error) => &format!("at --index-url failed: {error}"),
-        IndexFailure::NoList => "at --index-url gave no list of tokens",
-        IndexFailure::Incomplete { .. } => "lacks some of this account's Shapes",
+        IndexFailure::NoList => "at --index-url did not give the list that was asked for",
+        IndexFailure::Incomplete => "lacks some of this account's Shapes",
     };
-    format!("the index {cause}; reading the logs instead")
+    format!("the index {cause}; asking the node instead")
 }
 
 #[cfg(test)]
@@ -71,6 +116,16 @@ mod tests {
     use alloy_primitives::B256;
     use anyhow::anyhow;
     use shapes_protocol::Ladder;
+    use shapes_rpc::Fault;
+
+    #[test]
+    fn a_dev_chain_is_advised_only_when_the_default_url_cannot_be_reached() {
+        let advises =
+            |node: &str, cause| wallet_error(&Error::Node(Fault { node: node.into(), cause })).contains("shapes dev");
+        assert!(advises(DEFAULT_RPC_URL, Cause::Unreachable("refused".into())));
+        assert!(!advises(DEFAULT_RPC_URL, Cause::RateLimited));
+        assert!(!advises("https://node.example", Cause::Unreachable("refused".into())));
+    }
 
     #[test]
     fn advice_follows_its_cause_under_any_context() {
@@ -84,7 +139,7 @@ mod tests {
         for (error, ending) in [
             (anyhow!(too_little(0)), "holds 0.01 ETH in Shapes; mint more, or ask for less"),
             (anyhow!(too_little(2)), "holds 0.01 ETH in Shapes apart from --keep; mint more, or ask for less"),
-            (anyhow!(Error::Plan(PlanError::NotHeld(7.into()))), "Shape #7 is not in this wallet; see `shapes list`"),
+            (anyhow!(PlanError::NotHeld(7.into())), "Shape #7 is not in this wallet; see `shapes list`"),
             (anyhow!(reverted).context("stopped"), "after it was simulated; run this again"),
             (anyhow!("inner").context("outer"), "outer: inner"),
         ] {

@@ -49,6 +49,11 @@ fn split_digits(text: &str) -> (&str, &str) {
 /// Reads a cell as units. `1,000` and `1.000` are refused, unless the list has shown that mark to be its decimal one.
 pub(super) fn units(cell: &str, decimal_mark: Option<DecimalMark>, ladder: Ladder) -> Result<u64> {
     ensure!(!cell.is_empty(), "it has no amount; add one, or delete the row");
+    ensure!(
+        !is_numeric(cell) || !["e+", "e-"].iter().any(|exponent| cell.to_lowercase().contains(exponent)),
+        "{:?} is in scientific notation, which spreadsheets round; format the column as plain numbers",
+        excerpt(cell)
+    );
     let Some(number) = Marked::parse(cell) else { return Ok(amount::units(cell, ladder)?) };
     let Marked { whole, mark, fraction, unit } = number;
     if number.may_be_thousands() && decimal_mark != Some(mark) {

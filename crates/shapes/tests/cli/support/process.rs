@@ -30,6 +30,8 @@ pub(crate) trait Run {
     fn succeeds(&mut self) -> String;
     /// Gives both outputs. A panic is no clean failure.
     fn fails(&mut self, cause: &str) -> String;
+    /// Gives both outputs of a command that has sent a transaction, and does not know its outcome.
+    fn ends_unknown(&mut self) -> String;
 }
 
 impl Run for Command {
@@ -49,6 +51,14 @@ impl Run for Command {
             matches!(output.status.code(), Some(1 | 2)) && text.contains(cause),
             "{self:?} should fail with {cause:?}:\n{text}"
         );
+        text
+    }
+
+    #[track_caller]
+    fn ends_unknown(&mut self) -> String {
+        let output = self.output().unwrap();
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert_eq!(output.status.code(), Some(3), "{self:?}\n{text}");
         text
     }
 }
@@ -108,6 +118,16 @@ impl Process {
         Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).succeeds();
     }
 
+    /// Ends the process at once, as a crash would.
+    pub(crate) fn kill(&mut self) {
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+
+    pub(crate) fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     pub(crate) fn exit_status(&mut self) -> ExitStatus {
         eventually("the process exits", || self.child.try_wait().unwrap())
     }
@@ -126,8 +146,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        drop(self.child.kill());
-        drop(self.child.wait());
+        self.kill();
         let log = self.log();
         if std::thread::panicking() {
             let lines: Vec<&str> = log.lines().collect();

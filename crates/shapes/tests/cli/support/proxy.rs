@@ -37,7 +37,7 @@ impl Proxy {
     }
 
     /// `answer` gets the body of each request, and may block.
-    pub(super) fn serve(answer: impl Fn(String) -> Response + Send + Sync + 'static) -> Self {
+    pub(crate) fn serve(answer: impl Fn(String) -> Response + Send + Sync + 'static) -> Self {
         let answer = Arc::new(answer);
         let handler = move |body: String| {
             let answer = Arc::clone(&answer);

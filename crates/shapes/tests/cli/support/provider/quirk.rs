@@ -35,8 +35,14 @@ pub(crate) enum Quirk {
     Frozen,
     /// No transaction is found by `eth_getTransactionByHash`.
     NoTransactionIndex,
-    /// One `eth_call` in this many reaches a replica that is a block behind.
+    /// One read of state in this many reaches a replica that is a block behind.
     Stale(usize),
+    /// A send is taken, but answered with 502. For this long it is then "already known", and cannot be looked up.
+    LostReply(Duration),
+    /// Estimates are this many per cent of what they should be.
+    GasPercent(u64),
+    /// The suggested tip, in wei.
+    Tip(u64),
     /// There is no `eth_call`.
     NoCalls,
     /// `eth_call` works only in this many of the newest blocks.
@@ -66,11 +72,19 @@ pub(super) struct Memory {
     calls: Mutex<HashMap<u64, usize>>,
     /// When each block's logs were first asked for.
     first_asked: Mutex<HashMap<u64, Instant>>,
+    /// When each transaction was first sent, by the request's parameters.
+    sent: Mutex<HashMap<String, Instant>>,
 }
 
 impl Memory {
     pub(super) fn new(head: u64) -> Self {
-        Self { head_when_set: head, set_at: Instant::now(), calls: Mutex::default(), first_asked: Mutex::default() }
+        Self {
+            head_when_set: head,
+            set_at: Instant::now(),
+            calls: Mutex::default(),
+            first_asked: Mutex::default(),
+            sent: Mutex::default(),
+        }
     }
 
     /// Counts these calls if they stay within the limit, and gives the new count.
@@ -116,9 +130,13 @@ impl Quirk {
             (Self::Range(most), "eth_getLogs") if is_range(params) => capped(most, node, params),
             (Self::Frozen, _) => frozen(memory.head_when_set, node, method, params),
             (Self::NoTransactionIndex, "eth_getTransactionByHash") => Ok(Json::Null),
-            (Self::Stale(period), "eth_call") if memory.spend(0, 1, usize::MAX).unwrap().is_multiple_of(period) => {
-                one_block_behind(node, params)
+            (Self::Stale(period), "eth_call" | "eth_estimateGas" | "eth_getTransactionCount" | "eth_getBalance")
+                if memory.spend(0, 1, usize::MAX).unwrap().is_multiple_of(period) =>
+            {
+                one_block_behind(node, method, params)
             }
+            (Self::LostReply(delay), _) => lost_reply(delay, memory, node, method, params),
+            (Self::Tip(wei), "eth_maxPriorityFeePerGas") => Ok(hex(wei)),
             (Self::NoCalls, "eth_call") => Err(no_such_method()),
             (Self::RecentState(depth), "eth_call") if node.number_of(&params[1])? + depth <= node.head()? => {
                 Err(Refusal::new(200, -32000, "missing trie node"))
@@ -153,6 +171,7 @@ impl Quirk {
             Self::UnknownEvent(transaction) if params[0]["topics"][0].is_null() => {
                 logs::edit(method, result, |logs| logs::add_unknown_event(logs, transaction));
             }
+            Self::GasPercent(percent) if method == "eth_estimateGas" => *result = hex(quantity(result) * percent / 100),
             Self::Aged(seconds) => age(result, seconds),
             _ => {}
         }
@@ -206,14 +225,31 @@ fn frozen(head: u64, node: Layers, method: &str, params: &Json) -> Answer {
     }
 }
 
-fn one_block_behind(node: Layers, params: &Json) -> Answer {
+fn one_block_behind(node: Layers, method: &str, params: &Json) -> Answer {
     let replica_head = node.head()? - 1;
-    if params[1].is_null() || params[1] == "latest" {
-        node.ask("eth_call", &json!([params[0], hex(replica_head)]))
+    if params[1].is_null() || params[1] == "latest" || params[1] == "pending" {
+        node.ask(method, &json!([params[0], hex(replica_head)]))
     } else if node.number_of(&params[1])? > replica_head {
         Err(Refusal::new(200, -32000, "header not found"))
     } else {
-        node.ask("eth_call", params)
+        node.ask(method, params)
+    }
+}
+
+fn lost_reply(delay: Duration, memory: &Memory, node: Layers, method: &str, params: &Json) -> Answer {
+    let mut sent = memory.sent.lock().unwrap();
+    let is_hidden = sent.values().any(|at| at.elapsed() < delay);
+    match method {
+        "eth_sendRawTransaction" | "eth_sendTransaction" if !sent.contains_key(&params.to_string()) => {
+            node.ask(method, params)?;
+            sent.insert(params.to_string(), Instant::now());
+            Err(Refusal::new(502, -32603, "bad gateway"))
+        }
+        "eth_sendRawTransaction" | "eth_sendTransaction" if is_hidden => {
+            Err(Refusal::new(200, -32000, "already known"))
+        }
+        "eth_getTransactionByHash" | "eth_getTransactionReceipt" if is_hidden => Ok(Json::Null),
+        _ => node.ask(method, params),
     }
 }
 

@@ -1,88 +1,13 @@
-//! The wallet's commands against the dev chain. `tests/clients` adds keystores that cast and ethers wrote.
+//! What each command does on a good node, and what it refuses.
 
-use crate::support::{Chain, Index, Process, Proxy, Run, Store, Verdict, shapes, wait_until};
+use super::{ME, PAYEE, UNIT, Wallet, transactions};
+use crate::support::{Index, Proxy, Run, Store, Verdict};
 use alloy_primitives::{Address, U256};
 use serde_json::{Value as Json, json};
 use shapes_chain::{ACCOUNTS, MNEMONIC};
 use shapes_protocol::abi::IShapes as I;
-use shapes_testkit::{Operation, Target};
-use std::{
-    fs,
-    process::Command,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
-    },
-};
-use tempfile::TempDir;
-
-const ME: Address = ACCOUNTS[1].address;
-const PAYEE: Address = Address::repeat_byte(0x77);
-const UNIT: u64 = 10u64.pow(16);
-
-struct Wallet {
-    chain: Chain,
-    home: TempDir,
-}
-
-impl Wallet {
-    fn new(node_flags: &str) -> Self {
-        Self { chain: Chain::start(node_flags), home: TempDir::new().unwrap() }
-    }
-
-    fn unsigned(&self, arguments: &str) -> Command {
-        let mut command = shapes(arguments);
-        command.env("ETH_RPC_URL", &self.chain.url).env("HOME", self.home.path()).current_dir(self.home.path());
-        command
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = self.unsigned(arguments);
-        command.env("ETH_PRIVATE_KEY", ACCOUNTS[1].key.to_string());
-        command
-    }
-
-    fn json(&self, arguments: &str) -> Json {
-        serde_json::from_str(&self.command(&format!("{arguments} --json")).succeeds()).unwrap()
-    }
-
-    /// Previews, sends, and checks that the chain then holds what was previewed.
-    #[track_caller]
-    fn send(&self, arguments: &str) -> Json {
-        let head = self.chain.head();
-        let preview = self.json(&format!("{arguments} --dry-run"));
-        assert_eq!(self.chain.head(), head);
-        let outcome = self.json(&format!("{arguments} --yes"));
-        assert!(arguments.starts_with("mint") || preview["shapes"] == outcome["shapes"]);
-        self.chain_holds(&outcome);
-        outcome
-    }
-
-    fn chain_holds(&self, outcome: &Json) {
-        for shape in outcome["shapes"].as_array().unwrap() {
-            let state = self.chain.view(I::shapeStateCall { tokenId: shape["id"].as_str().unwrap().parse().unwrap() });
-            let modules = Some(state.modules).filter(|modules| !modules.is_empty());
-            assert_eq!(
-                json!([shape["seed"], shape["backingWei"], shape["originCount"], shape["inkGene"], shape["modules"]]),
-                json!([state.seed, state.redeemableValueWei.to_string(), state.originCount, state.inkGene, modules])
-            );
-        }
-    }
-
-    /// The worth of each Shape in units, sorted.
-    fn held_by(&self, account: Address) -> Vec<u64> {
-        let list = self.json(&format!("list {account}"));
-        let worth =
-            |shape: &Json| (shape["backingWei"].as_str().unwrap().parse::<U256>().unwrap() / U256::from(UNIT)).to();
-        let mut units: Vec<u64> = list["shapes"].as_array().unwrap().iter().map(worth).collect();
-        units.sort_unstable();
-        units
-    }
-
-    fn paid(&self) -> u64 {
-        self.held_by(PAYEE).iter().sum()
-    }
-}
+use shapes_testkit::Operation;
+use std::fs;
 
 #[test]
 fn each_operation_does_what_it_previewed() {
@@ -129,7 +54,10 @@ fn refusals_say_what_to_do_and_send_nothing() {
         ("mint 0.1".into(), "add --yes"),
         ("mint 0.07 --yes".into(), "0.05,0.01x2"),
         ("mint 100x101 --yes".into(), "has 9999."),
-        ("compose 2 3 --yes".into(), "together these Shapes hold 0.02 ETH"),
+        ("compose 2 3 --yes".into(), "hold 0.02 ETH, which no one Shape does; add 0.03 ETH"),
+        ("mint 0,5 --yes".into(), "decimals with a point"),
+        ("mint 1,000 --yes".into(), "thousands without commas"),
+        ("split --into 0.05x2 --yes".into(), "no Shape is named"),
         ("compose 0 1 --yes".into(), "is held by"),
         ("split 1 --into 0.05,0.01 --yes".into(), "add 0.04 ETH"),
         ("split 99 --into 0.05x2 --yes".into(), "#99 is not live"),
@@ -219,16 +147,6 @@ fn holdings_come_from_an_index_and_are_confirmed_on_chain() {
 }
 
 #[test]
-fn pay_keeps_its_notes_under_xdg_state_home() {
-    let wallet = Wallet::new("");
-    wallet.send("mint 0.01");
-    let state = wallet.home.path().join("state");
-    wallet.command(&format!("pay 0.01 --to {PAYEE} --yes")).env("XDG_STATE_HOME", &state).succeeds();
-    assert!(state.join("shapes").is_dir());
-    assert!(!wallet.home.path().join(".local").exists());
-}
-
-#[test]
 fn ten_ether_becomes_a_thousand_pieces_and_one_again() {
     let wallet = Wallet::new("");
     wallet.send("mint 10");
@@ -268,25 +186,6 @@ fn breed_shows_the_card_that_it_then_makes() {
 }
 
 #[test]
-fn export_writes_calls_that_another_signer_can_send() {
-    let wallet = Wallet::new("");
-    wallet.send("mint 0.05x4,1");
-    wallet.send("compose 1 2");
-    let export = |arguments: &str| wallet.unsigned(&format!("{arguments} --from {ME} --export calls.json"));
-    export(&format!("pay 0.03 --to {PAYEE}")).fails("ids that a split issues");
-    assert!(!wallet.home.path().join("calls.json").exists());
-    export(&format!("pay 1.15 --to {PAYEE} --keep 3,4 --keep 9")).fails("apart from --keep");
-    export(&format!("pay 1.05 --to {PAYEE} --keep 3,4")).succeeds();
-    let file: Json = serde_json::from_slice(&fs::read(wallet.home.path().join("calls.json")).unwrap()).unwrap();
-    for call in file["transactions"].as_array().unwrap() {
-        let value = call["value"].as_str().unwrap().parse().unwrap();
-        let data = call["data"].as_str().unwrap().parse().unwrap();
-        assert_eq!(wallet.chain.send(&Operation { from: ME, to: Target::Shapes, value, data })["status"], "0x1");
-    }
-    assert_eq!(wallet.paid(), 105);
-}
-
-#[test]
 fn pay_is_exact_when_someone_else_mints_between_its_steps() {
     let wallet = Wallet::new("");
     wallet.send("mint 5");
@@ -312,48 +211,75 @@ fn pay_is_exact_when_someone_else_mints_between_its_steps() {
 }
 
 #[test]
-fn pay_is_exact_when_killed_after_any_transaction_and_rerun() {
-    // A split and four transfers. The last kill leaves a finished payment that was never reported.
-    for (sends, is_pending) in (1..=5).flat_map(|sends| [(sends, false), (sends, true)]) {
-        let wallet = Wallet::new("");
-        wallet.send("mint 1");
-        let rpc = wallet.chain.clone();
-        let sent = AtomicUsize::new(0);
-        let is_stuck = Arc::new(AtomicBool::new(false));
-        let stuck = Arc::clone(&is_stuck);
-        let proxy = Proxy::start(&wallet.chain.url, move |call, reply| {
-            match (call["method"].as_str().unwrap(), sent.load(SeqCst)) {
-                ("eth_maxPriorityFeePerGas", sent) if is_pending && sent + 1 == sends => {
-                    rpc.call("evm_setAutomine", json!([false]));
-                }
-                ("eth_sendRawTransaction", _) => {
-                    sent.fetch_add(1, SeqCst);
-                }
-                ("eth_getTransactionReceipt", sent) if sent == sends => {
-                    reply["result"] = Json::Null;
-                    stuck.store(true, SeqCst);
-                }
-                _ => {}
-            }
-            Verdict::Pass
-        });
-        let pay = format!("pay 0.17 --to {PAYEE} --yes");
-        let killed = Process::start(wallet.command(&format!("{pay} --rpc-url {}", proxy.url)));
-        wait_until("the payment waits for its last receipt", || is_stuck.load(SeqCst));
-        drop(killed);
-        if sends < 5 {
-            // Only the chain is needed, so another machine could finish it.
-            fs::remove_dir_all(wallet.home.path().join(".local")).unwrap();
-        }
+fn lists_are_read_as_people_type_them() {
+    let wallet = Wallet::new("");
+    let output = wallet.command("mint 1,5 --yes").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("two Shapes"), "{output:?}");
+    wallet.send("split 1 --into 0.5 0.5");
+    wallet.send("split --into 1x5 2");
+    wallet.send("reshape --into 0.1 0.1 --keep 5-9");
+    assert_eq!(wallet.held_by(ME), [10, 10, 10, 10, 10, 50, 100, 100, 100, 100, 100]);
+}
 
-        let mut rerun = Process::start(wallet.command(&pay));
-        if is_pending {
-            rerun.wait_for("waiting for an earlier transaction");
-            wallet.chain.call("evm_setAutomine", json!([true]));
-        }
-        assert!(rerun.exit_status().success());
-        assert_eq!(wallet.paid(), 17, "killed after {sends}");
-        wallet.send(&format!("pay 0.17 --to {PAYEE}"));
-        assert_eq!(wallet.paid(), 34);
-    }
+#[test]
+fn complete_shapes_are_minted_and_reshaped_on_request() {
+    let wallet = Wallet::new("");
+    let formations = |outcome: Json| {
+        outcome["shapes"].as_array().unwrap().iter().map(|shape| shape["formation"].clone()).collect::<Json>()
+    };
+    assert_eq!(formations(wallet.send("mint 0.1,0.05 --complete")), json!(["Complete", "Complete"]));
+    wallet.send("mint 0.5");
+    wallet.command("reshape --into 0.5 --complete --yes").fails("short of 35 such mints");
+    wallet.send("mint 0.01x35");
+    assert_eq!(formations(wallet.send("reshape --into 0.5 --complete")), json!(["Complete"]));
+}
+
+#[test]
+fn direct_singles_beside_fragments_become_a_complete_shape() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.1");
+    wallet.send("split 1 --into 0.01x10");
+    wallet.send("mint 0.01x100");
+    assert_eq!(wallet.send("reshape --into 1")["shapes"][0]["formation"], "Complete");
+}
+
+#[test]
+fn redeem_all_spares_the_owner_token_and_what_is_kept() {
+    let wallet = Wallet::new("");
+    wallet.unsigned(&format!("transfer 0 --to {ME} --unlocked --yes")).succeeds();
+    wallet.send("mint 0.1,0.5,1");
+    wallet.command("redeem --all --keep 22 --yes").fails("--keep names #22");
+    assert_eq!(transactions(&wallet.send("redeem --all --keep 2")).len(), 1);
+    assert_eq!(wallet.held_by(ME), [1, 50]);
+    wallet.send("redeem --all --use-owner-token");
+    assert_eq!(wallet.send("redeem --all")["sent"], false);
+    assert!(wallet.held_by(ME).is_empty());
+}
+
+#[test]
+fn two_signers_on_the_command_line_are_refused() {
+    let wallet = Wallet::new("");
+    let key = ACCOUNTS[1].key;
+    wallet.command(&format!("mint 1 --yes --unlocked --private-key {key}")).fails("--private-key and --unlocked");
+    wallet.unsigned("mint 1 --yes --browser --keystore key.json").fails("--keystore and --browser");
+    assert_eq!(wallet.chain.view(I::totalMintedCall), U256::ONE);
+    // A key in the environment yields to the flag.
+    assert_eq!(wallet.json("mint 1 --yes --unlocked")["from"], json!(ACCOUNTS[0].address));
+}
+
+#[test]
+fn a_passphrase_with_an_accent_names_both_of_its_accounts() {
+    let wallet = Wallet::new("");
+    let (standard, legacy) =
+        ("0x58c961550A6716E5Fb412ad23b918745F55B5cE5", "0x048c59F718f95dC11722b246230a2fA29D817a17");
+    let list = |flags: &str| {
+        wallet.unsigned(&format!("list {flags} --mnemonic-passphrase café --mnemonic")).arg(MNEMONIC).output().unwrap()
+    };
+    let output = list("");
+    assert!(
+        String::from_utf8_lossy(&output.stdout).contains(standard)
+            && String::from_utf8_lossy(&output.stderr).contains(legacy)
+    );
+    let output = list(&format!("--from {legacy}"));
+    assert!(String::from_utf8_lossy(&output.stdout).contains(legacy) && output.stderr.is_empty());
 }

@@ -1,0 +1,75 @@
+//! Reads of contracts.
+
+use super::{Client, retry};
+use crate::{Error, Result};
+use alloy_primitives::{Address, Bytes};
+use alloy_sol_types::SolCall;
+use shapes_plan::Revert;
+use shapes_rpc::{Fault, Insistence, call_params};
+
+fn decode<C: SolCall>(output: &[u8]) -> Result<C::Return> {
+    C::abi_decode_returns_validate(output).map_err(|_| Error::Undecodable { function: C::SIGNATURE })
+}
+
+impl Client {
+    /// One read of the Shapes contract.
+    pub fn view<C: SolCall>(&self, call: C) -> Result<C::Return> {
+        self.view_at(self.address, call)
+    }
+
+    /// One read of any contract.
+    pub fn view_at<C: SolCall>(&self, contract: Address, call: C) -> Result<C::Return> {
+        self.try_view_at(contract, call)?.map_err(Error::Reverted)
+    }
+
+    /// One read of the Shapes contract, for which a revert is an answer too.
+    pub(crate) fn try_view<C: SolCall>(&self, call: C) -> Result<Result<C::Return, Revert>> {
+        self.try_view_at(self.address, call)
+    }
+
+    /// One read of any contract, for which a revert is an answer too.
+    pub(crate) fn try_view_at<C: SolCall>(&self, contract: Address, call: C) -> Result<Result<C::Return, Revert>> {
+        self.try_view_in(self.height(), contract, call)
+    }
+
+    /// One read of a contract as it was at the end of a block.
+    pub(crate) fn try_view_in<C: SolCall>(
+        &self,
+        block: u64,
+        contract: Address,
+        call: C,
+    ) -> Result<Result<C::Return, Revert>> {
+        match self.request::<Bytes>("eth_call", call_params(contract, &call.abi_encode(), block)) {
+            Ok(output) => decode::<C>(&output).map(Ok),
+            Err(Error::Node(fault)) => self.revert_in(&fault).map(Err).ok_or(Error::Node(fault)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Reads of the Shapes contract, of which none may revert.
+    pub(crate) fn views<C: SolCall + Clone>(&self, calls: impl IntoIterator<Item = C>) -> Result<Vec<C::Return>> {
+        let calls: Vec<C> = calls.into_iter().collect();
+        let answers = self.try_views(calls.iter().cloned())?;
+        // A call that is made alone tells why it reverts.
+        answers.into_iter().zip(calls).map(|(answer, call)| answer.map_or_else(|| self.view(call), Ok)).collect()
+    }
+
+    /// Reads of the Shapes contract, each with its result, or `None` if it reverts.
+    pub(crate) fn try_views<C: SolCall>(&self, calls: impl IntoIterator<Item = C>) -> Result<Vec<Option<C::Return>>> {
+        let inputs: Vec<Bytes> = calls.into_iter().map(|call| call.abi_encode().into()).collect();
+        let calls: Vec<_> = inputs.iter().map(|input| (self.address, input)).collect();
+        let answers = || self.caller.answers(&calls, self.address, self.height(), Insistence::Retry);
+        let outputs = retry::insist(|| Ok(self.runtime.block_on(answers())?))?;
+        outputs.into_iter().map(|output| output.map(|output| decode::<C>(&output)).transpose()).collect()
+    }
+
+    /// How many reads the node takes in one call.
+    pub(crate) fn reads_per_call(&self) -> u64 {
+        self.caller.bundle_size() as u64
+    }
+
+    /// The revert that a fault reports, if it reports one.
+    pub(crate) fn revert_in(&self, fault: &Fault) -> Option<Revert> {
+        fault.revert_data().map(|data| Revert::decode(&data, self.ladder))
+    }
+}
