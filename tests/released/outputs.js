@@ -109,7 +109,8 @@ function walletOutputs(node) {
   // Inks follow from random seeds, so the one asked for is one that a compose is known to give.
   const { ink } = read("compose 10-14 --unlocked --dry-run").shapes[0];
   send(`breed --into 0.05 --ink ${ink} --keep 1,22,26,27`);
-  send("reshape --into 0.1x7");
+  // What is kept lets the payment do without a split, whichever plan a release prefers for the reshape.
+  send("reshape --into 0.1x7 --keep 10,15-19");
   send(`pay 0.17 --to ${PAYEE}`);
 
   shapes(`mint 0.1 --unlocked --export safe.json --rpc-url ${node.url}`);
