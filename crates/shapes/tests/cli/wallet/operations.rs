@@ -222,6 +222,18 @@ fn lists_are_read_as_people_type_them() {
 }
 
 #[test]
+fn the_id_of_a_split_may_stand_anywhere() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 10");
+    let preview = |words: &str| wallet.json(&format!("split {words} --dry-run"));
+    let expected = preview("1 --into 5,1x5");
+    for words in ["1 --into 5 1x5", "--into 5 1x5 1", "--into 5 1 --into 1x5", "--into 5 --into 1x5 1"] {
+        assert_eq!(preview(words), expected, "{words}");
+    }
+    wallet.command("split --into 5 1 --into 1x4 1 1 --dry-run").fails("no Shape is named");
+}
+
+#[test]
 fn complete_shapes_are_minted_and_reshaped_on_request() {
     let wallet = Wallet::new("");
     let formations = |outcome: Json| {

@@ -1,24 +1,23 @@
+mod words;
+
 use crate::{
     flags::{self, Named},
     wallet::{NextRound, Runner, SendFlags, command_line},
 };
 use alloy_primitives::Address;
-use anyhow::{Context, Result};
-use shapes_plan::{Plan, Step, amount, ids};
+use anyhow::Result;
+use shapes_plan::{Plan, Step, amount};
 use shapes_protocol::Denomination;
 use shapes_wallet::Progress;
 use std::collections::BTreeMap;
+use words::Words;
 
 /// Split a Shape into smaller ones, for good
 #[derive(Debug, clap::Args)]
 #[command(override_usage = "shapes split [OPTIONS] <ID> --into <AMOUNTS>...")]
 pub(crate) struct Arguments {
-    /// The Shape
-    id: Option<String>,
-
-    /// The pieces, such as 0.5,0.1x5; its origins go to the first ones
-    #[arg(long, required = true, num_args = 1.., value_name = "AMOUNTS")]
-    into: Vec<String>,
+    #[command(flatten)]
+    words: Words,
 
     /// Who gets the pieces
     #[arg(long, value_parser = flags::named, value_name = "ADDRESS")]
@@ -29,12 +28,10 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
-    pub(crate) fn run(mut self) -> Result<()> {
-        // An id that follows the pieces is read as one more of them.
-        let id = self.id.or_else(|| self.into.pop().filter(|_| !self.into.is_empty()));
-        let id = ids::one(&id.context("no Shape is named; write it like `split 12 --into 0.5x2`")?)?;
+    pub(crate) fn run(self) -> Result<()> {
+        let (id, pieces) = self.words.id_and_pieces()?;
         let runner = self.send.connect()?;
-        let outputs = runner.denominations(&self.into)?;
+        let outputs = runner.denominations(&pieces)?;
         let to = runner.recipient(self.to.as_ref())?;
         let into = format!("--into {}", amount::list(&outputs, runner.ladder));
         let mut run = runner.take_up(&format!("split {id} {into}{}", command_line::to(to)))?;
