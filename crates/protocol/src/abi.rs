@@ -1,4 +1,4 @@
-//! Every function, event and error of the three contracts, as alloy types.
+//! Every function, event and error of the five contracts, as alloy types.
 #![allow(missing_docs, clippy::too_many_arguments, reason = "generated from the Solidity interfaces")]
 
 macro_rules! interface {
@@ -19,6 +19,9 @@ macro_rules! interface {
 interface!("abi/IShapes.sol");
 interface!("abi/IShapeRenderer.sol");
 interface!("abi/IShapeCollection.sol");
+interface!("abi/IShapePacks.sol");
+interface!("abi/IShapeAuctionHouse.sol");
+interface!("abi/IEarlyAuctionHouse.sol");
 
 /// The Solidity source of [`IShapes`].
 pub const SHAPES_SOURCE: &str = include_str!("../abi/IShapes.sol");
@@ -26,3 +29,7 @@ pub const SHAPES_SOURCE: &str = include_str!("../abi/IShapes.sol");
 pub const RENDERER_SOURCE: &str = include_str!("../abi/IShapeRenderer.sol");
 /// The Solidity source of [`IShapeCollection`].
 pub const COLLECTION_SOURCE: &str = include_str!("../abi/IShapeCollection.sol");
+/// The Solidity source of [`IShapePacks`].
+pub const PACKS_SOURCE: &str = include_str!("../abi/IShapePacks.sol");
+/// The Solidity source of [`IShapeAuctionHouse`].
+pub const AUCTION_HOUSE_SOURCE: &str = include_str!("../abi/IShapeAuctionHouse.sol");

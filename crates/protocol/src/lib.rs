@@ -7,6 +7,7 @@ extern crate alloc;
 pub mod abi;
 pub mod art;
 pub mod contracts;
+pub mod custody;
 mod deployments;
 pub mod events;
 mod rules;
@@ -14,7 +15,7 @@ mod values;
 mod views;
 
 pub use alloy_primitives::{Address, B256, U256};
-pub use deployments::{PublishedDeployment, published_deployment};
+pub use deployments::{PublishedDeployment, published_auction_houses, published_deployment, published_packs};
 pub use rules::{
     CellSource, ComposeRecord, MintContext, Refusal, SplitOrigin, burn_backing, child_seed, compose, operations, split,
 };
