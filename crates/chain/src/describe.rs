@@ -4,11 +4,18 @@ use alloy_dyn_abi::{DynSolValue, EventExt, FunctionExt, JsonAbiExt};
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::{B256, LogData, hex};
 use alloy_sol_types::{Panic, Revert, SolError};
-use shapes_protocol::abi::{IShapeCollection, IShapeRenderer, IShapes};
+use shapes_protocol::abi::{IShapeAuctionHouse, IShapeCollection, IShapePacks, IShapeRenderer, IShapes};
 use std::sync::LazyLock;
 
-static ABIS: LazyLock<[JsonAbi; 3]> =
-    LazyLock::new(|| [IShapes::abi::contract(), IShapeRenderer::abi::contract(), IShapeCollection::abi::contract()]);
+static ABIS: LazyLock<[JsonAbi; 5]> = LazyLock::new(|| {
+    [
+        IShapes::abi::contract(),
+        IShapeRenderer::abi::contract(),
+        IShapeCollection::abi::contract(),
+        IShapePacks::abi::contract(),
+        IShapeAuctionHouse::abi::contract(),
+    ]
+});
 
 pub(crate) fn log(log: &LogData) -> String {
     let known = ABIS.iter().flat_map(JsonAbi::events).find(|event| log.topics().first() == Some(&event.selector()));

@@ -13,5 +13,7 @@ pub mod replay;
 mod rpc;
 
 pub use engine::Rejection;
-pub use node::{ACCOUNTS, CHAIN_ID, Config, Contracts, MNEMONIC, Node, StateError, StateFault, TestAccount};
+pub use node::{
+    ACCOUNTS, AUCTION_HOUSE, CHAIN_ID, Config, Contracts, MNEMONIC, Node, PACKS, StateError, StateFault, TestAccount,
+};
 pub use rpc::{RpcError, RpcServer};

@@ -2,7 +2,7 @@
 
 use crate::server::{self, Host, Service};
 use anyhow::{Result, anyhow};
-use shapes_chain::{ACCOUNTS, CHAIN_ID, Config, MNEMONIC, Node, RpcServer, StateError, StateFault};
+use shapes_chain::{ACCOUNTS, CHAIN_ID, Config, Contracts, MNEMONIC, Node, RpcServer, StateError, StateFault};
 use shapes_protocol::Ladder;
 use std::{net::TcpListener, path::PathBuf, time::Duration};
 
@@ -83,13 +83,14 @@ fn with_advice(error: StateError) -> anyhow::Error {
     anyhow!("{error}; {advice}")
 }
 
-/// The accounts, the contract and the URL, as printed at the start.
+/// The accounts, the contracts and the URL, as printed at the start.
 pub(crate) fn summary(node: &Node, url: &str) -> String {
     let mut text = format!("Test accounts, from the public phrase \"{MNEMONIC}\"\n");
     for (index, account) in ACCOUNTS.iter().enumerate() {
         text += &format!("  {index}  {}  {}\n", account.address, account.key);
     }
-    let shapes = node.contracts().shapes;
+    let Contracts { shapes, packs, auction_house, .. } = node.contracts();
     let unit = shapes_plan::amount::ether(node.ladder().unit());
-    text + &format!("\nShapes    {shapes}, in units of {unit} ETH\nJSON-RPC  {url} (chain {CHAIN_ID}, WebSocket too)")
+    text += &format!("\nShapes    {shapes}, in units of {unit} ETH\nPacks     {packs}\nAuctions  {auction_house}\n");
+    text + &format!("JSON-RPC  {url} (chain {CHAIN_ID}, WebSocket too)")
 }

@@ -20,6 +20,7 @@ pub use operation::{Operation, Target};
 pub use port::ReservedPort;
 pub use property::property_config;
 pub use rpc::Rpc;
+pub use shapes_chain::{AUCTION_HOUSE, PACKS};
 pub use spares::{SPARE_COLLECTIONS, SPARE_RENDERER};
 pub use traffic::Traffic;
 pub use waiting::eventually;

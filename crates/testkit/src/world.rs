@@ -3,7 +3,7 @@ use alloy_primitives::{Address, Log, U256};
 use alloy_sol_types::SolCall;
 use serde_json::{Map, Value as Json, json};
 use shapes_chain::{
-    ACCOUNTS,
+    ACCOUNTS, AUCTION_HOUSE, PACKS,
     replay::{Outcome, Sandbox, Setup, Step},
 };
 use shapes_protocol::Ladder;
@@ -36,6 +36,8 @@ pub fn setup_line(ladder: Ladder) -> Json {
             "shapes": SHAPES,
             "renderer": RENDERER,
             "collection": COLLECTION,
+            "packs": PACKS,
+            "auctionHouse": AUCTION_HOUSE,
             "copy": {
                 "tokenNamePrefix": "Shape ",
                 "description": "A Shape.",

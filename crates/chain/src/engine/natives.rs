@@ -12,7 +12,7 @@ use revm::{
 use shapes_protocol::{
     Ladder,
     art::MetadataText,
-    contracts::{Collection, Contract, Failure, Renderer, Shapes, ShapesConfig},
+    contracts::{AuctionHouse, Collection, Contract, Failure, Packs, Renderer, Shapes, ShapesConfig},
 };
 use std::sync::LazyLock;
 
@@ -20,13 +20,15 @@ use std::sync::LazyLock;
 const STACK_RED_ZONE: usize = 512 << 10;
 const STACK_GROWTH: usize = 4 << 20;
 
-/// Where the three contracts are.
+/// Where the contracts are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deployment {
     pub(crate) ladder: Ladder,
     pub(crate) shapes: Address,
     pub(crate) renderer: Address,
     pub(crate) collection: Address,
+    pub(crate) packs: Option<Address>,
+    pub(crate) auction_house: Option<Address>,
 }
 
 /// A native contract that is being deployed, with its constructor's arguments.
@@ -41,6 +43,8 @@ pub(crate) enum Native {
     Shapes,
     Renderer,
     Collection,
+    Packs,
+    AuctionHouse,
     Multicall,
 }
 
@@ -71,15 +75,22 @@ impl Deployment {
         }
     }
 
+    /// The contracts that have no constructor, and so need only their code.
+    pub(crate) fn custodians(&self) -> impl Iterator<Item = Address> + use<> {
+        self.packs.into_iter().chain(self.auction_house)
+    }
+
     fn native_at(&self, address: Address) -> Option<Native> {
         [
-            (self.shapes, Native::Shapes),
-            (self.renderer, Native::Renderer),
-            (self.collection, Native::Collection),
-            (MULTICALL, Native::Multicall),
+            (Some(self.shapes), Native::Shapes),
+            (Some(self.renderer), Native::Renderer),
+            (Some(self.collection), Native::Collection),
+            (self.packs, Native::Packs),
+            (self.auction_house, Native::AuctionHouse),
+            (Some(MULTICALL), Native::Multicall),
         ]
         .into_iter()
-        .find_map(|(at, native)| (at == address).then_some(native))
+        .find_map(|(at, native)| (at == Some(address)).then_some(native))
     }
 
     fn collection_contract(&self) -> Collection {
@@ -91,6 +102,8 @@ impl Deployment {
             Native::Shapes => Shapes::new(self.ladder).call(host, data),
             Native::Renderer => Renderer::new(self.ladder).call(host, data),
             Native::Collection => self.collection_contract().call(host, data),
+            Native::Packs => Packs::new(self.ladder, self.shapes).call(host, data),
+            Native::AuctionHouse => AuctionHouse::new(self.ladder, self.shapes).call(host, data),
             Native::Multicall => multicall::call(host, data),
         }
     }

@@ -56,6 +56,18 @@ pub(crate) struct WorldState {
 }
 
 impl WorldState {
+    /// A state in which these accounts have had this code from the start. That takes no write, so stored writes and
+    /// versions mean the same with and without it.
+    pub(crate) fn with_contracts(addresses: impl Iterator<Item = Address>, code: &Bytes) -> Self {
+        let mut world = Self::default();
+        for address in addresses {
+            let account = world.accounts.entry(address).or_default();
+            account.code.set(0, analyse(code));
+            account.nonce.set(0, 1);
+        }
+        world
+    }
+
     pub(crate) fn version(&self) -> usize {
         self.writes.len()
     }

@@ -3,7 +3,7 @@
 use super::{ACCOUNTS, CHAIN_ID, Chain, Config, Mining, StateError, journal::Journal, sending::transaction_env};
 use crate::engine::{Constructor, Deployment, Environment, Execution, MULTICALL, Native, StateWrite};
 use alloy_eips::eip7825::MAX_TX_GAS_LIMIT_OSAKA;
-use alloy_primitives::{Address, TxKind, U256, utils::Unit};
+use alloy_primitives::{Address, TxKind, U256, address, utils::Unit};
 use alloy_rpc_types_eth::TransactionRequest;
 use alloy_sol_types::SolCall;
 use revm::context::TxEnv;
@@ -15,6 +15,11 @@ const BLOCK_GAS_LIMIT: u64 = 60_000_000;
 const LIFTED_GAS_CAP: u64 = 1 << 32;
 const ETHER_PER_ACCOUNT: u64 = 10_000;
 
+/// The packs contract. No transaction deploys it, so it moves no nonce, and a chain stored without it has it too.
+pub const PACKS: Address = address!("0x5a9e500000000000000000000000000000000001");
+/// The auction house, which is in place from the start as [`PACKS`] is.
+pub const AUCTION_HOUSE: Address = address!("0x5a9e500000000000000000000000000000000002");
+
 /// The answer to `shapes_deployment`.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,14 +30,18 @@ pub struct Contracts {
     pub renderer: Address,
     /// The token's collection.
     pub collection: Address,
-    /// The block that deployed them.
+    /// The packs contract.
+    pub packs: Address,
+    /// The auction house.
+    pub auction_house: Address,
+    /// The first block that has logs of any of them.
     pub from_block: u64,
 }
 
 impl Contracts {
     pub(super) fn new() -> Self {
         let [renderer, shapes, collection] = [0, 1, 2].map(|nonce| ACCOUNTS[0].address.create(nonce));
-        Self { shapes, renderer, collection, from_block: 1 }
+        Self { shapes, renderer, collection, packs: PACKS, auction_house: AUCTION_HOUSE, from_block: 1 }
     }
 }
 
@@ -45,7 +54,9 @@ impl Chain {
         };
         let ladder = stored_ladder.or(config.ladder).unwrap_or(Ladder::MAINNET);
         let Contracts { shapes, renderer, collection, .. } = Contracts::new();
-        let mut environment = Environment::new(Deployment { ladder, shapes, renderer, collection }, CHAIN_ID);
+        let deployment =
+            Deployment { ladder, shapes, renderer, collection, packs: Some(PACKS), auction_house: Some(AUCTION_HOUSE) };
+        let mut environment = Environment::new(deployment, CHAIN_ID);
         let cap = if config.lifts_gas_cap { LIFTED_GAS_CAP } else { MAX_TX_GAS_LIMIT_OSAKA };
         environment.config.tx_gas_limit_cap = Some(cap);
         environment.block.gas_limit = cap.max(BLOCK_GAS_LIMIT);

@@ -16,7 +16,7 @@ pub use accounts::{ACCOUNTS, MNEMONIC, TestAccount};
 pub(crate) use block::{MinedBlock, SignedTransaction};
 pub(crate) use chain::{Chain, ChainEvent};
 pub(crate) use error::ChainError;
-pub use genesis::Contracts;
+pub use genesis::{AUCTION_HOUSE, Contracts, PACKS};
 pub use journal::{StateError, StateFault};
 pub(crate) use mining::Mining;
 pub(crate) use sending::{SUGGESTED_TIP, decode_transaction};

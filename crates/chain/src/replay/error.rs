@@ -44,7 +44,7 @@ pub enum ReplayFault {
     InvalidSetup(serde_json::Error),
     #[error("`unitWei` must be above zero and below 2^128")]
     InvalidUnit,
-    #[error("`shapes`, `renderer` and `collection` must be three different addresses")]
+    #[error("`shapes`, `renderer`, `collection`, `packs` and `auctionHouse` must be different addresses")]
     SharedAddress,
     #[error("{contract} cannot be deployed: {}", revert.as_deref().unwrap_or("the deployer cannot pay one unit"))]
     Undeployable {

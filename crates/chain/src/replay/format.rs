@@ -59,6 +59,8 @@ pub(super) struct Deploy {
     pub(super) shapes: Address,
     pub(super) renderer: Address,
     pub(super) collection: Address,
+    pub(super) packs: Option<Address>,
+    pub(super) auction_house: Option<Address>,
     pub(super) mint_fee_wei: Wei,
     pub(super) fee_recipient: Address,
     #[serde(default)]

@@ -6,7 +6,7 @@ use crate::{
     describe,
     engine::{Constructor, Deployment, Environment, Native, Rejection, StateWrite, WorldState},
 };
-use alloy_primitives::{Address, B256, Bytes, TxKind, U256};
+use alloy_primitives::{Address, B256, Bytes, TxKind, U256, map::AddressSet};
 use revm::context::{TxEnv, result::InvalidTransaction};
 use shapes_protocol::{
     Ladder,
@@ -17,7 +17,7 @@ use shapes_protocol::{
 /// The gas of each call: thirty times what the largest compose needs, yet an endless loop still ends.
 const AMPLE_GAS: u64 = 1 << 35;
 
-/// The three contracts in a world without blocks or fees, where calls run one after another.
+/// The contracts in a world without blocks or fees, where calls run one after another.
 pub struct Sandbox {
     world: WorldState,
     environment: Environment,
@@ -29,11 +29,13 @@ impl Sandbox {
     pub fn new(setup: &Setup) -> Result<(Self, Outcome), ReplayFault> {
         let deploy = &setup.deploy;
         let ladder = Ladder::new(setup.unit_wei.0).ok_or(ReplayFault::InvalidUnit)?;
-        let Deploy { shapes, renderer, collection, .. } = *deploy;
-        if shapes == renderer || shapes == collection || renderer == collection {
+        let Deploy { shapes, renderer, collection, packs, auction_house, .. } = *deploy;
+        let deployment = Deployment { ladder, shapes, renderer, collection, packs, auction_house };
+        let mut taken = AddressSet::default();
+        if ![shapes, renderer, collection].into_iter().chain(deployment.custodians()).all(|at| taken.insert(at)) {
             return Err(ReplayFault::SharedAddress);
         }
-        let mut environment = Environment::new(Deployment { ladder, shapes, renderer, collection }, setup.chain_id);
+        let mut environment = Environment::new(deployment, setup.chain_id);
         environment.config.disable_nonce_check = true;
         environment.config.tx_gas_limit_cap = Some(AMPLE_GAS);
         let block = Block { chain_id: setup.chain_id, ..Block::default() };
@@ -42,6 +44,9 @@ impl Sandbox {
         for (address, account) in &setup.accounts {
             sandbox.world.write(StateWrite::Balance(*address, account.balance.0));
             sandbox.world.write(StateWrite::Code(*address, account.code.clone()));
+        }
+        for address in deployment.custodians() {
+            sandbox.world.write(StateWrite::Code(address, Native::code().original_bytes()));
         }
 
         let text = MetadataText {

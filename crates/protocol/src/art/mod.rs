@@ -4,6 +4,7 @@ mod glyphs;
 pub(crate) mod layout;
 mod length;
 pub(crate) mod metadata;
+pub(crate) mod pack;
 pub(crate) mod strip;
 mod svg;
 

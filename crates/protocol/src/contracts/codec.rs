@@ -7,7 +7,7 @@ use super::{
 };
 use crate::Ladder;
 use alloc::vec::Vec;
-use alloy_primitives::{Address, Bytes};
+use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::{
     SolCall, SolInterface, SolType, SolValue,
     abi::{AbiDecoderConfig, TokenSeq},
@@ -70,6 +70,21 @@ pub(super) fn answer<C: SolCall>(_call: &C, result: impl Into<C::Return>) -> Res
 /// Return data for a string or bytes.
 pub(super) fn answer_text(text: impl AsRef<[u8]>) -> Result<Vec<u8>> {
     Ok(text.as_ref().abi_encode())
+}
+
+/// The return data of a function that returns nothing.
+pub(super) fn done<T>(result: Result<T>) -> Result<Vec<u8>> {
+    result.map(|_| Vec::new())
+}
+
+/// A call that may change state, and whose revert is passed on.
+pub(super) fn send<C: SolCall>(host: &mut dyn Host, to: Address, value: U256, call: &C) -> Result<C::Return> {
+    // A call to an account without code would succeed and do nothing.
+    if !host.has_code(to)? {
+        return Err(Abort::EMPTY);
+    }
+    let reply = host.call(Call { to, value, data: call.abi_encode().into(), ..Call::default() })?;
+    if reply.success { decode_result::<C>(&reply.data) } else { Err(Abort::with_data(reply.data)) }
 }
 
 /// A static call that may fail.

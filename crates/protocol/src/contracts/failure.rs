@@ -1,7 +1,8 @@
 use super::Halt;
 use crate::{
     Ladder, Refusal,
-    abi::{IShapeRenderer, IShapes},
+    abi::{IShapeAuctionHouse as House, IShapePacks, IShapeRenderer, IShapes},
+    custody::{CustodyRefusal, MIN_PACK_UNITS},
 };
 use alloc::vec::Vec;
 use alloy_primitives::U256;
@@ -26,6 +27,7 @@ impl From<Halt> for Failure {
 pub(super) enum Abort {
     Failed(Failure),
     Refused(Refusal),
+    CustodyRefused(CustodyRefusal),
 }
 
 pub(super) type Result<T> = core::result::Result<T, Abort>;
@@ -50,6 +52,7 @@ impl Abort {
         match self {
             Self::Failed(failure) => failure,
             Self::Refused(refusal) => Failure::Revert(revert_data(refusal, ladder)),
+            Self::CustodyRefused(refusal) => Failure::Revert(custody_revert_data(refusal, ladder)),
         }
     }
 }
@@ -63,6 +66,12 @@ impl From<Halt> for Abort {
 impl From<Refusal> for Abort {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(refusal)
+    }
+}
+
+impl From<CustodyRefusal> for Abort {
+    fn from(refusal: CustodyRefusal) -> Self {
+        Self::CustodyRefused(refusal)
     }
 }
 
@@ -97,5 +106,32 @@ fn revert_data(refusal: Refusal, ladder: Ladder) -> Vec<u8> {
         }
         .abi_encode(),
         Refusal::NotApexComplete(id) => IShapes::NotApexComplete { tokenId: id.0 }.abi_encode(),
+    }
+}
+
+fn custody_revert_data(refusal: CustodyRefusal, ladder: Ladder) -> Vec<u8> {
+    use CustodyRefusal::*;
+    match refusal {
+        PackBelowMinimum { units } => IShapePacks::PackBelowMinimum {
+            valueWei: ladder.units_to_wei(units),
+            minimum: ladder.units_to_wei(MIN_PACK_UNITS),
+        }
+        .abi_encode(),
+        DurationOutOfRange => House::DurationOutOfRange.abi_encode(),
+        ExtensionWindowTooLong => House::ExtensionWindowTooLong.abi_encode(),
+        StartTooFar => House::StartTooFar.abi_encode(),
+        SellerCannotBid => House::SellerCannotBid.abi_encode(),
+        InvalidAuction => House::InvalidAuction.abi_encode(),
+        AuctionAlreadySettled(id) => House::AuctionAlreadySettled { auctionId: id }.abi_encode(),
+        AuctionOver(id) => House::AuctionOver { auctionId: id }.abi_encode(),
+        AuctionStillRunning(id) => House::AuctionStillRunning { auctionId: id }.abi_encode(),
+        LotAlreadyClaimed(id) => House::LotAlreadyClaimed { auctionId: id }.abi_encode(),
+        NotStarted { auction, start_time } => {
+            House::NotStarted { auctionId: auction, startTime: start_time }.abi_encode()
+        }
+        TooManyCards(provided) => House::TooManyCards { provided }.abi_encode(),
+        BidTooLow { provided, required } => House::BidTooLow { provided, required }.abi_encode(),
+        NotLotRecipient { auction, caller } => House::NotLotRecipient { auctionId: auction, caller }.abi_encode(),
+        NothingToWithdraw { auction, bidder } => House::NothingToWithdraw { auctionId: auction, bidder }.abi_encode(),
     }
 }

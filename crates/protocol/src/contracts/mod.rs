@@ -1,17 +1,24 @@
-//! The three contracts. They decode calls, check, store and emit through a [`Host`].
+//! The five contracts. They decode calls, check, store and emit through a [`Host`].
 
+mod auction_house;
 mod codec;
 mod collection;
+mod custodian;
+mod erc721;
 mod failure;
+mod frame;
 mod gas;
 mod host;
+mod packs;
 mod renderer;
 mod shapes;
 mod storage;
 
+pub use auction_house::AuctionHouse;
 pub use collection::Collection;
 pub use failure::Failure;
 pub use host::{Block, Call, Halt, Host, Message, Reply};
+pub use packs::Packs;
 pub use renderer::Renderer;
 pub use shapes::{Shapes, ShapesConfig};
 

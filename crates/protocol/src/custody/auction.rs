@@ -1,4 +1,5 @@
 use super::CustodyRefusal::{self, *};
+use crate::abi::IShapeAuctionHouse;
 use alloy_primitives::{Address, U256};
 
 /// The most Shapes that one bidder may have in one auction's escrow.
@@ -37,6 +38,22 @@ pub struct Auction {
 }
 
 impl Auction {
+    /// The auction with this id, from what the house's `auctions` answers.
+    pub fn from_abi(id: U256, state: &IShapeAuctionHouse::Auction) -> Self {
+        Self {
+            id,
+            seller: state.seller,
+            start_time: state.startTime,
+            duration: state.duration,
+            end_time: state.endTime,
+            reserve_units: state.reserveUnits,
+            highest_units: state.highestUnits,
+            highest_bidder: Some(state.highestBidder).filter(|bidder| !bidder.is_zero()),
+            settled: state.settled,
+            lot_claimed: state.lotClaimed,
+        }
+    }
+
     /// Whether this account may bid at this time, whatever the amount.
     pub fn check_bid(&self, bidder: Address, now: u64) -> Result<(), CustodyRefusal> {
         ensure(bidder != self.seller, SellerCannotBid)?;

@@ -7,6 +7,9 @@ enum Contract {
     Shapes,
     Renderer,
     Collection,
+    Packs,
+    #[value(alias = "auctionHouse", alias = "house")]
+    AuctionHouse,
 }
 
 /// Print a contract's JSON ABI, or its Solidity interface
@@ -27,6 +30,8 @@ impl Arguments {
             Contract::Shapes => (abi::IShapes::abi::contract(), abi::SHAPES_SOURCE),
             Contract::Renderer => (abi::IShapeRenderer::abi::contract(), abi::RENDERER_SOURCE),
             Contract::Collection => (abi::IShapeCollection::abi::contract(), abi::COLLECTION_SOURCE),
+            Contract::Packs => (abi::IShapePacks::abi::contract(), abi::PACKS_SOURCE),
+            Contract::AuctionHouse => (abi::IShapeAuctionHouse::abi::contract(), abi::AUCTION_HOUSE_SOURCE),
         };
         let text = if self.solidity { source.trim_end().into() } else { serde_json::to_string_pretty(&json)? };
         Ok(writeln!(io::stdout(), "{text}")?)

@@ -3,8 +3,13 @@
 use crate::support::{
     Chain, Index, Provider, Quirk, Rows, Store, assert_equals_fresh_sync, exports, fresh_sync, in_repository, succeeds,
 };
+use alloy_primitives::{Bytes, U256};
+use alloy_sol_types::SolCall;
 use flate2::read::GzDecoder;
 use serde_json::{Value as Json, json};
+use shapes_chain::ACCOUNTS;
+use shapes_protocol::abi::{IShapeAuctionHouse, IShapePacks, IShapes};
+use shapes_testkit::{AUCTION_HOUSE, Operation, PACKS, Target};
 use std::{fs::File, io, path::Path};
 use tempfile::TempDir;
 
@@ -105,6 +110,42 @@ fn format_1_opens_whole_and_goes_on() {
 #[test]
 fn format_1_with_text_changes_opens_whole_and_goes_on() {
     opens_whole_and_goes_on("v1/texts", 93);
+}
+
+#[test]
+fn a_chain_of_format_1_gains_packs_and_auctions_and_keeps_them() {
+    let Kept { chain, scratch, .. } = Kept::open("v1");
+    let read = |chain: &Chain, to, data: Vec<u8>| {
+        let word = chain.call("eth_call", json!([{ "to": to, "data": Bytes::from(data) }]));
+        serde_json::from_value::<U256>(word).unwrap()
+    };
+    let totals = |chain: &Chain| {
+        let packs = read(chain, PACKS, IShapePacks::totalMintedCall.abi_encode());
+        (packs, read(chain, AUCTION_HOUSE, IShapeAuctionHouse::auctionCountCall.abi_encode()))
+    };
+    let deployment = chain.call("shapes_deployment", json!([]));
+    assert_eq!([&deployment["packs"], &deployment["auctionHouse"]], [&json!(PACKS), &json!(AUCTION_HOUSE)]);
+
+    let owner = ACCOUNTS[7].address;
+    let price = (chain.view(IShapes::unitCall) + chain.view(IShapes::mintFeeCall)) * U256::from(3);
+    let create = IShapePacks::createPackCall { shapeIds: vec![], mintCounts: vec![3, 0, 0, 0, 0, 0, 0, 0, 0] };
+    let approve = IShapePacks::approveCall { to: AUCTION_HOUSE, tokenId: U256::ONE };
+    let list =
+        IShapeAuctionHouse::createAuction_1Call { nft: PACKS, tokenId: U256::ONE, duration: 60, ..Default::default() };
+    for operation in [
+        Operation { to: Target::Other(PACKS), value: price, ..Operation::new(owner, create) },
+        Operation { to: Target::Other(PACKS), ..Operation::new(owner, approve) },
+        Operation { to: Target::Other(AUCTION_HOUSE), ..Operation::new(owner, list) },
+    ] {
+        assert_eq!(chain.send(&operation)["status"], "0x1");
+    }
+
+    drop(chain);
+    let chain = Chain::start(&format!("--state {}", scratch.path().display()));
+    assert_eq!(totals(&chain), (U256::ONE, U256::ONE));
+    // The contracts outlast even a return to the deployment's block.
+    chain.call("anvil_reset", json!([]));
+    assert_eq!(totals(&chain), (U256::ZERO, U256::ZERO));
 }
 
 #[test]

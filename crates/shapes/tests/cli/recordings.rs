@@ -61,8 +61,9 @@ impl RecordedNode {
 #[test]
 fn every_replay_has_no_mismatch() {
     let Some(shared) = shared() else { return };
-    let files: Vec<String> = fs::read_dir(shared.join("replays"))
-        .unwrap()
+    let files: Vec<String> = ["replays", "replays/custody"]
+        .into_iter()
+        .flat_map(|folder| fs::read_dir(shared.join(folder)).unwrap())
         .map(|file| file.unwrap().path().display().to_string())
         .filter(|path| path.ends_with(".gz"))
         .collect();

@@ -4,7 +4,7 @@ use super::{Frame, state::*};
 use crate::{
     abi::{IShapeCollection, IShapes as I},
     contracts::{
-        codec, collection,
+        auction_house, codec, collection,
         failure::{Abort, Result, require},
         renderer,
     },
@@ -93,11 +93,11 @@ impl Frame<'_> {
 
     pub(super) fn set_pointer(&mut self, number: u8, target: Address) -> Result<()> {
         let pointer = self.unlocked_pointer(number)?;
-        let interface = match pointer {
-            Pointer::Positions => 0x46f9_6023,
-            Pointer::Market => 0x4dec_63f0,
+        let interfaces: &[u32] = match pointer {
+            Pointer::Positions => &[0x46f9_6023],
+            Pointer::Market => &auction_house::INTERFACE_IDS,
         };
-        require(target.is_zero() || self.supports(target, interface)?, I::InvalidPointerTarget)?;
+        require(target.is_zero() || self.supports_any(target, interfaces)?, I::InvalidPointerTarget)?;
         POINTER_TARGET.entry(pointer as u64).set(self.host, target)?;
         match pointer {
             Pointer::Positions => self.emit(I::PositionsSet { positions: target }),
@@ -140,6 +140,15 @@ impl Frame<'_> {
 
     fn total_minted(&mut self) -> Result<u64> {
         Ok(TOTAL_MINTED.get(self.host)?.saturating_to())
+    }
+
+    fn supports_any(&mut self, target: Address, interfaces: &[u32]) -> Result<bool> {
+        for interface in interfaces {
+            if self.supports(target, *interface)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Asks a contract, by ERC-165, whether it has an interface.

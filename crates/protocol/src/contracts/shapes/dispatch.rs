@@ -6,9 +6,9 @@ use crate::{
     abi::IShapes::{self as I, IShapesCalls as Calls},
     child_seed,
     contracts::{
-        codec::{self, answer, answer_text},
-        failure::{Abort, Result, require},
-        renderer::ERC165_ID,
+        codec::{self, answer, answer_text, done},
+        erc721::{self, HOLDER, OPERATOR},
+        failure::{Abort, Result},
     },
 };
 use alloc::vec::Vec;
@@ -18,13 +18,8 @@ use alloy_sol_types::SolCall;
 const PAYABLE: [[u8; 4]; 4] =
     [I::mintCall::SELECTOR, I::mintToCall::SELECTOR, I::mintBatchCall::SELECTOR, I::mintBatchToCall::SELECTOR];
 
-const INTERFACE_IDS: [u32; 12] = [
-    ERC165_ID,
-    0x80ac_58cd, // ERC-721
-    0x5b5e_139f, // ERC-721 metadata
-    0x2a55_205a, // ERC-2981
-    0x4906_4906, // ERC-4906
-    0x8849_5fe7,
+/// The ids of the contract's own interfaces.
+const INTERFACE_IDS: [u32; 6] = [
     0x0ce8_a022,
     0xd07d_718a,
     0xec6e_0ab9,
@@ -32,11 +27,6 @@ const INTERFACE_IDS: [u32; 12] = [
     0xa43a_fc62, // the whole interface as published, inherited functions included
     0xa1c8_92cd, // the whole interface as Solidity computes its id
 ];
-
-/// The return data of a function that returns nothing.
-fn done<T>(result: Result<T>) -> Result<Vec<u8>> {
-    result.map(|_| Vec::new())
-}
 
 impl Frame<'_> {
     pub(super) fn dispatch(&mut self, data: &[u8]) -> Result<Vec<u8>> {
@@ -82,19 +72,13 @@ impl Frame<'_> {
             Calls::approve(c) => done(self.approve(c.to, c.tokenId.into())),
             Calls::setApprovalForAll(c) => done(self.set_operator(c.operator, c.approved)),
             Calls::ownerOf(c) => answer(&c, self.holder(c.tokenId.into())?),
-            Calls::balanceOf(c) => {
-                require(!c.owner.is_zero(), I::ERC721InvalidOwner { owner: c.owner })?;
-                answer(&c, BALANCE.entry(c.owner).get(self.host)?)
-            }
-            Calls::getApproved(c) => {
-                self.holder(c.tokenId.into())?;
-                answer(&c, APPROVED.entry(c.tokenId).get(self.host)?)
-            }
+            Calls::balanceOf(c) => answer(&c, self.balance(c.owner)?),
+            Calls::getApproved(c) => answer(&c, self.approved(c.tokenId.into())?),
             Calls::isApprovedForAll(c) => answer(&c, OPERATOR.entry(c.owner).entry(c.operator).get(self.host)?),
             Calls::name(_) => answer_text("Shapes"),
             Calls::symbol(_) => answer_text("SHAPE"),
             Calls::royaltyInfo(c) => answer(&c, (Address::ZERO, U256::ZERO)),
-            Calls::supportsInterface(c) => answer(&c, INTERFACE_IDS.contains(&u32::from_be_bytes(c.interfaceId.0))),
+            Calls::supportsInterface(c) => answer(&c, erc721::supports(c.interfaceId, &INTERFACE_IDS)),
 
             // Administration.
             Calls::transferAdmin(c) => done(self.as_admin(|f| f.transfer_admin(c.newAdmin))),

@@ -6,6 +6,7 @@ use crate::{
     abi::IShapes as I,
     contracts::{
         failure::{Abort, Result, require},
+        frame::{LOCK, NOT_ENTERED},
         gas,
     },
     events,

@@ -4,7 +4,7 @@ mod admin;
 mod attestation;
 mod compose;
 mod dispatch;
-mod erc721;
+mod holding;
 mod mint;
 mod operations;
 mod presentation;
@@ -13,13 +13,15 @@ mod split;
 mod state;
 
 use super::{
-    Call, Contract, Failure, Host, Message, codec,
+    Call, Contract, Failure, Host, codec,
+    erc721::Erc721,
     failure::{Abort, Result, require},
 };
 use crate::{Ladder, abi::IShapes, events::Event};
 use alloc::vec::Vec;
 use alloy_primitives::{Address, IntoLogData, U256};
-use alloy_sol_types::SolEvent;
+
+type Frame<'a> = super::frame::Frame<'a, Shapes>;
 
 /// The Shapes token.
 #[derive(Clone, Copy, Debug)]
@@ -48,41 +50,19 @@ impl Shapes {
 
     /// The constructor. The caller pays one unit and becomes admin, artist and holder of Shape 0.
     pub fn deploy(&self, host: &mut dyn Host, config: &ShapesConfig) -> core::result::Result<(), Failure> {
-        Frame::new(host, self.ladder).deploy(config).map_err(|abort| abort.into_failure(self.ladder))
+        Frame::new(host, self.ladder, *self).deploy(config).map_err(|abort| abort.into_failure(self.ladder))
     }
 }
 
 impl Contract for Shapes {
     fn call(&self, host: &mut dyn Host, data: &[u8]) -> core::result::Result<Vec<u8>, Failure> {
-        codec::run(host, self.ladder, data, |host| Frame::new(host, self.ladder).dispatch(data))
+        codec::run(host, self.ladder, data, |host| Frame::new(host, self.ladder, *self).dispatch(data))
     }
 }
 
-/// One call in progress.
-struct Frame<'a> {
-    host: &'a mut dyn Host,
-    ladder: Ladder,
-    message: Message,
-}
+impl Erc721 for Shapes {}
 
-impl<'a> Frame<'a> {
-    fn new(host: &'a mut dyn Host, ladder: Ladder) -> Self {
-        Self { message: host.message(), host, ladder }
-    }
-
-    /// Runs an operation under the lock that everything which moves backing shares.
-    fn locked<T>(&mut self, operation: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        require(state::LOCK.get(self.host)? != state::ENTERED, IShapes::ReentrancyGuardReentrantCall)?;
-        state::LOCK.set(self.host, state::ENTERED)?;
-        let result = operation(self)?;
-        state::LOCK.set(self.host, state::NOT_ENTERED)?;
-        Ok(result)
-    }
-
-    fn emit(&mut self, event: impl SolEvent) -> Result<()> {
-        Ok(self.host.log(event.encode_log_data())?)
-    }
-
+impl Frame<'_> {
     fn emit_all(&mut self, events: impl IntoIterator<Item = Event>) -> Result<()> {
         for event in events {
             self.host.log(event.into_log_data())?;

@@ -1,4 +1,4 @@
-//! The contract's storage. The layout is our own, not that of the Solidity contract.
+//! The contract's storage, beside the slots of `frame` and `erc721`. The layout is our own, not Solidity's.
 
 use super::Frame;
 use crate::{
@@ -7,11 +7,6 @@ use crate::{
 };
 use alloc::vec::Vec;
 use alloy_primitives::{Address, B256, U256};
-
-/// The re-entry lock. It is never zero, since changing a word costs far less than creating one.
-pub(super) const LOCK: Slot<u64> = Slot::at(0);
-pub(super) const NOT_ENTERED: u64 = 1;
-pub(super) const ENTERED: u64 = 2;
 
 pub(super) const TOTAL_MINTED: Slot<U256> = Slot::at(1);
 pub(super) const TOTAL_SUPPLY: Slot<U256> = Slot::at(2);
@@ -36,10 +31,6 @@ pub(super) const ARTIST_SIGNATURE: Slot<Vec<u8>> = Slot::at(17);
 pub(super) const POINTER_TARGET: Slot<Address> = Slot::at(18);
 pub(super) const POINTER_LOCKED: Slot<bool> = Slot::at(19);
 pub(super) const FEES_OWED: Slot<U256> = Slot::at(20);
-pub(super) const HOLDER: Slot<Address> = Slot::at(21);
-pub(super) const BALANCE: Slot<U256> = Slot::at(22);
-pub(super) const APPROVED: Slot<Address> = Slot::at(23);
-pub(super) const OPERATOR: Slot<bool> = Slot::at(24);
 /// The seed, then the packed traits. A dead token's stay put, which is all that a record or a split origin needs.
 const SHAPE: Slot<B256> = Slot::at(25);
 const STACK_DEPTH: Slot<u64> = Slot::at(26);

@@ -1,26 +1,48 @@
-//! Holders, approvals and transfers.
+//! Holders, approvals and transfers, which Shapes and packs share.
 
 use super::{
-    Frame,
-    state::{APPROVED, BALANCE, HOLDER, OPERATOR},
+    Call, codec,
+    failure::{Abort, Result, require},
+    frame::Frame,
+    renderer::ERC165_ID,
+    storage::Slot,
 };
-use crate::{
-    Shape, Token, TokenId,
-    abi::IShapes as I,
-    contracts::{
-        Call, codec,
-        failure::{Abort, Result, require},
-    },
-    events,
-};
-use alloy_primitives::{Address, Bytes, U256};
+use crate::{TokenId, abi::IShapes as I, events};
+use alloy_primitives::{Address, Bytes, IntoLogData, Selector, U256};
 use alloy_sol_types::{SolCall, sol};
 
 sol! {
     function onERC721Received(address operator, address from, uint256 tokenId, bytes data) returns (bytes4);
 }
 
-impl Frame<'_> {
+pub(super) const INTERFACE_ID: u32 = 0x80ac_58cd;
+
+/// The standards that both tokens follow.
+const STANDARD_INTERFACE_IDS: [u32; 6] = [
+    ERC165_ID,
+    INTERFACE_ID,
+    0x5b5e_139f, // ERC-721 metadata
+    0x2a55_205a, // ERC-2981
+    0x4906_4906, // ERC-4906
+    0x8849_5fe7, // `valueOf` and `burn`
+];
+
+// Mappings, at slots that each token's own storage leaves free.
+pub(super) const HOLDER: Slot<Address> = Slot::at(21);
+const BALANCE: Slot<U256> = Slot::at(22);
+const APPROVED: Slot<Address> = Slot::at(23);
+pub(super) const OPERATOR: Slot<bool> = Slot::at(24);
+
+/// A contract that is an ERC-721 token.
+pub(super) trait Erc721 {}
+
+/// Answers `supportsInterface` for a token that has these interfaces beside the standard ones.
+pub(super) fn supports(interface: Selector, own_ids: &[u32]) -> bool {
+    let id = u32::from_be_bytes(interface.0);
+    STANDARD_INTERFACE_IDS.contains(&id) || own_ids.contains(&id)
+}
+
+impl<C: Erc721> Frame<'_, C> {
     /// The holder of a token that must be live.
     pub(super) fn holder(&mut self, id: TokenId) -> Result<Address> {
         let holder = HOLDER.entry(id.0).get(self.host)?;
@@ -28,34 +50,23 @@ impl Frame<'_> {
         Ok(holder)
     }
 
-    /// The state of a token that must be live.
-    pub(super) fn live(&mut self, id: impl Into<TokenId>) -> Result<Shape> {
-        let id = id.into();
+    pub(super) fn balance(&mut self, owner: Address) -> Result<U256> {
+        require(!owner.is_zero(), I::ERC721InvalidOwner { owner })?;
+        Ok(BALANCE.entry(owner).get(self.host)?)
+    }
+
+    /// Who is approved for a token that must be live.
+    pub(super) fn approved(&mut self, id: TokenId) -> Result<Address> {
         self.holder(id)?;
-        Ok(self.load_token(id)?.shape)
+        Ok(APPROVED.entry(id.0).get(self.host)?)
     }
 
-    /// A live token that the caller holds. An approval is not enough to spend one.
-    pub(super) fn held(&mut self, id: TokenId) -> Result<Token> {
-        let caller = self.message.caller;
-        require(self.holder(id)? == caller, I::NotShapeOwner { tokenId: id.0, caller })?;
-        self.load_token(id)
-    }
-
-    /// Takes a token from the caller. The operation emits the event.
-    pub(super) fn destroy(&mut self, id: TokenId) -> Result<()> {
-        self.move_token(id, self.message.caller, Address::ZERO)
-    }
-
-    /// Hands over tokens that have no holder, one at a time, so a receiver sees only those delivered so far.
-    pub(super) fn deliver(&mut self, to: Address, tokens: &[Token]) -> Result<()> {
-        for token in tokens {
-            self.check_recipient(to, token.id)?;
-            self.move_token(token.id, Address::ZERO, to)?;
-            self.emit_all([events::delivery(to, token.id)])?;
-            self.check_receiver(Address::ZERO, to, token.id, Bytes::new())?;
-        }
-        Ok(())
+    /// Hands over a token that has no holder.
+    pub(super) fn deliver_one(&mut self, to: Address, id: TokenId) -> Result<()> {
+        self.check_recipient(to, id)?;
+        self.move_token(id, Address::ZERO, to)?;
+        self.host.log(events::delivery(to, id).into_log_data())?;
+        self.check_receiver(Address::ZERO, to, id, Bytes::new())
     }
 
     pub(super) fn transfer(&mut self, from: Address, to: Address, id: TokenId) -> Result<()> {
