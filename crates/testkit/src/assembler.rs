@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 /// Assembles words: `0x…` pushes those bytes, `name:` marks a jump destination, `@name` pushes its position, and any
 /// other word is an opcode. A `;` starts a comment.
-pub(crate) fn assemble(source: &str) -> Vec<u8> {
+pub fn assemble(source: &str) -> Vec<u8> {
     let mut code = Vec::new();
     let mut labels = HashMap::new();
     let mut references = Vec::new();

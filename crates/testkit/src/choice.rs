@@ -24,6 +24,27 @@ pub enum OperationKind {
     SetPointer,
     LockPointer,
     LockPresentation,
+    CreatePack,
+    AddToPack,
+    MergePacks,
+    Unseal,
+    Claim,
+    ClaimEth,
+    OpenPack,
+    RedeemPack,
+    TransferPack,
+    ApprovePack,
+    CreateAuction,
+    Bid,
+    Settle,
+    CancelAuction,
+    ClaimLot,
+    Withdraw,
+    ClaimProceeds,
+    /// Sends a Shape or a pack to a contract that does not expect it.
+    Strand,
+    /// Several operations on packs and auctions in one transaction.
+    Batch,
 }
 
 use OperationKind as Kind;
@@ -54,6 +75,29 @@ pub(crate) const PRESENTATION_KINDS: [(Kind, u8); 7] = [
     (Kind::LockPresentation, 2),
 ];
 
+/// The operations on packs and auctions, with their weights.
+pub(crate) const CUSTODY_KINDS: [(Kind, u8); 19] = [
+    (Kind::CreatePack, 14),
+    (Kind::AddToPack, 5),
+    (Kind::MergePacks, 5),
+    (Kind::Unseal, 5),
+    (Kind::Claim, 5),
+    (Kind::ClaimEth, 4),
+    (Kind::OpenPack, 3),
+    (Kind::RedeemPack, 3),
+    (Kind::TransferPack, 4),
+    (Kind::ApprovePack, 1),
+    (Kind::CreateAuction, 8),
+    (Kind::Bid, 24),
+    (Kind::Settle, 4),
+    (Kind::CancelAuction, 2),
+    (Kind::ClaimLot, 6),
+    (Kind::Withdraw, 5),
+    (Kind::ClaimProceeds, 5),
+    (Kind::Strand, 3),
+    (Kind::Batch, 8),
+];
+
 /// Each kind as many times as its weight.
 pub(crate) fn repeat_by_weight(kinds: &[(Kind, u8)]) -> Vec<Kind> {
     kinds.iter().flat_map(|(kind, weight)| std::iter::repeat_n(*kind, usize::from(*weight))).collect()
@@ -71,10 +115,23 @@ pub struct Choice {
 /// Histories of up to `longest` steps, for [`World::play`](crate::World::play). They shrink to fewer steps, and each
 /// step to a mint.
 pub fn histories(longest: usize) -> impl Strategy<Value = Vec<Choice>> {
-    let kind = prop_oneof![
+    histories_of(shapes_kinds(), longest)
+}
+
+/// Histories in which two steps in three are about packs and auctions, for traffic
+/// [`with_custody`](crate::Traffic::with_custody).
+pub fn histories_with_custody(longest: usize) -> impl Strategy<Value = Vec<Choice>> {
+    histories_of(prop_oneof![1 => shapes_kinds(), 2 => select(repeat_by_weight(&CUSTODY_KINDS))], longest)
+}
+
+fn shapes_kinds() -> impl Strategy<Value = Kind> {
+    prop_oneof![
         9 => select(repeat_by_weight(&TOKEN_KINDS)),
         1 => select(repeat_by_weight(&PRESENTATION_KINDS)),
-    ];
+    ]
+}
+
+fn histories_of(kind: impl Strategy<Value = Kind>, longest: usize) -> impl Strategy<Value = Vec<Choice>> {
     // A smaller seed gives no simpler operation.
     let seed = any::<u64>().no_shrink();
     vec((kind, seed).prop_map(|(kind, seed)| Choice { kind, seed }), 0..=longest)

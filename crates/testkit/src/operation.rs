@@ -19,6 +19,28 @@ impl Operation {
     pub fn new(from: Address, call: impl SolCall) -> Self {
         Self { from, to: Target::Shapes, value: U256::ZERO, data: call.abi_encode().into() }
     }
+
+    /// A call to another contract, without value.
+    pub fn to(contract: Address, from: Address, call: impl SolCall) -> Self {
+        Self { to: Target::Other(contract), ..Self::new(from, call) }
+    }
+}
+
+/// An operation as traffic draws it, with what its calldata does not say.
+#[derive(Clone, Debug)]
+pub struct Action {
+    /// The call.
+    pub operation: Operation,
+    /// The time that its block must have, where that matters.
+    pub time: Option<u64>,
+    /// The Shapes that it leaves stranded in the packs contract or the auction house.
+    pub strands: Vec<U256>,
+}
+
+impl From<Operation> for Action {
+    fn from(operation: Operation) -> Self {
+        Self { operation, time: None, strands: Vec::new() }
+    }
 }
 
 /// The contract that an [`Operation`] calls.

@@ -1,4 +1,4 @@
-use crate::{Http, Operation, Traffic, spares};
+use crate::{AUCTION_HOUSE, Action, Choice, Http, Operation, PACKS, Traffic, spares};
 use alloy_primitives::{Address, Bytes, Log, U64};
 use alloy_sol_types::SolCall;
 use serde::Deserialize;
@@ -45,9 +45,20 @@ impl Rpc {
         U64::deserialize(self.call("eth_blockNumber", json!([]))).expect("a number").to()
     }
 
+    /// The newest block's time.
+    pub fn time(&self) -> u64 {
+        let block = self.call("eth_getBlockByNumber", json!(["latest", false]));
+        U64::deserialize(&block["timestamp"]).expect("a number").to()
+    }
+
     /// A read of the Shapes contract.
     pub fn view<C: SolCall>(&self, call: C) -> C::Return {
-        let output = self.call("eth_call", json!([{ "to": self.shapes, "data": Bytes::from(call.abi_encode()) }]));
+        self.view_at(self.shapes, call)
+    }
+
+    /// A read of any contract.
+    pub fn view_at<C: SolCall>(&self, contract: Address, call: C) -> C::Return {
+        let output = self.call("eth_call", json!([{ "to": contract, "data": Bytes::from(call.abi_encode()) }]));
         C::abi_decode_returns(&Bytes::deserialize(output).expect("hex")).expect("the result decodes")
     }
 
@@ -61,14 +72,36 @@ impl Rpc {
 
     /// Sends the traffic's next operation, and gives the number of logs.
     pub fn step(&self, traffic: &mut Traffic) -> usize {
-        let receipt = self.send(&traffic.operation());
-        let logs = Vec::<Log>::deserialize(&receipt["logs"]).expect("a receipt");
+        let action = traffic.action();
+        self.perform(traffic, &action).len()
+    }
+
+    /// Sends one operation for each choice, after any approvals that the traffic lacks.
+    pub fn play(&self, traffic: &mut Traffic, choices: &[Choice]) {
+        while let Some(approval) = traffic.missing_approval() {
+            assert!(!self.perform(traffic, &approval).is_empty(), "an approval cannot fail");
+        }
+        for choice in choices {
+            let action = traffic.chosen_action(*choice);
+            self.perform(traffic, &action);
+        }
+    }
+
+    /// Sends an action's operation at its time, unless that has passed, and gives the logs, which the traffic sees too.
+    pub fn perform(&self, traffic: &mut Traffic, action: &Action) -> Vec<Log> {
+        if let Some(time) = action.time.filter(|time| *time > self.time()) {
+            self.call("evm_setNextBlockTimestamp", json!([time]));
+        }
+        let logs = Vec::<Log>::deserialize(&self.send(&action.operation)["logs"]).expect("a receipt");
         traffic.observe(&logs);
-        logs.len()
+        if traffic.uses_custody() {
+            traffic.observe_time(self.time());
+        }
+        logs
     }
 
     /// Traffic that starts from the chain as it is now, so a reorg calls for new traffic. This also puts the code of
-    /// the spare collections, renderer and pointer targets in place, which mines no block.
+    /// the spare collections, renderer, pointer targets and smart wallet in place, which mines no block.
     pub fn traffic(&self, seed: u64) -> Traffic {
         let renderer = self.deployed("renderer");
         let collection = self.deployed("collection");
@@ -76,8 +109,10 @@ impl Rpc {
             self.call("anvil_setCode", json!([address, code]));
         }
         let ladder = Ladder::new(self.view(IShapes::unitCall)).expect("a unit");
-        let mut traffic = Traffic::new(seed, ladder, renderer, collection);
-        let logs = self.call("eth_getLogs", json!([{ "fromBlock": "0x0", "address": self.shapes }]));
+        let mut traffic = Traffic::new(seed, ladder, self.shapes, renderer, collection);
+        traffic.observe_time(self.time());
+        let contracts = [self.shapes, PACKS, AUCTION_HOUSE];
+        let logs = self.call("eth_getLogs", json!([{ "fromBlock": "0x0", "address": contracts }]));
         traffic.observe(&Vec::<Log>::deserialize(logs).expect("logs"));
         traffic
     }

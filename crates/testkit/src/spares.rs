@@ -1,8 +1,8 @@
-//! Small EVM contracts that Shapes accepts as a collection, a renderer or a pointer's target.
+//! Small EVM contracts that Shapes accepts as a collection, a renderer or a pointer's target, and a wallet.
 //!
 //! Their code is put straight at fixed addresses, so no account's nonce moves.
 
-use crate::assembler::assemble;
+use crate::{SMART_WALLET, assembler::assemble, smart_wallet};
 use alloy_primitives::{Address, Bytes, Selector};
 use alloy_sol_types::{SolCall, SolEvent};
 use shapes_protocol::abi::IShapeCollection as C;
@@ -17,7 +17,8 @@ pub(crate) const POINTER_TARGETS: [Address; 2] = [Address::repeat_byte(0xe1), Ad
 
 /// The address and code of each spare, for a deployment with this renderer and collection.
 pub(crate) fn contracts(renderer: Address, collection: Address) -> Vec<(Address, Bytes)> {
-    let mut contracts = vec![(SPARE_RENDERER, assemble(&forward_to(renderer)).into())];
+    let mut contracts =
+        vec![(SPARE_RENDERER, assemble(&forward_to(renderer)).into()), (SMART_WALLET, smart_wallet::code())];
     for (number, address) in (1..).zip(SPARE_COLLECTIONS) {
         contracts.push((address, collection_code(number, collection)));
     }

@@ -1,4 +1,4 @@
-use crate::{Choice, Operation, Traffic, spares};
+use crate::{Action, Choice, Operation, Traffic, spares};
 use alloy_primitives::{Address, Log, U256};
 use alloy_sol_types::SolCall;
 use serde_json::{Map, Value as Json, json};
@@ -55,6 +55,8 @@ pub struct World {
     pub traffic: Traffic,
     /// The logs of each transaction that had any, the deployment first.
     pub history: Vec<Vec<Log>>,
+    /// The time of each transaction in `history`. It moves only for packs and auctions.
+    pub times: Vec<u64>,
 }
 
 impl World {
@@ -62,9 +64,33 @@ impl World {
     pub fn new(seed: u64, ladder: Ladder) -> Self {
         let setup = Setup::read(setup_line(ladder)).expect("the set-up is valid");
         let (sandbox, deployment) = Sandbox::new(&setup).expect("the contracts deploy");
-        let mut traffic = Traffic::new(seed, ladder, RENDERER, COLLECTION);
+        let mut traffic = Traffic::new(seed, ladder, SHAPES, RENDERER, COLLECTION);
         traffic.observe(&deployment.logs);
-        Self { sandbox, traffic, history: vec![deployment.logs] }
+        traffic.observe_time(sandbox.time());
+        Self { times: vec![sandbox.time()], sandbox, traffic, history: vec![deployment.logs] }
+    }
+
+    /// A world whose traffic is [`with_custody`](Traffic::with_custody), and whose accounts have given the approvals.
+    pub fn with_custody(mut self) -> Self {
+        self.traffic = self.traffic.with_custody();
+        while let Some(approval) = self.traffic.missing_approval() {
+            assert!(self.perform(approval).ok, "an approval cannot fail");
+        }
+        self
+    }
+
+    /// Gives the operations from now on this time.
+    pub fn set_time(&mut self, time: u64) {
+        self.sandbox.set_time(time);
+        self.traffic.observe_time(time);
+    }
+
+    /// Runs an action's operation at its time.
+    pub fn perform(&mut self, action: Action) -> Outcome {
+        if let Some(time) = action.time {
+            self.set_time(time);
+        }
+        self.run(action.operation)
     }
 
     /// Runs an operation.
@@ -73,26 +99,32 @@ impl World {
         self.traffic.observe(&outcome.logs);
         if !outcome.logs.is_empty() {
             self.history.push(outcome.logs.clone());
+            self.times.push(self.sandbox.time());
         }
         outcome
     }
 
     /// Runs the traffic's next operation.
     pub fn step(&mut self) -> Outcome {
-        let operation = self.traffic.operation();
-        self.run(operation)
+        let action = self.traffic.action();
+        self.perform(action)
     }
 
     /// Runs one operation for each choice, as from [`histories`](crate::histories). The world's seed plays no part.
     pub fn play(&mut self, choices: &[Choice]) {
         for choice in choices {
-            self.run(self.traffic.chosen(*choice));
+            self.perform(self.traffic.chosen_action(*choice));
         }
     }
 
     /// A read of the Shapes contract, or `None` if it reverts.
     pub fn view<C: SolCall>(&mut self, call: C) -> Option<C::Return> {
-        let outcome = self.run(Operation::new(ACCOUNTS[9].address, call));
+        self.view_at(SHAPES, call)
+    }
+
+    /// A read of any contract, or `None` if it reverts.
+    pub fn view_at<C: SolCall>(&mut self, contract: Address, call: C) -> Option<C::Return> {
+        let outcome = self.run(Operation::to(contract, ACCOUNTS[9].address, call));
         outcome.ok.then(|| C::abi_decode_returns(&outcome.output).expect("the result decodes"))
     }
 }

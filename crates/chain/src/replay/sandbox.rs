@@ -79,6 +79,22 @@ impl Sandbox {
         self.world.account(account, self.world.version()).balance
     }
 
+    /// Replaces an account's code.
+    pub fn set_code(&mut self, account: Address, code: Bytes) {
+        self.world.write(StateWrite::Code(account, code));
+    }
+
+    /// The time at which calls run.
+    pub fn time(&self) -> u64 {
+        self.block.timestamp
+    }
+
+    /// Runs the calls from now on at this time.
+    pub fn set_time(&mut self, time: u64) {
+        self.block.timestamp = time;
+        self.environment.set_block(&self.block);
+    }
+
     fn change_block(&mut self, change: &BlockChange) {
         let block = &mut self.block;
         block.number = change.number.unwrap_or(block.number);

@@ -252,12 +252,14 @@ fn dev_starts_with_a_history_and_leaves_nothing_behind() {
 
 #[test]
 fn the_abi_has_every_function_event_and_error() {
-    let abi: Vec<Json> = serde_json::from_str(&succeeds("abi")).unwrap();
-    let count = |kind: &str| abi.iter().filter(|item| item["type"] == kind).count();
-    let source = succeeds("abi --solidity");
-    assert_eq!(
-        ["function", "event", "error"].map(count),
-        ["    function ", "    event ", "    error "].map(|start| source.matches(start).count())
-    );
-    assert!(abi.iter().any(|item| item["name"] == "previewSplit"));
+    for (contract, function) in [("", "previewSplit"), ("packs", "mergePacks"), ("auction-house", "claimLot")] {
+        let abi: Vec<Json> = serde_json::from_str(&succeeds(&format!("abi {contract}"))).unwrap();
+        let count = |kind: &str| abi.iter().filter(|item| item["type"] == kind).count();
+        let source = succeeds(&format!("abi {contract} --solidity"));
+        assert_eq!(
+            ["function", "event", "error"].map(count),
+            ["    function ", "    event ", "    error "].map(|start| source.matches(start).count())
+        );
+        assert!(abi.iter().any(|item| item["name"] == function));
+    }
 }

@@ -1,15 +1,17 @@
 //! Random operations that are nearly all valid.
 
+mod custody;
 mod holdings;
 mod presentation;
 mod tokens;
 
 use crate::{
-    Choice, Operation, OperationKind, Target,
-    choice::{PRESENTATION_KINDS, TOKEN_KINDS, repeat_by_weight},
+    Action, Choice, Operation, OperationKind, PACKS, Target,
+    choice::{CUSTODY_KINDS, PRESENTATION_KINDS, TOKEN_KINDS, repeat_by_weight},
 };
 use alloy_primitives::{Address, Log, U256};
 use alloy_sol_types::SolEventInterface;
+use custody::{Custody, Draw};
 use fastrand::Rng;
 use presentation::Presentation;
 use shapes_chain::ACCOUNTS;
@@ -27,6 +29,7 @@ const ATTEMPTS_PER_CHOICE: usize = 32;
 
 static TOKEN_DRAWS: LazyLock<Vec<OperationKind>> = LazyLock::new(|| repeat_by_weight(&TOKEN_KINDS));
 static PRESENTATION_DRAWS: LazyLock<Vec<OperationKind>> = LazyLock::new(|| repeat_by_weight(&PRESENTATION_KINDS));
+static CUSTODY_DRAWS: LazyLock<Vec<OperationKind>> = LazyLock::new(|| repeat_by_weight(&CUSTODY_KINDS));
 
 /// Random operations by the dev chain's accounts, nearly all of them valid. It learns the state from the logs.
 #[derive(Clone)]
@@ -37,23 +40,41 @@ pub struct Traffic {
     /// Apart from `token_rng`, so that a seed gives the same operations on tokens with and without the others.
     presentation_rng: Rng,
     changes_presentation: bool,
+    custody: Custody,
+    custody_rng: Rng,
+    uses_custody: bool,
 }
 
 impl Traffic {
     /// For a fresh deployment with the dev chain's fee, and with the spare contracts in place.
-    pub(crate) fn new(seed: u64, ladder: Ladder, renderer: Address, collection: Address) -> Self {
+    pub(crate) fn new(seed: u64, ladder: Ladder, shapes: Address, renderer: Address, collection: Address) -> Self {
         Self {
             tokens: Tokens::new(ladder),
             token_rng: Rng::with_seed(seed),
             presentation: Presentation::new(renderer, collection),
             presentation_rng: Rng::with_seed(!seed),
             changes_presentation: true,
+            custody: Custody::new(shapes),
+            custody_rng: Rng::with_seed(seed.rotate_left(32) ^ 1),
+            uses_custody: false,
         }
     }
 
     /// Traffic that makes no changes to the text, the collection, the renderer, the pointers or the locks.
     pub fn tokens_only(self) -> Self {
         Self { changes_presentation: false, ..self }
+    }
+
+    /// Traffic of which about half is about packs and auctions. It starts with the approvals that those need.
+    ///
+    /// Auctions need time to pass, so run it by `step`, `play` or `perform`, of a [`World`](crate::World) or an
+    /// [`Rpc`](crate::Rpc).
+    pub fn with_custody(self) -> Self {
+        Self { uses_custody: true, ..self }
+    }
+
+    pub(crate) fn uses_custody(&self) -> bool {
+        self.uses_custody
     }
 
     /// The live ids.
@@ -63,14 +84,54 @@ impl Traffic {
 
     /// Takes in a transaction's logs.
     pub fn observe(&mut self, logs: &[Log]) {
-        for event in logs.iter().filter_map(|log| Event::decode_raw_log(log.topics(), &log.data.data).ok()) {
-            self.tokens.observe(&event);
-            self.presentation.observe(&event);
+        for log in logs {
+            self.custody.observe(log);
+            // A pack's `Transfer` looks like a Shape's.
+            if log.address != PACKS
+                && let Ok(event) = Event::decode_raw_log(log.topics(), &log.data.data)
+            {
+                self.tokens.observe(&event);
+                self.presentation.observe(&event);
+            }
         }
     }
 
-    /// The next operation.
+    /// Takes in the time of the newest block.
+    pub(crate) fn observe_time(&mut self, now: u64) {
+        self.custody.now = now;
+    }
+
+    /// The next action.
+    pub fn action(&mut self) -> Action {
+        if let Some(approval) = self.missing_approval() {
+            return approval;
+        }
+        if !self.uses_custody || self.custody_rng.bool() {
+            return self.shapes_operation().into();
+        }
+        loop {
+            let rng = &mut self.custody_rng;
+            let kind = draw(&CUSTODY_DRAWS, rng);
+            if let Some(action) = (Draw { custody: &self.custody, tokens: &self.tokens, rng }).action(kind) {
+                return action;
+            }
+        }
+    }
+
+    /// The next action's operation.
     pub fn operation(&mut self) -> Operation {
+        self.action().operation
+    }
+
+    /// An approval that packs and auctions need before any choice is played, while one is missing.
+    pub fn missing_approval(&self) -> Option<Action> {
+        if !self.uses_custody {
+            return None;
+        }
+        Draw { custody: &self.custody, tokens: &self.tokens, rng: &mut Rng::with_seed(0) }.missing_approval()
+    }
+
+    fn shapes_operation(&mut self) -> Operation {
         if let Some(operation) = self.occasional_presentation_change() {
             return operation;
         }
@@ -97,8 +158,20 @@ impl Traffic {
         self.presentation.operation(kind, rng)
     }
 
-    /// The operation that a choice stands for in the present state. The traffic's own seed plays no part.
+    /// The action that a choice stands for in the present state. The traffic's own seed plays no part.
+    pub fn chosen_action(&self, choice: Choice) -> Action {
+        let mut draw = Draw { custody: &self.custody, tokens: &self.tokens, rng: &mut Rng::with_seed(choice.seed) };
+        let attempts = if self.uses_custody { ATTEMPTS_PER_CHOICE } else { 0 };
+        let action = (0..attempts).find_map(|_| draw.action(choice.kind));
+        action.unwrap_or_else(|| self.chosen_shapes_operation(choice).into())
+    }
+
+    /// The operation of the [`chosen_action`](Self::chosen_action).
     pub fn chosen(&self, choice: Choice) -> Operation {
+        self.chosen_action(choice).operation
+    }
+
+    fn chosen_shapes_operation(&self, choice: Choice) -> Operation {
         let rng = &mut Rng::with_seed(choice.seed);
         if let Some(operation) = self.presentation.operation(choice.kind, rng) {
             return operation;

@@ -31,7 +31,7 @@ impl Participants {
 #[derive(Clone)]
 pub(super) struct Tokens {
     pub(super) holdings: Holdings,
-    ladder: Ladder,
+    pub(super) ladder: Ladder,
     mint_fee: U256,
 }
 
@@ -45,6 +45,12 @@ impl Tokens {
         if let Event::MintFeeUpdated(update) = event {
             self.mint_fee = update.newFee;
         }
+    }
+
+    /// What it costs to mint so many Shapes of each denomination.
+    pub(super) fn mint_price(&self, counts: &[u64; 9]) -> U256 {
+        let prices = Denomination::ALL.map(|denomination| self.ladder.wei(denomination) + self.mint_fee);
+        prices.iter().zip(counts).map(|(price, count)| price * U256::from(*count)).sum()
     }
 
     /// `None` if the sender lacks the Shapes for it, or if the kind is not about tokens or fees.
