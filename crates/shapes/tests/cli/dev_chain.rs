@@ -5,8 +5,11 @@ use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::{SolCall, SolError};
 use serde_json::{Value as Json, json};
 use shapes_chain::ACCOUNTS;
-use shapes_protocol::{Denomination, Ladder, abi::IShapes as I};
-use shapes_testkit::{Http, Operation, Rpc};
+use shapes_protocol::{
+    Denomination, Ladder,
+    abi::{IShapeAuctionHouse as House, IShapePacks as Packs, IShapes as I},
+};
+use shapes_testkit::{AUCTION_HOUSE, Http, Operation, PACKS, Rpc};
 use std::{fs, io::Write};
 use tempfile::TempDir;
 
@@ -248,6 +251,22 @@ fn dev_starts_with_a_history_and_leaves_nothing_behind() {
     process.signal("INT");
     assert!(process.exit_status().success());
     assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn the_sample_has_packs_and_an_auction_without_new_ids_or_nonces() {
+    let dev = Dev::run(shapes("dev --rpc-port 0 --port 0 --ladder test"));
+    let rpc = &dev.rpc;
+    assert_eq!(rpc.view(I::totalMintedCall), U256::from(101));
+    let nonce = |account: Address| quantity(&rpc.call("eth_getTransactionCount", json!([account, "latest"])));
+    assert_eq!(ACCOUNTS.map(|account| nonce(account.address)), [7, 17, 7, 7, 9, 0, 0, 0, 0, 0]);
+
+    let customer = ACCOUNTS[4].address;
+    assert_eq!(rpc.view_at(PACKS, Packs::totalSupplyCall), U256::from(2));
+    assert_eq!(rpc.view_at(PACKS, Packs::ownerOfCall { tokenId: U256::ONE }), customer);
+    assert_eq!(rpc.view_at(PACKS, Packs::claimantOfCall { packId: U256::from(3) }), customer);
+    let auction = rpc.view_at(AUCTION_HOUSE, House::auctionsCall { auctionId: U256::ZERO });
+    assert!(auction.highestUnits == 11 && auction.endTime > rpc.time() + 6 * 24 * 60 * 60);
 }
 
 #[test]

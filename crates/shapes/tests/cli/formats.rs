@@ -3,13 +3,12 @@
 use crate::support::{
     Chain, Index, Provider, Quirk, Rows, Store, assert_equals_fresh_sync, exports, fresh_sync, in_repository, succeeds,
 };
-use alloy_primitives::{Bytes, U256};
-use alloy_sol_types::SolCall;
+use alloy_primitives::U256;
 use flate2::read::GzDecoder;
 use serde_json::{Value as Json, json};
 use shapes_chain::ACCOUNTS;
 use shapes_protocol::abi::{IShapeAuctionHouse, IShapePacks, IShapes};
-use shapes_testkit::{AUCTION_HOUSE, Operation, PACKS, Target};
+use shapes_testkit::{AUCTION_HOUSE, Operation, PACKS};
 use std::{fs::File, io, path::Path};
 use tempfile::TempDir;
 
@@ -115,13 +114,9 @@ fn format_1_with_text_changes_opens_whole_and_goes_on() {
 #[test]
 fn a_chain_of_format_1_gains_packs_and_auctions_and_keeps_them() {
     let Kept { chain, scratch, .. } = Kept::open("v1");
-    let read = |chain: &Chain, to, data: Vec<u8>| {
-        let word = chain.call("eth_call", json!([{ "to": to, "data": Bytes::from(data) }]));
-        serde_json::from_value::<U256>(word).unwrap()
-    };
     let totals = |chain: &Chain| {
-        let packs = read(chain, PACKS, IShapePacks::totalMintedCall.abi_encode());
-        (packs, read(chain, AUCTION_HOUSE, IShapeAuctionHouse::auctionCountCall.abi_encode()))
+        let packs = chain.view_at(PACKS, IShapePacks::totalMintedCall);
+        (packs, chain.view_at(AUCTION_HOUSE, IShapeAuctionHouse::auctionCountCall))
     };
     let deployment = chain.call("shapes_deployment", json!([]));
     assert_eq!([&deployment["packs"], &deployment["auctionHouse"]], [&json!(PACKS), &json!(AUCTION_HOUSE)]);
@@ -133,9 +128,9 @@ fn a_chain_of_format_1_gains_packs_and_auctions_and_keeps_them() {
     let list =
         IShapeAuctionHouse::createAuction_1Call { nft: PACKS, tokenId: U256::ONE, duration: 60, ..Default::default() };
     for operation in [
-        Operation { to: Target::Other(PACKS), value: price, ..Operation::new(owner, create) },
-        Operation { to: Target::Other(PACKS), ..Operation::new(owner, approve) },
-        Operation { to: Target::Other(AUCTION_HOUSE), ..Operation::new(owner, list) },
+        Operation { value: price, ..Operation::to(PACKS, owner, create) },
+        Operation::to(PACKS, owner, approve),
+        Operation::to(AUCTION_HOUSE, owner, list),
     ] {
         assert_eq!(chain.send(&operation)["status"], "0x1");
     }

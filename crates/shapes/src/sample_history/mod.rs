@@ -1,8 +1,11 @@
 //! The transactions with which `shapes dev` starts.
 
+mod custody;
+
 use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::SolCall;
 use anyhow::{Result, ensure};
+use custody::{DEALER, DEALERS_DENOMINATIONS};
 use serde::Deserialize;
 use serde_json::json;
 use shapes_chain::{ACCOUNTS, Node, RpcServer};
@@ -20,7 +23,12 @@ pub(crate) fn send(node: &Node) -> Result<()> {
     let [deployer, composer, splitter, collector, whale] =
         [0, 1, 2, 3, 4].map(|index| Holder { node, rpc, address: ACCOUNTS[index].address });
 
-    for denomination in Denomination::ALL {
+    let (dealt, kept) = Denomination::ALL.split_at(DEALERS_DENOMINATIONS);
+    let mut stock = Vec::new();
+    for denomination in dealt {
+        stock.extend(whale.mint_to(DEALER, denomination.index(), 2)?);
+    }
+    for &denomination in kept {
         whale.mint(denomination.index(), if denomination < Denomination::MAX { 2 } else { 1 })?;
     }
     deployer.mint(ONE, 9)?;
@@ -51,7 +59,8 @@ pub(crate) fn send(node: &Node) -> Result<()> {
     let pieces = collector.split(mixed, &[FIVE; 2])?;
     collector.transfer(pieces[1], deployer.address)?;
     splitter.send(I::redeemCall { tokenId: crumbs[5].0 }, U256::ZERO)?;
-    Ok(())
+
+    custody::send(&whale, &stock)
 }
 
 struct Holder<'a> {
@@ -62,10 +71,14 @@ struct Holder<'a> {
 
 impl Holder<'_> {
     fn mint(&self, index: u8, quantity: usize) -> Result<Vec<TokenId>> {
+        self.mint_to(self.address, index, quantity)
+    }
+
+    fn mint_to(&self, to: Address, index: u8, quantity: usize) -> Result<Vec<TokenId>> {
         let amount = self.node.ladder().wei(Denomination::from_index(index)?);
-        let fee = self.call(&I::mintFeeCall, U256::ZERO)?;
+        let fee = self.call(self.node.contracts().shapes, &I::mintFeeCall, U256::ZERO)?;
         let price = (amount + fee) * U256::from(quantity);
-        let first = self.send(I::mintBatchCall { amountWei: amount, quantity: U256::from(quantity) }, price)?;
+        let first = self.send(I::mintBatchToCall { amountWei: amount, quantity: U256::from(quantity), to }, price)?;
         Ok(TokenId(first).onwards().take(quantity).collect())
     }
 
@@ -95,22 +108,26 @@ impl Holder<'_> {
         Ok(())
     }
 
-    fn call<C: SolCall>(&self, call: &C, value: U256) -> Result<C::Return> {
-        let output = Bytes::deserialize(self.rpc.request("eth_call", self.params(call, value))?)?;
+    fn call<C: SolCall>(&self, to: Address, call: &C, value: U256) -> Result<C::Return> {
+        let output = Bytes::deserialize(self.rpc.request("eth_call", self.params(to, call, value))?)?;
         Ok(C::abi_decode_returns(&output)?)
     }
 
-    /// A transaction shows no result, so that is taken from a call just before.
+    /// Sends to Shapes.
     fn send<C: SolCall>(&self, call: C, value: U256) -> Result<C::Return> {
-        let result = self.call(&call, value)?;
-        let hash = self.rpc.request("eth_sendTransaction", self.params(&call, value))?;
+        self.send_to(self.node.contracts().shapes, call, value)
+    }
+
+    /// A transaction shows no result, so that is taken from a call just before.
+    fn send_to<C: SolCall>(&self, to: Address, call: C, value: U256) -> Result<C::Return> {
+        let result = self.call(to, &call, value)?;
+        let hash = self.rpc.request("eth_sendTransaction", self.params(to, &call, value))?;
         let receipt = self.rpc.request("eth_getTransactionReceipt", json!([hash]))?;
         ensure!(receipt["status"] == "0x1", "the sample history's {} failed", C::SIGNATURE);
         Ok(result)
     }
 
-    fn params(&self, call: &impl SolCall, value: U256) -> serde_json::Value {
-        let to = self.node.contracts().shapes;
+    fn params(&self, to: Address, call: &impl SolCall, value: U256) -> serde_json::Value {
         let data = Bytes::from(call.abi_encode());
         json!([{ "from": self.address, "to": to, "value": value, "data": data, "gas": "0x1000000" }])
     }
