@@ -3,6 +3,7 @@ use alloy_primitives::{Address, Bytes, Log, U64};
 use alloy_sol_types::SolCall;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
+use shapes_chain::{Config, Node, RpcServer};
 use shapes_protocol::{Ladder, abi::IShapes};
 
 /// A dev chain's JSON-RPC. It panics on any failure that it does not return.
@@ -21,6 +22,15 @@ impl Rpc {
         let mut rpc = Self { http: Http::default(), url: url.into(), shapes: Address::ZERO };
         rpc.shapes = rpc.deployed("shapes");
         rpc
+    }
+
+    /// Serves a new dev chain from this process, until the process ends.
+    pub fn of_new_chain() -> Self {
+        let router = RpcServer::new(Node::open(&Config::default()).expect("nothing is stored")).into_router();
+        let listener = Http::runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).expect("a free port");
+        let url = format!("http://{}", listener.local_addr().expect("the listener is bound"));
+        Http::runtime().spawn(async { axum::serve(listener, router).await });
+        Self::new(&url)
     }
 
     fn deployed(&self, contract: &str) -> Address {

@@ -4,15 +4,14 @@ use alloy_primitives::{Address, Log};
 use alloy_sol_types::{SolCall, SolEvent};
 use proptest::test_runner::{TestCaseError, TestError, TestRunner};
 use serde_json::json;
-use shapes_chain::{ACCOUNTS, Config, Node, RpcServer};
+use shapes_chain::ACCOUNTS;
 use shapes_protocol::{
     Ladder,
     abi::{IShapeCollection as C, IShapes as I},
     events::Event,
 };
 use shapes_testkit::{
-    Http, Operation, OperationKind, Rpc, SHAPES, SPARE_COLLECTIONS, SPARE_RENDERER, Target, World, histories,
-    property_config,
+    Operation, OperationKind, Rpc, SHAPES, SPARE_COLLECTIONS, SPARE_RENDERER, Target, World, histories, property_config,
 };
 use std::{cell::RefCell, collections::BTreeSet};
 
@@ -71,11 +70,7 @@ fn seeded_histories_make_every_change_and_lock_only_after_many() {
 
 #[test]
 fn traffic_makes_every_change_and_lock_on_a_dev_chain_too() {
-    let router = RpcServer::new(Node::open(&Config::default()).unwrap()).into_router();
-    let listener = Http::runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    Http::runtime().spawn(async { axum::serve(listener, router).await });
-    let rpc = Rpc::new(&url);
+    let rpc = Rpc::of_new_chain();
     // Each new traffic must learn from the logs what is set and locked by then.
     for seed in 1..5 {
         let head = rpc.head();

@@ -2,7 +2,7 @@ use alloy_primitives::{Address, Log, U256};
 use alloy_sol_types::{SolEvent, SolEventInterface, SolInterface};
 use proptest::{prelude::*, sample::select, test_runner::TestRunner};
 use serde_json::json;
-use shapes_chain::{ACCOUNTS, Config, Node, RpcServer};
+use shapes_chain::ACCOUNTS;
 use shapes_protocol::{
     Ladder,
     abi::{
@@ -12,7 +12,7 @@ use shapes_protocol::{
     },
 };
 use shapes_testkit::{
-    AUCTION_HOUSE, Http, PACKS, Rpc, SHAPES, SMART_WALLET, Target, World, histories_with_custody, property_config,
+    AUCTION_HOUSE, PACKS, Rpc, SHAPES, SMART_WALLET, Target, World, histories_with_custody, property_config,
 };
 use std::{cell::Cell, collections::BTreeSet};
 
@@ -148,11 +148,7 @@ fn seeded_traffic_succeeds_in_every_function_that_writes() {
 
 #[test]
 fn new_traffic_takes_up_the_packs_and_auctions_of_a_dev_chain() {
-    let router = RpcServer::new(Node::open(&Config::default()).unwrap()).into_router();
-    let listener = Http::runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    Http::runtime().spawn(async { axum::serve(listener, router).await });
-    let rpc = Rpc::new(&url);
+    let rpc = Rpc::of_new_chain();
     for seed in 1..4 {
         let mut traffic = rpc.traffic(seed).with_custody();
         for _ in 0..200 {
