@@ -2,7 +2,7 @@
 
 use crate::{comma, words::excerpt};
 use alloy_primitives::U256;
-use shapes_protocol::{Denomination, Ladder};
+use shapes_protocol::{Denomination, Ladder, custody};
 
 /// The most Shapes that a list may ask for: ten times the largest split.
 pub const MOST_SHAPES: usize = 100_000;
@@ -174,15 +174,16 @@ pub(crate) fn units_of(rung: Denomination) -> u64 {
 }
 
 /// The fewest Shapes that make an amount: each rung that is needed, largest first, with its count.
-pub(crate) fn fewest_shapes(mut units: u64) -> impl Iterator<Item = (Denomination, u64)> {
-    let mut counts = Vec::new();
-    for rung in Denomination::ALL.into_iter().rev() {
-        if units >= units_of(rung) {
-            counts.push((rung, units / units_of(rung)));
-            units %= units_of(rung);
-        }
+pub(crate) fn fewest_shapes(units: u64) -> impl Iterator<Item = (Denomination, u64)> {
+    Denomination::ALL.into_iter().zip(custody::fewest_shapes(units)).rev().filter(|(_, count)| *count > 0)
+}
+
+/// The fewest Shapes that make an amount, one by one and largest first.
+pub fn fewest_denominations(units: u64) -> Result<Vec<Denomination>, AmountError> {
+    if fewest_shapes(units).map(|(_, count)| count).sum::<u64>() > MOST_SHAPES as u64 {
+        return Err(AmountError::TooManyShapes);
     }
-    counts.into_iter()
+    Ok(fewest_shapes(units).flat_map(|(rung, count)| (0..count).map(move |_| rung)).collect())
 }
 
 fn fewest_list(units: u64, ladder: Ladder) -> String {

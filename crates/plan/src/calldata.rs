@@ -49,5 +49,6 @@ pub fn calldata(steps: &[Step], from: Address, ladder: Ladder) -> Bytes {
         (Step::Redeem { .. }, Some(recipient)) => I::redeemBatchToCall { tokenIds: ids, recipient }.abi_encode(),
         (Step::BurnBacking { .. }, _) => I::burnBackingCall { tokenId: first }.abi_encode(),
         (Step::Configure { setting }, _) => setting.calldata(),
+        (Step::Custody { custodian, call, shapes }, _) => call.calldata(*custodian, shapes, from, ladder),
     })
 }

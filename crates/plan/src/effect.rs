@@ -1,6 +1,6 @@
 //! What a step does, and what a holder should know before agreeing to it.
 
-use crate::{Pointer, Step};
+use crate::{Pointer, Step, custody::PackId};
 use alloy_primitives::Address;
 use shapes_protocol::{Token, TokenId};
 use std::{collections::BTreeSet, fmt};
@@ -70,6 +70,14 @@ pub enum Warning {
     LocksPresentation,
     TransfersAdmin(Address),
     RenouncesAdmin,
+    EntrustsOwnerToken,
+    GivesPackedOwnerToken,
+    EndsPack(PackId),
+    CommitsLot,
+    ReserveBelowBacking,
+    CommitsBid,
+    RaisesOwnBid,
+    UnknownCollection(Address),
 }
 
 impl fmt::Display for Warning {
@@ -114,6 +122,22 @@ impl fmt::Display for Warning {
             Self::RenouncesAdmin => {
                 write!(f, "The contract is left without an admin for good: nobody can change its settings again.")
             }
+            Self::EntrustsOwnerToken => {
+                write!(f, "The owner token leaves this wallet: whatever holds it is the Shapes contract's owner.")
+            }
+            Self::GivesPackedOwnerToken => write!(f, "The owner token is in a pack that is given away."),
+            Self::EndsPack(pack) => write!(f, "Pack {pack} is destroyed for good."),
+            Self::CommitsLot => write!(f, "Once there is a bid, the auction cannot be cancelled."),
+            Self::ReserveBelowBacking => {
+                write!(f, "The reserve is below the ETH in the lot, so someone could win it for less and redeem it.")
+            }
+            Self::CommitsBid => write!(f, "A bid cannot be taken back unless it is outbid."),
+            Self::RaisesOwnBid => write!(f, "This account leads already, so it raises its own bid."),
+            Self::UnknownCollection(collection) => write!(
+                f,
+                "{collection} is an unknown collection, neither Shapes nor a known packs contract: its token may be \
+                 an imitation, hold no ETH, or never leave the house."
+            ),
         }
     }
 }

@@ -3,6 +3,7 @@
 use crate::{
     FailedCheck, Permissions,
     amount::{MOST_SHAPES, units_as_ether, units_of},
+    custody::CustodyError,
     words::{count, counted},
 };
 use shapes_protocol::{Denomination, Ladder, Refusal, TokenId};
@@ -53,6 +54,8 @@ pub enum PlanError {
     PiecesDoNotFit { piece_units: u64, wanted_units: u64, ladder: Ladder },
     #[error("that takes {} mints, and a plan may make at most {}", count(*.mints), count(MOST_SHAPES as u64))]
     TooManyMints { mints: u64 },
+    #[error("{0}")]
+    Custody(CustodyError),
     #[error("the plan failed its own check ({0}); nothing was sent, please report this")]
     FailedCheck(FailedCheck),
 }
@@ -60,6 +63,12 @@ pub enum PlanError {
 impl From<FailedCheck> for PlanError {
     fn from(check: FailedCheck) -> Self {
         Self::FailedCheck(check)
+    }
+}
+
+impl From<CustodyError> for PlanError {
+    fn from(error: CustodyError) -> Self {
+        Self::Custody(error)
     }
 }
 

@@ -26,9 +26,26 @@ pub(crate) const TEXT: Cost = Cost { fixed: 800_000, each: 1_200 };
 /// A split reads every donor of its parent's newest record.
 pub(crate) const DONOR: u64 = 10_000;
 
+// The designer measured neither packs nor the house, so the figures below are bounds from the EVM's prices.
+/// A new pack, an addition or a bid, for each Shape that it pulls.
+pub(crate) const INTAKE: Cost = Cost { fixed: 260_000, each: 120_000 };
+/// A mint of one denomination by a packs contract or a house, which also notes each Shape.
+pub(crate) const MINT_INTO_CUSTODY: Cost = Cost { fixed: MINT.fixed, each: MINT.each + 56_000 };
+/// Shapes that leave a pack or an escrow.
+pub(crate) const RELEASE: Cost = Cost { fixed: 180_000, each: 30_000 };
+pub(crate) const REDEEM_FROM_PACK: Cost = Cost { fixed: 220_000, each: 45_000 };
+/// One pack that is merged into another, for each of its Shapes.
+pub(crate) const MERGE: Cost = Cost { fixed: 160_000, each: 40_000 };
+pub(crate) const CREATE_AUCTION: u64 = 400_000;
+
 impl Cost {
     pub(crate) const fn of(self, count: usize) -> u64 {
         self.fixed + self.each * count as u64
+    }
+
+    /// The cost of so many Shapes in all, where the fixed part is paid for each batch.
+    pub(crate) const fn in_batches(self, batches: usize, count: usize) -> u64 {
+        self.fixed * batches as u64 + self.each * count as u64
     }
 
     /// How many Shapes fit in this much gas, but never under five, with which any job can be staged. A step that is then

@@ -13,6 +13,7 @@ mod change;
 mod checks;
 mod comma;
 mod complete;
+pub mod custody;
 mod draft;
 mod effect;
 mod error;

@@ -1,6 +1,6 @@
 //! A finished plan.
 
-use crate::{Effect, PlanError, Result, Step, Wallet, checks, gas, results};
+use crate::{Effect, PlanError, Result, Step, Wallet, Warning, checks, gas, results};
 use alloy_primitives::map::HashSet;
 use shapes_protocol::{Token, TokenId};
 
@@ -46,6 +46,13 @@ impl Plan {
         Ok(plan)
     }
 
+    /// Adds to the last step a warning that the step alone does not show.
+    pub(crate) fn warn(&mut self, warning: Option<Warning>) {
+        if let Some(last) = self.transactions.iter_mut().flatten().next_back() {
+            last.warnings.extend(warning);
+        }
+    }
+
     /// Every step's effect, in order.
     pub fn effects(&self) -> impl DoubleEndedIterator<Item = &Effect> {
         self.transactions.iter().flatten()
@@ -79,12 +86,13 @@ impl Plan {
     /// How many of the first transactions can be exported unsigned.
     ///
     /// The id that a mint or a split issues is certain only once it is mined, so a plan that names one goes in rounds,
-    /// each planned anew. Transfers wait for the last round, so that a payment is made in full and only once.
+    /// each planned anew. Transfers and custody wait for the last round, so that they are made in full and only once.
     pub fn first_round(&self) -> usize {
         if !self.depends_on_new_ids() {
             return self.transactions.len();
         }
-        let must_wait = |effect: &Effect| self.names_new_id(effect) || matches!(effect.step, Step::Transfer { .. });
+        let gives = |effect: &Effect| matches!(effect.step, Step::Transfer { .. } | Step::Custody { .. });
+        let must_wait = |effect: &Effect| self.names_new_id(effect) || gives(effect);
         self.transactions.iter().take_while(|effects| !effects.iter().any(must_wait)).count()
     }
 

@@ -1,10 +1,13 @@
 //! A contract's revert, decoded and in plain words.
 
-use crate::amount::ether;
+use crate::{amount::ether, custody};
 use alloy_sol_types::{SolError, SolInterface};
 use shapes_protocol::{
     Denomination, Ladder,
-    abi::{IShapeCollection::InvalidCopy, IShapes::IShapesErrors as E},
+    abi::{
+        IShapeAuctionHouse::IShapeAuctionHouseErrors, IShapeCollection::InvalidCopy, IShapePacks::IShapePacksErrors,
+        IShapes::IShapesErrors as E,
+    },
 };
 use std::fmt;
 
@@ -24,6 +27,10 @@ pub struct Revert {
 pub enum RevertReason {
     /// One of the Shapes contract's errors.
     Shapes(Box<E>),
+    /// An error of a packs contract that Shapes does not have.
+    Packs(Box<IShapePacksErrors>),
+    /// An error of an auction house that neither of those has.
+    House(Box<IShapeAuctionHouseErrors>),
     /// The collection refuses this field of its text. Its other errors are the same as those of Shapes.
     InvalidCopy(u8),
     /// Another contract's `Error(string)`.
@@ -37,6 +44,10 @@ impl Revert {
     pub fn decode(data: &[u8], ladder: Ladder) -> Self {
         let reason = if let Ok(error) = E::abi_decode(data) {
             RevertReason::Shapes(Box::new(error))
+        } else if let Ok(error) = IShapePacksErrors::abi_decode(data) {
+            RevertReason::Packs(Box::new(error))
+        } else if let Ok(error) = IShapeAuctionHouseErrors::abi_decode(data) {
+            RevertReason::House(Box::new(error))
         } else if let Ok(error) = InvalidCopy::abi_decode(data) {
             RevertReason::InvalidCopy(error.field)
         } else if let Ok(revert) = alloy_sol_types::Revert::abi_decode(data) {
@@ -52,6 +63,8 @@ impl fmt::Display for Revert {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.reason {
             RevertReason::Shapes(error) => f.write_str(&explain(error, self.ladder)),
+            RevertReason::Packs(error) => f.write_str(&custody::explain_packs_error(error)),
+            RevertReason::House(error) => f.write_str(&custody::explain_house_error(error, self.ladder)),
             RevertReason::InvalidCopy(field) => f.write_str(&explain_invalid_copy(*field)),
             RevertReason::Message(message) => {
                 write!(f, "a contract refused, saying {message:?}; if it is the recipient, choose another")

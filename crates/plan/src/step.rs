@@ -1,6 +1,10 @@
 //! The operations that a plan is made of.
 
-use crate::{Setting, amount, ids, stored};
+use crate::{
+    Setting, amount,
+    custody::{Call, Subject},
+    ids, stored,
+};
 use alloy_primitives::{Address, U256};
 use serde::{Deserialize, Serialize};
 use shapes_protocol::{Denomination, Ladder, TokenId};
@@ -61,6 +65,14 @@ pub enum Step {
     Configure {
         setting: Setting,
     },
+    /// A call to a packs contract or a house, or an approval of one, with the Shapes that it moves or approves. The
+    /// wallet must list them, even if they come out of custody.
+    Custody {
+        custodian: Address,
+        call: Call,
+        #[serde(with = "stored::ids")]
+        shapes: Vec<TokenId>,
+    },
 }
 
 impl Step {
@@ -75,6 +87,7 @@ impl Step {
             Self::Redeem { .. } => "redeem",
             Self::BurnBacking { .. } => "burn-backing",
             Self::Configure { setting } => setting.name(),
+            Self::Custody { call, .. } => call.name(),
         }
     }
 
@@ -89,6 +102,7 @@ impl Step {
             | Self::Redeem { id, .. }
             | Self::BurnBacking { id }
             | Self::Configure { setting: Setting::Approve { id, .. } } => vec![*id],
+            Self::Custody { shapes, .. } => shapes.clone(),
             Self::Mint { .. } | Self::Configure { .. } => Vec::new(),
         }
     }
@@ -109,9 +123,30 @@ impl Step {
             | Self::Redeem { id, .. }
             | Self::BurnBacking { id }
             | Self::Configure { setting: Setting::Approve { id, .. } } => *id = replace(*id),
+            Self::Custody { shapes, .. } => {
+                for id in shapes {
+                    *id = replace(*id);
+                }
+            }
             Self::Mint { .. } | Self::Configure { .. } => {}
         }
         step
+    }
+
+    /// The step's call, if it is to a packs contract or a house.
+    pub const fn custody_call(&self) -> Option<&Call> {
+        match self {
+            Self::Custody { call, .. } => Some(call),
+            _ => None,
+        }
+    }
+
+    /// The pack or the auction that the step names, with its contract.
+    pub fn subject(&self) -> Option<(Address, Subject)> {
+        match self {
+            Self::Custody { custodian, call, .. } => Some((*custodian, call.subject()?)),
+            _ => None,
+        }
     }
 
     /// Who gets what the step gives, if not the sender.
@@ -119,6 +154,7 @@ impl Step {
         match *self {
             Self::Mint { to, .. } | Self::Decompose { to, .. } | Self::Split { to, .. } | Self::Redeem { to, .. } => to,
             Self::Transfer { to, .. } | Self::TransferFrom { to, .. } => Some(to),
+            Self::Custody { ref call, .. } => call.recipient(),
             Self::Compose { .. } | Self::BurnBacking { .. } | Self::Configure { .. } => None,
         }
     }
@@ -127,15 +163,18 @@ impl Step {
     pub const fn contract(&self, shapes: Address) -> Address {
         match *self {
             Self::Configure { setting: Setting::Text { collection, .. } } => collection,
+            Self::Custody { custodian, ref call, .. } => call.contract(custodian, shapes),
             _ => shapes,
         }
     }
 
     /// The wei that the step sends along.
     pub fn value(&self, ladder: Ladder, mint_fee: U256) -> U256 {
+        let price = |denomination| ladder.wei(denomination).saturating_add(mint_fee);
         match *self {
-            Self::Mint { denomination, quantity, .. } => {
-                ladder.wei(denomination).saturating_add(mint_fee).saturating_mul(U256::from(quantity))
+            Self::Mint { denomination, quantity, .. } => price(denomination).saturating_mul(U256::from(quantity)),
+            Self::Custody { ref call, .. } => {
+                call.mints().into_iter().map(price).fold(U256::ZERO, U256::saturating_add)
             }
             _ => U256::ZERO,
         }
@@ -149,6 +188,10 @@ impl Step {
             Self::Split { id, outputs, .. } => format!("#{id} into {}", amount::list(outputs, ladder)),
             Self::TransferFrom { id, from, .. } => format!("#{id} from {from}"),
             Self::Configure { setting } => return setting.describe(),
+            Self::Custody { custodian, call, shapes } => {
+                let recipient = call.recipient().map(|to| format!(", for {to}")).unwrap_or_default();
+                return call.describe(*custodian, shapes, ladder) + &recipient;
+            }
             _ => ids::list(&self.ids()),
         };
         format!("{} {what}{}", self.name(), self.recipient().map(|to| format!(" to {to}")).unwrap_or_default())

@@ -91,6 +91,7 @@ impl Wallet {
                 effect.gas = setting.gas();
                 effect.warnings.extend(setting.warning());
             }
+            Step::Custody { custodian, call, shapes } => self.call_custodian(custodian, &call, &shapes, &mut effect)?,
         }
         if effect.step.recipient().is_some() {
             let has_left = |token: &Token| !self.shapes.contains_key(&token.id);
@@ -130,7 +131,7 @@ impl Wallet {
         PlanError::ComposeOffLadder { units, with_fewer, ladder: self.ladder }
     }
 
-    fn mint(&mut self, quantity: u64, effect: &mut Effect) -> Result<()> {
+    pub(crate) fn mint(&mut self, quantity: u64, effect: &mut Effect) -> Result<()> {
         let count = usize::try_from(quantity).ok().filter(|count| *count <= MOST_SHAPES);
         let count = count.ok_or(PlanError::TooManyMints { mints: quantity })?;
         effect.gas = gas::MINT.of(count);
@@ -196,7 +197,7 @@ impl Wallet {
         Ok(())
     }
 
-    fn transfer(&mut self, id: TokenId, effect: &mut Effect) -> Result<()> {
+    pub(crate) fn transfer(&mut self, id: TokenId, effect: &mut Effect) -> Result<()> {
         let token = self.token(id)?;
         effect.gas = gas::TRANSFER;
         self.shapes.remove(&id);
@@ -204,13 +205,13 @@ impl Wallet {
         Ok(())
     }
 
-    fn redeem(&mut self, id: TokenId, effect: &mut Effect) -> Result<()> {
+    pub(crate) fn redeem(&mut self, id: TokenId, effect: &mut Effect) -> Result<()> {
         let token = self.token(id)?;
         if token.shape.is_black {
             return Err(self.refused(Refusal::TokenIsBlack(id)));
         }
         effect.gas = gas::REDEEM;
-        effect.units_gone = token.shape.backing_units().into();
+        effect.units_gone += u64::from(token.shape.backing_units());
         effect.warnings.push(Warning::Redeems(id));
         self.warn_of_ending(&token, effect);
 

@@ -1,5 +1,9 @@
-//! Numbers and typed text in sentences.
+//! Numbers, times and typed text in sentences.
 
+use std::time::{Duration, UNIX_EPOCH};
+
+/// The last second of the year 9999, after which a time has no date of the usual form.
+const LAST_DATE: u64 = 253_402_300_799;
 /// The most characters of typed text that a message repeats.
 const LONGEST_QUOTE: usize = 60;
 
@@ -14,6 +18,19 @@ pub fn count(number: u64) -> String {
 pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// Seconds since 1970 as `2026-12-29T21:51:12Z`.
+pub fn time(seconds: u64) -> String {
+    if seconds > LAST_DATE {
+        return format!("second {seconds}");
+    }
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds)).to_string()
+}
+
+/// Seconds as `1day 2h 5s`.
+pub fn duration(seconds: u64) -> String {
+    humantime::format_duration(Duration::from_secs(seconds)).to_string()
 }
 
 /// The start of what someone typed, short enough to quote in a message.

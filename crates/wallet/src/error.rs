@@ -1,11 +1,12 @@
 //! Why the wallet stopped.
 
-use crate::{Doubt, Fees};
+use crate::{CustodianKind, Doubt, Fees};
 use alloy_primitives::{Address, B256, U256};
 use shapes_plan::{
     Revert,
     amount::{ether, gwei, units_as_ether},
-    words::count,
+    custody::{AuctionId, PackId},
+    words::{count, counted},
 };
 use shapes_protocol::{Ladder, Refusal, TokenId};
 use shapes_rpc::{Fault, SetupError};
@@ -26,6 +27,10 @@ pub enum Error {
     UnknownDeployment { chain_id: u64 },
     #[error("there is no Shapes contract at {address} on chain {chain_id}")]
     NoContract { address: Address, chain_id: u64 },
+    #[error("there is no {kind} at {address} on chain {chain_id}")]
+    NoCustodian { kind: CustodianKind, address: Address, chain_id: u64 },
+    #[error("the {kind} at {address} holds the Shapes of {shapes}, not those of {ours}")]
+    CustodianOfOtherShapes { kind: CustodianKind, address: Address, shapes: Address, ours: Address },
 
     /// The node failed.
     #[error("{0}")]
@@ -44,6 +49,17 @@ pub enum Error {
     Reverted(Revert),
     #[error("Shape #{id} is held by {holder}, not by {account}")]
     HeldByAnother { id: TokenId, holder: Address, account: Address },
+    #[error("there is no pack {pack} in {contract}, which has made {}, with ids from 1", counted(*.count, "pack"))]
+    NoSuchPack { contract: Address, pack: PackId, count: u64 },
+    #[error("there is no auction {auction} in {house}, which has had {}, with ids from 0", counted(*.count, "auction"))]
+    NoSuchAuction { house: Address, auction: AuctionId, count: u64 },
+    #[error("{0} is not an ERC-721 collection")]
+    NotACollection(Address),
+    #[error(
+        "token {id} of {collection} {}",
+        .holder.map_or_else(|| "does not exist".into(), |holder| format!("is held by {holder}, not by {account}"))
+    )]
+    TokenNotHeld { collection: Address, id: U256, holder: Option<Address>, account: Address },
 
     #[error("{0}")]
     Journal(JournalError),
@@ -160,7 +176,7 @@ fn why_unknown(cause: Option<&Error>) -> String {
     cause.map_or_else(|| "it is not mined".into(), Error::to_string)
 }
 
-/// Something that a node says of a Shape, and that the rules cannot lead to.
+/// Something that a node says of a Shape or of a contract that holds some, and that the rules cannot lead to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message says what it means")]
 pub enum Impossibility {
@@ -170,6 +186,8 @@ pub enum Impossibility {
     DonorTooLarge { id: TokenId },
     #[error("a Shape is older than its parent")]
     OlderThanParent { id: TokenId, parent: TokenId },
+    #[error("{contract} counts {count} packs or auctions")]
+    TooManyIds { contract: Address, count: U256 },
 }
 
 impl From<Impossibility> for Error {

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod chain;
+mod custody;
 pub mod ens;
 mod error;
 mod fees;
@@ -22,6 +23,7 @@ mod state;
 mod wait;
 
 pub use chain::Client;
+pub use custody::{CustodianKind, Custodians, InCustody, Place};
 pub use error::{Error, Impossibility, JournalError, Result};
 pub use fees::{FeeWishes, Fees, Quote};
 pub use index::{Index, IndexFailure};

@@ -29,6 +29,7 @@ pub(crate) fn plan_error(error: &PlanError) -> String {
         | PlanError::ComposeOffLadder { .. }
         | PlanError::TooFewSingles { .. }
         | PlanError::PiecesDoNotFit { .. }
+        | PlanError::Custody(_)
         | PlanError::FailedCheck(_) => error.to_string(),
     }
 }

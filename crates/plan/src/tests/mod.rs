@@ -3,6 +3,7 @@
 mod brute_force;
 mod checks;
 mod complete;
+mod custody;
 mod goals;
 mod payments;
 mod rounds;

@@ -4,6 +4,7 @@ mod abi;
 mod admin;
 mod approve;
 mod archive;
+mod auction;
 mod breed;
 mod burn_backing;
 mod completions;
@@ -15,6 +16,7 @@ mod index;
 mod list;
 mod mint;
 mod node;
+mod pack;
 mod pay;
 mod pending;
 mod redeem;
@@ -49,6 +51,8 @@ pub(crate) enum Command {
     Reshape(reshape::Arguments),
     Pay(pay::Arguments),
     Breed(breed::Arguments),
+    Pack(pack::Arguments),
+    Auction(auction::Arguments),
     Approve(approve::Arguments),
     Admin(admin::Arguments),
     Pending(pending::Arguments),
@@ -80,6 +84,8 @@ impl Command {
             Self::Reshape(arguments) => arguments.run(),
             Self::Pay(arguments) => arguments.run(),
             Self::Breed(arguments) => arguments.run(),
+            Self::Pack(arguments) => arguments.run(),
+            Self::Auction(arguments) => arguments.run(),
             Self::Approve(arguments) => arguments.run(),
             Self::Admin(arguments) => arguments.run(),
             Self::Pending(arguments) => arguments.run(),

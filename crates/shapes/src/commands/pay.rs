@@ -100,6 +100,7 @@ fn payee(runner: &Runner, named: &Named, units: u64) -> Result<Payee> {
     ensure!(address != runner.from, "{named} is the paying account; use `shapes reshape` to make change");
     ensure!(!address.is_zero(), "the zero address cannot receive a Shape");
     ensure!(address != runner.client().address, "{named} is the Shapes contract, which cannot hold a Shape");
+    runner.check_recipient(address)?;
     let label = match named {
         Named::Ens(name) => name.clone(),
         _ => format!("{address:#x}"),

@@ -40,7 +40,7 @@ impl Arguments {
         }
         let ids = ids::distinct(&self.ids.join(" "))?;
         let runner = self.send.connect()?;
-        let to = runner.recipient(self.to.as_ref())?;
+        let to = runner.recipient_of_ether(self.to.as_ref())?;
         runner.run(&format!("redeem {}{}", command_line::ids(&ids), command_line::to(to)), |progress, gas_cap| {
             let ids = progress.untouched(&ids);
             runner.draft(&ids, gas_cap, |draft| draft.extend(ids.iter().map(|&id| Step::Redeem { id, to })))
@@ -50,7 +50,7 @@ impl Arguments {
     fn redeem_all(self) -> Result<()> {
         let keep = BTreeSet::from_iter(ids::many(&self.keep.join(","))?);
         let runner = self.send.connect()?;
-        let to = runner.recipient(self.to.as_ref())?;
+        let to = runner.recipient_of_ether(self.to.as_ref())?;
         runner.run(&format!("redeem --all{}", command_line::to(to)), |_, gas_cap| {
             let wallet = runner.holdings()?;
             // A mistyped id would let the Shape that was meant be destroyed.

@@ -1,9 +1,9 @@
-use crate::wallet::{NodeFlags, cards};
+use crate::wallet::{NodeFlags, cards, custody::place_json};
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 use shapes_plan::{Wallet, ids, words::counted};
 use shapes_protocol::{ComposeRecord, Denomination, Ladder, Token, TokenId, abi::IShapes::splitOriginOfReturn, art};
-use shapes_wallet::ShapeDetails;
+use shapes_wallet::{Place, ShapeDetails};
 use std::io::{self, Write};
 
 /// A longer list of inputs, or a longer tree, is cut short.
@@ -32,14 +32,21 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let id = ids::one(&self.id)?;
-        let details = self.node.connect()?.details(id)?;
+        let client = self.node.connect()?;
+        let details = client.details(id)?;
+        let place = self.node.contracts(&client)?.place_of(&client, id, details.holder)?;
         let token = details.wallet.token(id)?;
-        let text = if self.json { to_json(&token, &details).to_string() } else { to_text(&token, &details)? };
+        let text =
+            if self.json { to_json(&token, &details, place).to_string() } else { to_text(&token, &details, place)? };
         Ok(writeln!(io::stdout(), "{text}")?)
     }
 }
 
-fn to_text(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails) -> Result<String> {
+fn to_text(
+    token: &Token,
+    ShapeDetails { holder, wallet, ancestry }: &ShapeDetails,
+    place: Option<Place>,
+) -> Result<String> {
     let role = if wallet.is_owner_token(token.id) { ", the owner token" } else { "" };
     let mut lines = vec![format!("Shape #{}{role}\n", token.id)];
     lines.extend(art::unicode_card(&token.shape.effective_modules()).lines().map(|row| format!("  {row}")));
@@ -48,6 +55,7 @@ fn to_text(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetai
         cards::traits(&token.shape, wallet.ladder),
         token.shape.seed
     ));
+    lines.extend(place.map(|place| format!("It is {place}.")));
     let mut stack = Vec::new();
     write_stack(&mut stack, wallet, token.id, "");
     if !stack.is_empty() {
@@ -121,7 +129,7 @@ fn with_records(token: &Token, wallet: &Wallet) -> Json {
     json
 }
 
-fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails) -> Json {
+fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails, place: Option<Place>) -> Json {
     let origin = |above: Json, origin: &splitOriginOfReturn| {
         json!({
             "parentId": origin.parentId.to_string(), "parentSeed": origin.parentSeed, "parentDenomIndex": origin.parentDenomIndex,
@@ -131,6 +139,7 @@ fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetai
     };
     let mut json = with_records(token, wallet);
     json["owner"] = json!(holder);
+    json["custody"] = json!(place.map(|place| place_json(place, *holder)));
     json["isOwnerToken"] = wallet.is_owner_token(token.id).into();
     json["splitOrigin"] = ancestry.iter().take(ANCESTORS_IN_JSON).rev().fold(Json::Null, origin);
     json

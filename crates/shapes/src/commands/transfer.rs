@@ -28,6 +28,7 @@ impl Arguments {
         let ids = ids::distinct(&self.ids.join(" "))?;
         let runner = self.send.connect()?;
         let to = runner.resolve(&self.to)?;
+        runner.check_recipient(to)?;
         runner.run(&format!("transfer {} --to {to}", command_line::ids(&ids)), |progress, gas_cap| {
             let ids = progress.untouched(&ids);
             let holders = runner.client().holders(&ids)?;

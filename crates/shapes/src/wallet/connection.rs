@@ -1,6 +1,6 @@
 //! A chain, an account on it, and the holder at the terminal: what every command that sends starts from.
 
-use super::{AccountFlags, DEFAULT_TIMEOUT, NodeFlags, account::Account};
+use super::{AccountFlags, DEFAULT_TIMEOUT, NodeFlags, account::Account, custody::Contracts};
 use crate::flags;
 use alloy_primitives::B256;
 use anyhow::{Context, Result, ensure};
@@ -56,6 +56,7 @@ pub(crate) struct ConnectionFlags {
 pub(crate) struct Connection {
     pub(crate) client: Client,
     pub(crate) account: Account,
+    pub(crate) contracts: Contracts,
     pub(super) index: Option<Index>,
     pub(crate) is_dry_run: bool,
     pub(crate) is_json: bool,
@@ -76,6 +77,7 @@ impl ConnectionFlags {
         let fees = FeeWishes { max_fee: self.gas_price, tip: self.priority_gas_price };
         Ok(Connection {
             account: self.account.resolve(&client, timeout)?,
+            contracts: self.node.contracts(&client)?,
             client,
             index: self.node.index(),
             is_dry_run: self.dry_run,

@@ -5,6 +5,7 @@ mod browser;
 pub(crate) mod cards;
 pub(crate) mod command_line;
 mod connection;
+pub(crate) mod custody;
 mod export;
 pub(crate) mod names;
 mod outcome;
@@ -26,6 +27,7 @@ use crate::{
     wording,
 };
 use anyhow::Result;
+use custody::{ContractFlags, Contracts};
 use shapes_plan::{Permissions, Policy, gas, ids};
 use shapes_wallet::{Client, Index};
 use std::time::Duration;
@@ -47,6 +49,9 @@ pub(crate) struct NodeFlags {
     /// An index to ask what an account holds and has paid, which spares the node's logs
     #[arg(long, env = "SHAPES_INDEX_URL", hide_env_values = true, value_name = "URL")]
     index_url: Option<Secret>,
+
+    #[command(flatten)]
+    contracts: ContractFlags,
 }
 
 impl NodeFlags {
@@ -54,6 +59,10 @@ impl NodeFlags {
         let client = Client::connect(&self.rpc_url.0)?;
         let address = self.address.as_ref().map(|named| names::resolve(named, &client)).transpose()?;
         Ok(client.find_contract(address)?)
+    }
+
+    pub(crate) fn contracts(&self, client: &Client) -> Result<Contracts> {
+        self.contracts.resolve(client)
     }
 
     pub(crate) fn index(&self) -> Option<Index> {

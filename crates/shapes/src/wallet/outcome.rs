@@ -26,7 +26,12 @@ pub(super) fn sent_line(done: &Done, ladder: Ladder) -> String {
 pub(crate) fn steps_json<'s>(steps: impl IntoIterator<Item = &'s Step>, ladder: Ladder) -> Json {
     let step = |step: &Step| {
         let ids: Vec<String> = step.ids().iter().map(TokenId::to_string).collect();
-        json!({ "kind": step.name(), "ids": ids, "to": step.recipient(), "description": step.describe(ladder) })
+        let mut json =
+            json!({ "kind": step.name(), "ids": ids, "to": step.recipient(), "description": step.describe(ladder) });
+        if let Step::Custody { custodian, .. } = step {
+            json["contract"] = json!(custodian);
+        }
+        json
     };
     steps.into_iter().map(step).collect()
 }

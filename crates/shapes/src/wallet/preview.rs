@@ -6,6 +6,7 @@ use indicatif::HumanCount;
 use shapes_plan::{
     Plan, Step, Warning,
     amount::{ether, gwei, units_as_ether},
+    custody::{Call, Flow},
     words::counted,
 };
 use shapes_wallet::{Estimates, Quote};
@@ -45,9 +46,13 @@ impl Preview<'_> {
             | Warning::LocksPresentation
             | Warning::TransfersAdmin(_)
             | Warning::RenouncesAdmin
+            | Warning::EntrustsOwnerToken
+            | Warning::GivesPackedOwnerToken
+            | Warning::UnknownCollection(_)
+            | Warning::ReserveBelowBacking
             | Warning::BurnsBacking(_) => 0,
-            Warning::Gives => 1,
-            Warning::BreaksComplete(_) => 2,
+            Warning::Gives | Warning::CommitsLot | Warning::CommitsBid | Warning::RaisesOwnBid => 1,
+            Warning::BreaksComplete(_) | Warning::EndsPack(_) => 2,
             Warning::Strands { .. } => 3,
             Warning::Split(_) | Warning::Redeems(_) => 4,
         });
@@ -96,6 +101,7 @@ impl Preview<'_> {
         if plan.splits() > 0 {
             text += "New ids shift if someone else mints first. The cards do not change.\n";
         }
+        text += &self.notes();
         text += &self.payouts();
         text += &self.costs();
         match self.warnings() {
@@ -104,14 +110,23 @@ impl Preview<'_> {
         }
     }
 
+    /// What the command says of its packs and auctions, and how its Shapes are approved.
+    fn notes(&self) -> String {
+        let mut text: String = self.runner.notes.borrow().iter().map(|note| format!("{note}\n")).collect();
+        if self.plan.effects().filter(|effect| effect.step.custody_call() == Some(&Call::Approve)).count() > 1 {
+            text += "Each approval is for one Shape, and ends when it moves. --approve-all takes one transaction, and lasts.\n";
+        }
+        text
+    }
+
     /// Who gets how much. Every payee is listed, since this is where a wrong row of a list shows.
     fn payouts(&self) -> String {
         let Self { runner, plan, .. } = self;
         let mut payouts: Vec<(Address, &str, u64)> = Vec::new();
         for effect in plan.effects().filter(|effect| effect.units_gone > 0) {
-            let form = match effect.step {
-                Step::BurnBacking { .. } => continue,
-                Step::Redeem { .. } => "",
+            let form = match (&effect.step, effect.step.custody_call().map(Call::flow)) {
+                (Step::BurnBacking { .. }, _) | (_, Some(Flow::In)) => continue,
+                (Step::Redeem { .. }, _) | (_, Some(Flow::Redeemed)) => "",
                 _ => " in Shapes",
             };
             let payee = effect.step.recipient().unwrap_or(runner.from);

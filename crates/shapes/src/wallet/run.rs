@@ -9,7 +9,7 @@ use super::{
 use crate::wording;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
-use shapes_plan::{Plan, PlanError, words::counted};
+use shapes_plan::{Plan, PlanError, custody::Call, words::counted};
 use shapes_wallet::{Allowance, Error, Estimates, PlanEnd, Progress, Sender, Task};
 
 /// How often one run plans anew, after a reorg or an estimate above the cap.
@@ -119,10 +119,12 @@ impl<'r> Run<'r> {
                 Ok(plan) => plan,
                 Err(error) if self.gas_cap < self.runner.gas_cap && is_over_cap(&error) => break,
                 Err(error) if !progress.done.is_empty() && is_about_holdings(&error) => {
-                    return Err(error
+                    return Err(self
+                        .runner
+                        .pointing_to_custody(error)
                         .context("cannot finish what an earlier run began, which `shapes pending --forget` gives up"));
                 }
-                Err(error) => return Err(error),
+                Err(error) => return Err(self.runner.pointing_to_custody(error)),
             };
             match self.sender.estimate(&plan) {
                 Err(Error::OverGasCap { smaller_cap, .. }) => self.shrink_stages(smaller_cap),
@@ -157,6 +159,10 @@ impl<'r> Run<'r> {
             "an earlier run of this command is unfinished; finish it without --export, or see `shapes pending`"
         );
         let (plan, estimates) = self.plan(planner)?;
+        ensure!(
+            connection.is_dry_run || !plan.effects().filter_map(|it| it.step.custody_call()).any(Call::lacks_pack),
+            "a pack this large is made in stages, which need its id; export a smaller one, and then `shapes pack add`"
+        );
         if plan.transactions.is_empty() {
             connection.say("There is nothing to send.");
         } else {
@@ -240,12 +246,22 @@ impl<'r> Run<'r> {
         if !connection.is_json && !tokens.is_empty() && tokens != last_plan.results() {
             connection.say(&format!("\nOn the chain\n{}", cards::gallery(&tokens, *ladder)));
         }
+        self.report_creation(&progress);
         if progress.done.is_empty() {
             connection.say("There is nothing to send.");
         } else if !self.outcome.had_work() {
             connection.say("That finishes the earlier run, so nothing more was sent.");
         }
         Ok(self.outcome.of_progress(&progress, &tokens, *ladder))
+    }
+
+    /// Tells the id of the pack or the auction that the command has made.
+    fn report_creation(&self, progress: &Progress) {
+        let Some(id) = progress.created() else { return };
+        let is_pack = progress.custody_calls().any(|(call, _)| matches!(call, Call::CreatePack { .. }));
+        let (noun, field) = if is_pack { ("pack", "packId") } else { ("auction", "auctionId") };
+        self.runner.add_json_field(field, id.to_string().into());
+        self.runner.connection.announce(&format!("It is {noun} {id}."));
     }
 }
 

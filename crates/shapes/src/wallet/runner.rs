@@ -33,6 +33,8 @@ pub(crate) struct Runner {
     pub(super) names: RefCell<BTreeMap<String, Address>>,
     /// The command's own fields in the JSON output.
     pub(super) json_fields: RefCell<BTreeMap<&'static str, Json>>,
+    /// What the preview says of the packs and auctions that the newest plan names.
+    pub(super) notes: RefCell<Vec<String>>,
 }
 
 impl SendFlags {
@@ -58,6 +60,7 @@ impl SendFlags {
             gas_cap: self.gas_cap,
             names: names.into(),
             json_fields: RefCell::default(),
+            notes: RefCell::default(),
         };
         if runner.sends() {
             runner.connection.require_signer()?;
@@ -86,8 +89,20 @@ impl Runner {
         Ok(address)
     }
 
-    /// A recipient as a step takes it: naming the sender is the same as naming nobody.
+    /// A recipient of Shapes or packs, as a step takes it.
     pub(crate) fn recipient(&self, named: Option<&Named>) -> Result<Option<Address>> {
+        let to = self.recipient_of_ether(named)?;
+        to.map_or(Ok(()), |to| self.check_recipient(to))?;
+        Ok(to)
+    }
+
+    /// Fails if Shapes or packs that are sent to this address would be stranded.
+    pub(crate) fn check_recipient(&self, to: Address) -> Result<()> {
+        self.connection.contracts.check_recipient(self.client(), to)
+    }
+
+    /// A recipient of ETH, as a step takes it: naming the sender is the same as naming nobody.
+    pub(crate) fn recipient_of_ether(&self, named: Option<&Named>) -> Result<Option<Address>> {
         Ok(named.map(|named| self.resolve(named)).transpose()?.filter(|to| *to != self.from))
     }
 
@@ -103,6 +118,11 @@ impl Runner {
 
     pub(crate) fn add_json_field(&self, name: &'static str, value: Json) {
         self.json_fields.borrow_mut().insert(name, value);
+    }
+
+    /// Gives the preview its lines on the packs and auctions that a plan names.
+    pub(crate) fn set_notes(&self, notes: impl IntoIterator<Item = String>) {
+        self.notes.replace(notes.into_iter().collect());
     }
 
     pub(crate) fn holdings(&self) -> Result<Wallet> {

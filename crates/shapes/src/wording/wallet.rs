@@ -1,9 +1,13 @@
 //! Advice for the planner's and the wallet's errors.
 
 use crate::wallet::DEFAULT_RPC_URL;
-use shapes_plan::PlanError;
+use shapes_plan::{
+    PlanError,
+    custody::{CustodyError, PackHolder},
+};
+use shapes_protocol::custody::CustodyRefusal;
 use shapes_rpc::Cause;
-use shapes_wallet::{Doubt, Error, IndexFailure, JournalError};
+use shapes_wallet::{CustodianKind, Doubt, Error, IndexFailure, JournalError};
 
 pub(super) fn plan_error(error: &PlanError) -> String {
     let advice = match error {
@@ -20,6 +24,7 @@ pub(super) fn plan_error(error: &PlanError) -> String {
         PlanError::TooLittle { .. } => return format!("{error} apart from --keep; mint more, or ask for less"),
         PlanError::TooManyMints { .. } => "ask for less at a time",
         PlanError::TooFewSingles { .. } => "mint them first",
+        PlanError::Custody(error) => advise_on_custody(error),
         PlanError::Rule { .. }
         | PlanError::ComposeOffLadder { .. }
         | PlanError::PiecesDoNotFit { .. }
@@ -28,10 +33,53 @@ pub(super) fn plan_error(error: &PlanError) -> String {
     format!("{error}; {advice}")
 }
 
+fn advise_on_custody(error: &CustodyError) -> &'static str {
+    match *error {
+        CustodyError::Rule { refusal, .. } => match refusal {
+            CustodyRefusal::PackBelowMinimum { .. } => "put more in",
+            CustodyRefusal::DurationOutOfRange => "give another --duration",
+            CustodyRefusal::ExtensionWindowTooLong => "give a shorter --extension, or a longer --duration",
+            CustodyRefusal::StartTooFar => "give an earlier --start",
+            CustodyRefusal::SellerCannotBid => "`shapes auction cancel` takes the lot back while there is no bid",
+            CustodyRefusal::NotStarted { .. } => "bid then",
+            CustodyRefusal::BidTooLow { .. } => "bid at least that",
+            CustodyRefusal::TooManyCards(_) => {
+                "those in escrow count too, so use larger Shapes or a rounder amount, or collect outbid cards first"
+            }
+            _ => "`shapes auction collect` fetches whatever it owes you",
+        },
+        CustodyError::UnusablePack { holder: PackHolder::Owner(owner), account, .. } if owner == account => {
+            "use `shapes pack open` or `shapes pack redeem`"
+        }
+        CustodyError::UnusablePack { holder: PackHolder::Claimant(claimant), account, .. } if claimant == account => {
+            "take its Shapes with `shapes pack claim`"
+        }
+        CustodyError::UnusablePack { .. } => "see `shapes list`",
+        CustodyError::HoldsOwnerToken { .. } => "allow it with --use-owner-token, or take the Shapes out instead",
+        CustodyError::ClaimForAnother { is_sealed: true, .. } => {
+            "give it whole with `shapes pack transfer`, or leave out --to and transfer them after"
+        }
+        CustodyError::ClaimForAnother { is_sealed: false, .. } => "leave out --to, and transfer them after",
+        CustodyError::CardsAboveBid { .. } => "bid more, or name fewer --cards",
+        CustodyError::NoBid(_) => "its seller can end it with `shapes auction cancel`",
+        CustodyError::StillRunning { .. } => "run this again once there is a later block",
+        CustodyError::NotSeller { .. } => "use that account",
+        CustodyError::HasBid(_) => "once it ends, `shapes auction collect` fetches the proceeds",
+    }
+}
+
 pub(super) fn wallet_error(error: &Error) -> String {
     let advice = match error {
         Error::UnknownDeployment { .. } => "give its --address",
         Error::NoContract { .. } => "check --address and --rpc-url",
+        Error::NoCustodian { kind, .. } | Error::CustodianOfOtherShapes { kind, .. } => match kind {
+            CustodianKind::Packs => "check --packs, --address and --rpc-url",
+            CustodianKind::House => "check --auction-house, --address and --rpc-url",
+        },
+        Error::NoSuchPack { .. } => "check the id, and --packs",
+        Error::NoSuchAuction { .. } => "see `shapes auction list --all`",
+        Error::NotACollection(_) => "check --collection",
+        Error::TokenNotHeld { .. } => "check the id, and --collection",
         Error::Node(fault) => match fault.cause {
             Cause::Unreachable(_) if fault.node == DEFAULT_RPC_URL => {
                 "give an --rpc-url, or start a local node with `shapes dev`"

@@ -8,12 +8,12 @@ mod views;
 pub(crate) use pool::Pooled;
 pub(crate) use transactions::{ChainTransaction, Receipt};
 
-use crate::{Error, Result};
+use crate::{CustodianKind, Custodians, Error, Result};
 use alloy_primitives::{Address, B256, U64, U128, map::B256Set};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value as Json, json};
 use shapes_plan::DEV_CHAIN_ID;
-use shapes_protocol::{Ladder, abi::IShapes as I, published_deployment};
+use shapes_protocol::{Ladder, abi::IShapes as I, published_auction_houses, published_deployment, published_packs};
 use shapes_rpc::{Caller, Fault, Log, LogFilter, LogSelector, Provider, Quantity};
 use std::{
     cell::{Cell, RefCell},
@@ -45,6 +45,8 @@ pub struct Client {
     reorgs: Cell<u32>,
     /// A block at or before the deployment.
     pub(crate) first_block: u64,
+    /// The packs contracts and houses that were deployed with the contract.
+    pub(crate) announced: Custodians,
 }
 
 /// A block, named so that a reorg shows.
@@ -79,10 +81,11 @@ impl Head {
     }
 }
 
-/// A Shapes contract, and a block at or before its deployment.
+/// A Shapes contract, a block at or before its deployment, and the contracts that hold its Shapes for people.
 struct Deployment {
     address: Address,
     first_block: u64,
+    custodians: Custodians,
 }
 
 /// The published deployment on this chain, or else the one that our dev chain announces.
@@ -92,12 +95,21 @@ async fn known_deployment(provider: &Provider, chain_id: u64) -> Result<Option<D
     struct Announced {
         shapes: Address,
         from_block: Quantity,
+        packs: Option<Address>,
+        auction_house: Option<Address>,
     }
+    let mut custodians = Custodians::default();
     if let Some(published) = published_deployment(chain_id) {
-        return Ok(Some(Deployment { address: published.address, first_block: published.block }));
+        custodians.add(CustodianKind::Packs, published_packs(chain_id).iter().map(|packs| packs.address));
+        custodians.add(CustodianKind::House, published_auction_houses(chain_id).iter().map(|house| house.address));
+        return Ok(Some(Deployment { address: published.address, first_block: published.block, custodians }));
     }
-    let announced = provider.call_if_allowed::<Announced>("shapes_deployment", json!([])).await?;
-    Ok(announced.map(|announced| Deployment { address: announced.shapes, first_block: announced.from_block.0 }))
+    let Some(announced) = provider.call_if_allowed::<Announced>("shapes_deployment", json!([])).await? else {
+        return Ok(None);
+    };
+    custodians.add(CustodianKind::Packs, announced.packs);
+    custodians.add(CustodianKind::House, announced.auction_house);
+    Ok(Some(Deployment { address: announced.shapes, first_block: announced.from_block.0, custodians }))
 }
 
 impl Client {
@@ -116,6 +128,7 @@ impl Client {
             canonical: RefCell::default(),
             reorgs: Cell::new(0),
             first_block: 0,
+            announced: Custodians::default(),
         };
         client.head.set(client.latest()?);
         Ok(client)
@@ -125,13 +138,14 @@ impl Client {
     pub fn find_contract(mut self, address: Option<Address>) -> Result<Self> {
         let chain_id = self.chain_id;
         let known = self.runtime.block_on(known_deployment(&self.provider, chain_id))?;
-        let Deployment { address, first_block } = match (known, address) {
+        let Deployment { address, first_block, custodians } = match (known, address) {
             (Some(known), given) if given.is_none_or(|given| given == known.address) => known,
-            (_, Some(address)) => Deployment { address, first_block: 0 },
+            (_, Some(address)) => Deployment { address, first_block: 0, custodians: Custodians::default() },
             (_, None) => return Err(Error::UnknownDeployment { chain_id }),
         };
         self.address = address;
         self.first_block = first_block;
+        self.announced = custodians;
         self.ladder = match self.view(I::unitCall) {
             Err(error @ (Error::Node(_) | Error::NoAnswer { .. })) => return Err(error),
             unit => unit.ok().and_then(Ladder::new).ok_or(Error::NoContract { address, chain_id })?,
@@ -157,6 +171,11 @@ impl Client {
     /// The number of the block at which reads are made.
     pub(crate) fn height(&self) -> u64 {
         self.head().number.to()
+    }
+
+    /// The time of the block at which reads are made.
+    pub fn time(&self) -> u64 {
+        self.head().time()
     }
 
     /// How often the block at which reads were made has left the chain.

@@ -72,6 +72,10 @@ impl Client {
         Ok(self.code(account)?.starts_with(&EIP7702_DELEGATION_DESIGNATOR))
     }
 
+    pub(crate) fn has_code(&self, account: Address) -> Result<bool> {
+        Ok(!self.code(account)?.is_empty())
+    }
+
     fn code(&self, account: Address) -> Result<Bytes> {
         self.request("eth_getCode", json!([account, U64::from(self.height())]))
     }

@@ -4,7 +4,7 @@ use crate::{Fees, chain::BlockRef};
 use alloy_primitives::{Address, B256, Bytes, U256};
 use alloy_rpc_types_eth::TransactionRequest;
 use serde::{Deserialize, Serialize};
-use shapes_plan::Step;
+use shapes_plan::{Step, custody::Call};
 
 /// Counts up within one journal.
 pub(crate) type JobId = u64;
@@ -136,6 +136,9 @@ pub(crate) struct Landing {
     pub(crate) gas_used: u64,
     /// The ids that the steps brought to life.
     pub(crate) issued: Vec<U256>,
+    /// The id of the pack or the auction that the steps created.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) created: Option<u64>,
     /// The backing that left the wallet.
     pub(crate) units: u64,
 }
@@ -143,7 +146,7 @@ pub(crate) struct Landing {
 impl Landing {
     /// A landing of something that was none of the nonce's attempts.
     pub(crate) fn without_effect(block: BlockRef, hash: Option<B256>) -> Self {
-        Self { block, hash, attempt: None, is_success: false, gas_used: 0, issued: Vec::new(), units: 0 }
+        Self { block, hash, attempt: None, is_success: false, gas_used: 0, issued: Vec::new(), created: None, units: 0 }
     }
 }
 
@@ -158,6 +161,11 @@ impl Attempt {
 
     pub(crate) fn fees(&self) -> Option<Fees> {
         Some(Fees { max_fee: self.transaction.max_fee_per_gas?, tip: self.transaction.max_priority_fee_per_gas? })
+    }
+
+    /// Whether the steps create a pack or an auction.
+    pub(crate) fn creates(&self) -> bool {
+        self.steps.iter().filter_map(Step::custody_call).any(Call::creates)
     }
 
     pub(crate) fn is_by_browser(&self) -> bool {

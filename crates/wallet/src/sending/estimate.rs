@@ -59,6 +59,16 @@ fn is_transfer(effects: &[Effect]) -> bool {
     matches!(effects[0].step, Step::Transfer { .. } | Step::TransferFrom { .. })
 }
 
+/// Whether a call to a packs contract or a house can work only after an earlier step of the plan.
+fn builds_on(step: &Step, earlier: &Step) -> bool {
+    match (step, earlier) {
+        (Step::Custody { custodian, call, .. }, Step::Custody { custodian: other, call: earlier, .. }) => {
+            custodian == other && call.builds_on(earlier)
+        }
+        _ => false,
+    }
+}
+
 impl Sender<'_> {
     /// The call for the steps of one transaction.
     pub fn call_for(&self, steps: &[Step], mint_fee: U256) -> TransactionRequest {
@@ -124,7 +134,10 @@ impl Sender<'_> {
         for effects in &plan.transactions {
             let steps: Vec<Step> = effects.iter().map(|effect| effect.step.clone()).collect();
             let ids: Vec<_> = steps.iter().flat_map(Step::ids).collect();
-            let can_run = estimates.len() < SIMULATED_AHEAD && !ids.iter().any(|id| changed.contains(id));
+            let earlier = &plan.transactions[..estimates.len()];
+            let can_run = earlier.len() < SIMULATED_AHEAD
+                && !ids.iter().any(|id| changed.contains(id))
+                && !earlier.iter().any(|earlier| builds_on(&steps[0], &earlier[0].step));
             let estimate = can_run.then(|| self.simulate(&self.call_for(&steps, mint_fee), figure(effects)));
             estimates.push(estimate.transpose()?);
             changed.extend(ids);
@@ -140,7 +153,7 @@ impl Sender<'_> {
         let mut most = 0;
         for (effects, gas) in plan.transactions.iter().zip(simulated) {
             match (&effects[0].step, gas) {
-                (Step::Redeem { .. } | Step::TransferFrom { .. }, None) => {}
+                (Step::Redeem { .. } | Step::TransferFrom { .. } | Step::Custody { .. }, None) => {}
                 (step, None) => untried.extend(step.recipient()),
                 (_, Some(gas)) if is_transfer(effects) => most = most.max(*gas),
                 _ => {}

@@ -10,7 +10,10 @@ use crate::{
 use alloy_primitives::{Address, B256, U256};
 use alloy_sol_types::{SolCall, SolEvent, sol};
 use shapes_plan::Step;
-use shapes_protocol::{Denomination, abi::IShapes as I};
+use shapes_protocol::{
+    Denomination,
+    abi::{IEarlyAuctionHouse, IShapeAuctionHouse, IShapePacks, IShapes as I},
+};
 use shapes_rpc::Log;
 
 /// Where a node has no old nonces, this many blocks after the signing are searched.
@@ -139,10 +142,15 @@ impl Sender<'_> {
         let Some(attempt) = index.map(|index| &attempts[index]).filter(|attempt| has_worked(attempt, &receipt)) else {
             return Ok(Some(failed));
         };
-        if issued_ids(attempt, &receipt).len() != attempt.issues {
+        let shapes = self.client.address;
+        let lacks_creation = |receipt: &Receipt| attempt.creates() && created_id(attempt, receipt).is_none();
+        if issued_ids(attempt, &receipt, shapes).len() != attempt.issues || lacks_creation(&receipt) {
             receipt = self.client.receipt_among_its_block(block.number, hash)?.unwrap_or(receipt);
         }
-        let issued = issued_ids(attempt, &receipt);
+        if lacks_creation(&receipt) {
+            return Ok(None);
+        }
+        let issued = issued_ids(attempt, &receipt, shapes);
         // After a reorg, a decompose may have met another record than the one that was planned for.
         let is_as_planned = self.client.is_canonical(attempt.basis)?;
         if issued.len() != attempt.issues && (is_as_planned || issued.is_empty()) {
@@ -152,7 +160,7 @@ impl Sender<'_> {
             [Step::Transfer { id, .. }] if !is_as_planned => self.units_in(block, id.0)?,
             _ => attempt.units,
         };
-        Ok(Some(Landing { is_success: true, issued, units, ..failed }))
+        Ok(Some(Landing { is_success: true, issued, created: created_id(attempt, &receipt), units, ..failed }))
     }
 
     /// The backing of a Shape that was transferred in this block. Its recipient may have ended it in the same block.
@@ -179,11 +187,24 @@ fn has_worked(attempt: &Attempt, receipt: &Receipt) -> bool {
     receipt.is_success() && (!is_carried || receipt.logs.iter().any(|log| Some(log.address) == attempt.to()))
 }
 
-fn issued_ids(attempt: &Attempt, receipt: &Receipt) -> Vec<U256> {
+fn created_id(attempt: &Attempt, receipt: &Receipt) -> Option<u64> {
+    const CREATIONS: [B256; 3] = [
+        IShapePacks::PackCreated::SIGNATURE_HASH,
+        IShapeAuctionHouse::AuctionCreated::SIGNATURE_HASH,
+        IEarlyAuctionHouse::AuctionCreated::SIGNATURE_HASH,
+    ];
+    let mut logs = receipt.logs.iter().filter(|log| attempt.creates() && Some(log.address) == attempt.to());
+    logs.find_map(|log| match log.topics() {
+        [signature, id, ..] if CREATIONS.contains(signature) => U256::from_be_bytes(id.0).try_into().ok(),
+        _ => None,
+    })
+}
+
+fn issued_ids(attempt: &Attempt, receipt: &Receipt, shapes: Address) -> Vec<U256> {
     if attempt.issues == 0 {
         return Vec::new();
     }
-    let logs = receipt.logs.iter().filter(|log| Some(log.address) == attempt.to());
+    let logs = receipt.logs.iter().filter(|log| log.address == shapes);
     let transfers = logs.filter_map(|log| I::Transfer::decode_log_data(&log.data).ok());
     transfers.filter(|transfer| transfer.from == Address::ZERO).map(|transfer| transfer.tokenId).collect()
 }

@@ -10,10 +10,17 @@ use crate::{
     Error, Fees, Result,
     journal::{Attempt, Record, Route},
 };
-use alloy_primitives::{U256, map::HashMap};
+use alloy_primitives::{Address, U256, map::HashMap};
 use alloy_rpc_types_eth::TransactionRequest;
-use shapes_plan::{Effect, Plan, Step};
-use shapes_protocol::{TokenId, abi::IShapes as I};
+use shapes_plan::{
+    Effect, Plan, Step,
+    custody::{Call, PackId, Subject},
+};
+use shapes_protocol::{
+    TokenId,
+    abi::{IShapeAuctionHouse, IShapePacks, IShapes as I},
+};
+use std::collections::BTreeMap;
 
 /// The wei that the holder has agreed to spend on gas, and that is not yet spent. Nothing is signed that could cost more.
 #[derive(Clone, Copy, Debug)]
@@ -35,16 +42,30 @@ struct Ids {
     issued: HashMap<TokenId, TokenId>,
     /// The block in which each was last made or changed.
     changed_in: HashMap<TokenId, u64>,
+    /// The pack that the plan has created.
+    new_pack: Option<PackId>,
+    /// The block in which each pack or auction was last made or changed, by its contract. A reorg can drop one call and
+    /// keep the next, which would give away a pack that is not full, or claim other Shapes than those written down.
+    subject_changed_in: BTreeMap<(Address, Subject), u64>,
 }
 
 impl Ids {
     fn steps(&self, planned: &[Effect]) -> Vec<Step> {
-        planned.iter().map(|effect| effect.step.map_ids(|id| self.issued.get(&id).copied().unwrap_or(id))).collect()
+        let on_chain = |effect: &Effect| {
+            let mut step = effect.step.map_ids(|id| self.issued.get(&id).copied().unwrap_or(id));
+            if let (Step::Custody { call, .. }, Some(pack)) = (&mut step, self.new_pack) {
+                call.supply_pack(pack);
+            }
+            step
+        };
+        planned.iter().map(on_chain).collect()
     }
 
     /// The newest block on which the steps' ids depend.
     fn needed_by(&self, steps: &[Step]) -> Option<u64> {
-        steps.iter().flat_map(Step::ids).filter_map(|id| self.changed_in.get(&id).copied()).max()
+        let subjects = steps.iter().filter_map(Step::subject).filter_map(|it| self.subject_changed_in.get(&it));
+        let blocks = steps.iter().flat_map(Step::ids).filter_map(|id| self.changed_in.get(&id).copied());
+        blocks.chain(subjects.copied()).max()
     }
 
     fn note(&mut self, planned: &[Effect], done: &Done) {
@@ -52,6 +73,13 @@ impl Ids {
         self.issued.extend(foreseen.zip(done.issued.iter().copied()));
         let changed = done.steps.iter().flat_map(Step::ids).chain(done.issued.iter().copied());
         self.changed_in.extend(changed.map(|id| (id, done.block)));
+        self.subject_changed_in.extend(done.steps.iter().filter_map(Step::subject).map(|it| (it, done.block)));
+        if let ([Step::Custody { custodian, call: Call::CreatePack { .. }, .. }], Some(id)) =
+            (&done.steps[..], done.created)
+        {
+            self.new_pack = Some(PackId(id));
+            self.subject_changed_in.insert((*custodian, Subject::Pack(PackId(id))), done.block);
+        }
     }
 }
 
@@ -129,7 +157,32 @@ impl Sender<'_> {
             let first_young = TokenId(minted.ok().and_then(Result::ok).unwrap_or_default());
             ids.changed_in.extend(plan.before.shapes.range(first_young..).map(|(id, _)| (*id, self.client.height())));
         }
+        if self.settings.confirmations > 1 {
+            ids.subject_changed_in.extend(self.young_subjects(plan).map(|subject| (subject, self.client.height())));
+        }
         ids
+    }
+
+    /// The packs and auctions that a plan names and whose creation lacks its confirmations.
+    fn young_subjects(&self, plan: &Plan) -> impl Iterator<Item = (Address, Subject)> {
+        let block = self.newest_confirmed();
+        let mut counts = HashMap::<Address, U256>::default();
+        plan.effects().filter_map(|effect| effect.step.subject()).filter(move |&(custodian, subject)| {
+            let count = *counts.entry(custodian).or_insert_with(|| {
+                let count = match subject {
+                    Subject::Pack(_) => self.client.try_view_in(block, custodian, IShapePacks::totalMintedCall),
+                    Subject::Auction(_) => {
+                        self.client.try_view_in(block, custodian, IShapeAuctionHouse::auctionCountCall)
+                    }
+                };
+                count.ok().and_then(Result::ok).unwrap_or_default()
+            });
+            // Packs count from 1, and auctions from 0.
+            match subject {
+                Subject::Pack(id) => U256::from(id.0) > count,
+                Subject::Auction(id) => U256::from(id.0) >= count,
+            }
+        })
     }
 
     /// The nonce of a plan's first transaction. What another program has sent meanwhile may have done the task's work.

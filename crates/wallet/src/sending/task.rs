@@ -11,7 +11,10 @@ use crate::{
     journal::{Job, JobId, Moment, Record, Route, Terms},
 };
 use alloy_primitives::{B256, U256, keccak256};
-use shapes_plan::Step;
+use shapes_plan::{
+    Step,
+    custody::{Call, Subject},
+};
 use shapes_protocol::TokenId;
 use std::{collections::BTreeSet, time::SystemTime};
 
@@ -49,6 +52,8 @@ pub struct Done {
     pub steps: Vec<Step>,
     /// The ids that the steps brought to life, in order.
     pub issued: Vec<TokenId>,
+    /// The id of the pack or the auction that the steps created.
+    pub created: Option<u64>,
     /// The backing that left the wallet.
     pub units_gone: u64,
 }
@@ -64,6 +69,24 @@ impl Progress {
     /// Each step that is done, in order.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.done.iter().flat_map(|done| &done.steps)
+    }
+
+    /// Each call to a packs contract or a house that is done, in order, with its Shapes.
+    pub fn custody_calls(&self) -> impl Iterator<Item = (&Call, &[TokenId])> {
+        self.steps().filter_map(|step| match step {
+            Step::Custody { call, shapes, .. } => Some((call, &shapes[..])),
+            _ => None,
+        })
+    }
+
+    /// Whether a call about this pack or auction is done.
+    pub fn has_reached(&self, subject: Subject) -> bool {
+        self.custody_calls().any(|(call, _)| call.subject() == Some(subject))
+    }
+
+    /// The id of the pack or the auction that was created.
+    pub fn created(&self) -> Option<u64> {
+        self.done.iter().find_map(|done| done.created)
     }
 
     /// Each id that was brought to life, in order.
@@ -235,6 +258,7 @@ impl Sender<'_> {
             value: attempt.transaction.value.unwrap_or_default(),
             steps: attempt.steps.clone(),
             issued: landing.issued.iter().copied().map(TokenId).collect(),
+            created: landing.created,
             units_gone: landing.units,
         })
     }

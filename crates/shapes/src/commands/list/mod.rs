@@ -1,9 +1,12 @@
+mod custody;
+
 use crate::{
     flags::{self, Named},
     wallet::{AccountFlags, DEFAULT_TIMEOUT, NodeFlags, cards, names},
 };
 use alloy_primitives::{Address, U256};
 use anyhow::{Context, Result, ensure};
+use custody::CustodyList;
 use serde_json::{Value as Json, json};
 use shapes_plan::{
     Wallet,
@@ -16,7 +19,7 @@ use std::{
     ops::RangeInclusive,
 };
 
-/// List what an account holds
+/// List what an account holds, has in packs and auctions, and can collect
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
     /// An address or an ENS name [default: the one that the account flags name]
@@ -85,10 +88,13 @@ impl Arguments {
         };
         let wallet = client.holdings(holder, self.node.index().as_ref())?;
         let listed: Vec<Token> = wallet.tokens().filter(|token| filter.allows(token, &wallet)).collect();
+        let in_custody = CustodyList::read(&client, &self.node.contracts(&client)?, holder)?;
 
         let mut out = BufWriter::new(io::stdout().lock());
         if self.json {
-            writeln!(out, "{}", to_json(&wallet, &listed, holder))?;
+            let mut json = to_json(&wallet, &listed, holder);
+            in_custody.add_to(&mut json);
+            writeln!(out, "{json}")?;
             return Ok(out.flush()?);
         }
         let ether = |units| units_as_ether(units, wallet.ladder);
@@ -98,9 +104,16 @@ impl Arguments {
             let matches = count(listed.len() as u64);
             let verb = if listed.len() == 1 { "matches" } else { "match" };
             writeln!(out, "{matches} of {held} {verb}, worth {} ETH.", ether(units_in(&listed)))?;
+        } else if let sections = in_custody.sections()
+            && !sections.is_empty()
+        {
+            writeln!(out, "{sections}")?;
         }
         let shown = self.holder.map_or_else(|| holder.to_string(), |named| names::label(&named, holder));
         writeln!(out, "{shown} holds {} ETH in {held}.", ether(wallet.units()))?;
+        if let Some(totals) = in_custody.totals() {
+            writeln!(out, "{totals}")?;
+        }
         Ok(out.flush()?)
     }
 }

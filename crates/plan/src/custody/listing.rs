@@ -1,0 +1,142 @@
+//! An auction as its house describes it.
+
+use super::AuctionId;
+use crate::{Warning, stored};
+use alloy_primitives::{Address, U256};
+use serde::{Deserialize, Serialize};
+use shapes_protocol::{TokenId, custody::Auction};
+use std::fmt;
+
+/// The token that is sold. Its JSON is stored in journals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lot {
+    /// What the collection is known to be.
+    pub kind: LotKind,
+    /// The token's contract.
+    pub collection: Address,
+    /// The token's id there.
+    #[serde(with = "stored::decimal")]
+    pub id: U256,
+}
+
+/// What a lot's collection is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum LotKind {
+    /// Shapes.
+    Shape,
+    /// A known packs contract.
+    Pack,
+    /// Any other, which may imitate those two.
+    Unknown,
+}
+
+/// What a seller sets. Its JSON is stored in journals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Terms {
+    /// The seconds from the first bid to the end.
+    pub duration: u64,
+    /// The least first bid.
+    pub reserve_units: u64,
+    /// By how much a bid must beat the leader's, in basis points.
+    pub increment_bps: u16,
+    /// The seconds that remain at least after each bid.
+    pub extension_window: u32,
+    /// The time from which bids are taken, if not at once.
+    pub start_time: Option<u64>,
+}
+
+/// One auction in one house.
+#[derive(Clone, Copy, Debug)]
+pub struct Listing {
+    /// The house.
+    pub house: Address,
+    /// The auction's id there.
+    pub id: AuctionId,
+    /// Its parties, times and amounts.
+    pub auction: Auction,
+    /// What is sold.
+    pub lot: Lot,
+    /// The backing in the lot, if it is a Shape or a pack that the house still holds.
+    pub lot_units: Option<u64>,
+    /// By how much a bid must beat the leader's, in basis points.
+    pub increment_bps: u16,
+    /// The seconds that remain at least after each bid.
+    pub extension_window: u32,
+}
+
+/// How far an auction has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Its start time is ahead.
+    Scheduled,
+    /// It waits for a first bid, which starts its clock.
+    Open,
+    /// It has a bid, and time left.
+    Running,
+    /// Its time is up, and it is not settled.
+    Ended,
+    /// It is settled with a winner.
+    Settled,
+    /// Its seller has cancelled it.
+    Cancelled,
+}
+
+impl Lot {
+    /// The lot as a list of Shapes, which is empty unless it is one.
+    pub fn shapes(&self) -> Vec<TokenId> {
+        Vec::from_iter((self.kind == LotKind::Shape).then_some(TokenId(self.id)))
+    }
+
+    /// What anyone must be told who looks at the lot.
+    pub fn warning(&self) -> Option<Warning> {
+        (self.kind == LotKind::Unknown).then_some(Warning::UnknownCollection(self.collection))
+    }
+}
+
+impl fmt::Display for Lot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kind, collection, id } = self;
+        match kind {
+            LotKind::Shape => write!(f, "Shape #{id}"),
+            LotKind::Pack => write!(f, "pack {id} of {collection}"),
+            LotKind::Unknown => write!(f, "token {id} of the unknown collection {collection}"),
+        }
+    }
+}
+
+impl Listing {
+    /// How far the auction has got at this time.
+    pub fn stage(&self, now: u64) -> Stage {
+        let auction = &self.auction;
+        match (auction.settled, auction.highest_bidder) {
+            (true, Some(_)) => Stage::Settled,
+            (true, None) => Stage::Cancelled,
+            (false, Some(_)) if auction.has_ended(now) => Stage::Ended,
+            (false, Some(_)) => Stage::Running,
+            (false, None) if now < auction.start_time => Stage::Scheduled,
+            (false, None) => Stage::Open,
+        }
+    }
+
+    /// The least that a bid must be worth, while the auction still takes bids or will.
+    pub fn minimum_bid(&self, now: u64) -> Option<u64> {
+        let takes_bids = matches!(self.stage(now), Stage::Scheduled | Stage::Open | Stage::Running);
+        takes_bids.then(|| self.auction.minimum_bid(self.increment_bps))
+    }
+}
+
+impl Stage {
+    /// The stage in one word.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Scheduled => "scheduled",
+            Self::Open => "open",
+            Self::Running => "running",
+            Self::Ended => "ended",
+            Self::Settled => "settled",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}

@@ -1,0 +1,207 @@
+use crate::{
+    flags::{self, Named, excerpt},
+    wallet::{
+        Runner, SendFlags,
+        custody::{auctions, flag_for},
+    },
+};
+use alloy_primitives::{Address, U256};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value as Json;
+use shapes_plan::{
+    Plan,
+    amount::{self, units_as_ether},
+    custody::{self, Lot, LotKind, PackId, Sale, Terms},
+    words,
+};
+use shapes_wallet::CustodianKind;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Fifteen minutes.
+const USUAL_EXTENSION: u64 = 900;
+
+/// Put up a Shape, a pack or another token of yours for auction
+#[derive(Debug, clap::Args)]
+pub(super) struct Arguments {
+    /// The Shape, or the token in --pack or --collection
+    #[arg(value_parser = token_id)]
+    id: U256,
+
+    /// The id is a pack's
+    #[arg(long)]
+    pack: bool,
+
+    /// The id is a token's of this ERC-721 collection
+    #[arg(long, alias = "nft", conflicts_with = "pack", value_parser = flags::named, value_name = "ADDRESS")]
+    collection: Option<Named>,
+
+    /// The least first bid, such as 0.5 [default: the ETH in the lot]
+    #[arg(long, value_name = "AMOUNT")]
+    reserve: Option<String>,
+
+    /// How long it runs from the first bid, such as 90m or 3days
+    #[arg(long, default_value = "24h", value_parser = seconds, value_name = "TIME")]
+    duration: u64,
+
+    /// By how much a bid must beat the leader's
+    #[arg(long, default_value = "5%", value_parser = basis_points, value_name = "PERCENT")]
+    increment: u16,
+
+    /// The time that remains at least after each bid [default: 15m, or the duration if that is less]
+    #[arg(long, value_parser = seconds, value_name = "TIME")]
+    extension: Option<u64>,
+
+    /// When it starts to take bids: after a time such as 2h, or at one in UTC such as 2027-01-31T18:00:00Z
+    #[arg(long, value_parser = start, value_name = "TIME")]
+    start: Option<Start>,
+
+    #[command(flatten)]
+    send: SendFlags,
+}
+
+/// In seconds.
+#[derive(Clone, Copy, Debug)]
+enum Start {
+    After(u64),
+    At(u64),
+}
+
+/// Another collection's ids may take all 256 bits.
+fn token_id(text: &str) -> Result<U256, String> {
+    let digits = text.trim().trim_start_matches('#');
+    let is_number = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
+    digits.parse().ok().filter(|_| is_number).ok_or_else(|| "an id is a number, such as 12 or #12".into())
+}
+
+fn seconds(text: &str) -> Result<u64, String> {
+    let duration = humantime::parse_duration(text.trim()).ok().filter(|duration| duration.subsec_nanos() == 0);
+    let advice = || "a time is whole seconds or more, with its unit, such as 30s, 90m, 24h or 3days".into();
+    duration.map(|duration| duration.as_secs()).ok_or_else(advice)
+}
+
+fn since_1970(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_secs())
+}
+
+fn start(text: &str) -> Result<Start, String> {
+    let at = humantime::parse_rfc3339_weak(text.trim()).map(|time| Start::At(since_1970(time)));
+    let start = at.or_else(|_| seconds(text).map(Start::After));
+    start.map_err(|_| "a start is a time from now such as 2h, or one in UTC such as 2027-01-31T18:00:00Z".into())
+}
+
+fn basis_points(text: &str) -> Result<u16, String> {
+    let number = text.trim().trim_end_matches('%').trim_end();
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let digits = format!("{whole}{fraction:0<2}");
+    let is_number = number.contains(|it: char| it.is_ascii_digit()) && digits.bytes().all(|it| it.is_ascii_digit());
+    let points = digits.parse().ok().filter(|_| is_number && fraction.len() <= 2);
+    points.ok_or_else(|| format!("{:?} is no increment; write it like 5% or 2.25%, up to 655.35%", excerpt(text)))
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<()> {
+        let Self { id, pack, collection, reserve, duration, increment, extension, start, send } = self;
+        let runner = send.connect()?;
+        let client = runner.client();
+        let house = runner.custodian(CustodianKind::House)?;
+        let contracts = &runner.connection.contracts;
+        let collection = match &collection {
+            Some(named) => runner.resolve(named)?,
+            None if pack => contracts.chosen(client, CustodianKind::Packs)?,
+            None => client.address,
+        };
+        ensure!(
+            start.is_none() || client.has_start_times(house)?,
+            "{house} is an early house, whose auctions start at once; leave out --start"
+        );
+        let extension = extension.unwrap_or(USUAL_EXTENSION.min(duration));
+        let wish = Wish {
+            house,
+            lot: client.lot(collection, id, contracts.genuine(client)?),
+            reserve_units: reserve.map(|text| amount::units(&text, runner.ladder)).transpose().context("--reserve")?,
+            duration,
+            increment_bps: increment,
+            extension_window: extension.try_into().unwrap_or(u32::MAX),
+            start,
+        };
+        runner.add_json_field("auctionId", Json::Null);
+        runner.run(&wish.command(&runner), |progress, gas_cap| match progress.created() {
+            Some(_) => runner.empty_plan(),
+            None => wish.plan(&runner, gas_cap),
+        })
+    }
+}
+
+/// An auction as it is asked for. Its terms depend on the lot and the time as well.
+struct Wish {
+    house: Address,
+    lot: Lot,
+    reserve_units: Option<u64>,
+    duration: u64,
+    increment_bps: u16,
+    extension_window: u32,
+    start: Option<Start>,
+}
+
+impl Wish {
+    fn command(&self, runner: &Runner) -> String {
+        let Self { house, lot, duration, extension_window, .. } = *self;
+        let mut command = format!("auction create {}", lot.id);
+        command.extend((lot.kind != LotKind::Shape).then(|| format!(" --collection {}", lot.collection)));
+        command.extend(self.reserve_units.map(|units| format!(" --reserve {}", units_as_ether(units, runner.ladder))));
+        command += &format!(" --duration {duration}s --extension {extension_window}s");
+        command += &format!(" --increment {}", auctions::percent(self.increment_bps));
+        command.extend(self.start.map(|start| match start {
+            Start::After(seconds) => format!(" --start {seconds}s"),
+            Start::At(time) => format!(" --start {}", words::time(time)),
+        }));
+        command + &flag_for(CustodianKind::House, house)
+    }
+
+    fn plan(&self, runner: &Runner, gas_cap: u64) -> Result<Plan> {
+        let Self { house, lot, duration, increment_bps, extension_window, .. } = *self;
+        let client = runner.client();
+        let wallet = client.selected_holdings(runner.from, &lot.shapes())?;
+        match lot.kind {
+            LotKind::Shape => {}
+            LotKind::Pack => client.pack(lot.collection, PackId(lot.id.saturating_to()))?.check_owner(runner.from)?,
+            LotKind::Unknown => client.check_holds(runner.from, &lot)?,
+        }
+        let lot_units = client.units_in_lot(&lot)?;
+        // A dev chain's newest block is as old as its last transaction.
+        let now = client.time().max(if client.is_dev_chain() { since_1970(SystemTime::now()) } else { 0 });
+        let start_time = self.start.map(|start| match start {
+            Start::After(seconds) => now.saturating_add(seconds),
+            Start::At(time) => time,
+        });
+        let reserve_units = self.reserve_units.unwrap_or(lot_units.max(1));
+        let terms = Terms { duration, reserve_units, increment_bps, extension_window, start_time };
+        let sale = Sale { house, lot, lot_units, terms, is_approved: client.may_take(house, runner.from, &lot)? };
+        let plan = custody::sell(&wallet, &sale, client.time(), gas_cap)?;
+        runner.set_notes([
+            format!("{house} takes {}.", auctions::lot_in_words(&lot, Some(lot_units), runner.ladder)),
+            format!(
+                "It takes bids {}. Each must beat the last by {}, and leaves at least {} to run.",
+                start_time.map_or_else(|| "at once".into(), |time| format!("from {}", words::time(time))),
+                auctions::percent(increment_bps),
+                words::duration(extension_window.into())
+            ),
+        ]);
+        Ok(plan)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn increments_are_read_exactly_and_written_back() {
+        for (text, shown) in [("5", "5%"), ("2.5 %", "2.5%"), (".01%", "0.01%"), ("0", "0%"), ("100%", "100%")] {
+            assert_eq!(auctions::percent(basis_points(text).unwrap()), shown);
+        }
+        for text in ["", "%", ".", "-1", "+1", "1,5", "0.001", "655.36"] {
+            assert!(basis_points(text).is_err(), "{text}");
+        }
+    }
+}
