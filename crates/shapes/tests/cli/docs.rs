@@ -50,7 +50,7 @@ fn the_graphql_examples_run() {
 
 #[test]
 fn the_shell_examples_run() {
-    for name in ["docs/start.md", "docs/wallet.md"] {
+    for name in ["docs/start.md", "docs/wallet.md", "docs/packs-and-auctions.md"] {
         let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
         let directory = tempfile::TempDir::new().unwrap();
         let script = blocks(name, "sh example").concat().replace("http://127.0.0.1:42069", &dev.api.url);

@@ -1,16 +1,16 @@
 //! Unsigned calls, for a Safe or another signer.
 
-use super::{ME, PAYEE, Wallet, transactions};
+use super::{ME, PAYEE, UNIT, Wallet, transactions, wei};
 use crate::support::Run;
-use serde_json::Value as Json;
-use shapes_testkit::{Operation, Target};
+use alloy_primitives::U256;
+use serde_json::{Value as Json, json};
 use std::fs;
 
 fn execute(wallet: &Wallet, batch: &Json) {
     for call in transactions(batch) {
-        let value = call["value"].as_str().unwrap().parse().unwrap();
-        let data = call["data"].as_str().unwrap().parse().unwrap();
-        assert_eq!(wallet.chain.send(&Operation { from: ME, to: Target::Shapes, value, data })["status"], "0x1");
+        let request = json!({ "from": ME, "to": call["to"], "value": wei(&call["value"]), "data": call["data"] });
+        let hash = wallet.chain.call("eth_sendTransaction", json!([request]));
+        assert_eq!(wallet.chain.call("eth_getTransactionReceipt", json!([hash]))["status"], "0x1");
     }
 }
 
@@ -60,4 +60,19 @@ fn a_plan_of_two_rounds_writes_the_first_and_says_what_to_run_next() {
     let split = format!("split {} --into 0.05,0.01x5 --to {PAYEE} --gas-cap 1000000", id.as_str().unwrap());
     assert_eq!(follow(&wallet, &format!("{split} {export}")), 3);
     assert_eq!((wallet.held_by(PAYEE), wallet.held_by(ME)), (vec![1, 1, 1, 1, 1, 1, 1, 1, 5], vec![1, 1, 1, 5, 5]));
+}
+
+#[test]
+fn packs_and_bids_are_exported_with_their_change_first() {
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.5");
+    wallet.as_account(0, "auction create 0 --yes").succeeds();
+    let export = format!("--from {ME} --export FILE");
+    assert_eq!(follow(&wallet, &format!("pack create --amount 0.2 --mint 0.05 {export}")), 2);
+    assert_eq!(follow(&wallet, &format!("auction bid 0 0.07 --approve-all {export}")), 2);
+    let list = wallet.json("list");
+    let sums = ["backingWei", "packedWei", "auctionedWei"].map(|sum| wei(&list[sum]));
+    assert_eq!(sums, [23, 25, 7].map(|units| U256::from(units * UNIT)));
+    assert_eq!(follow(&wallet, &format!("pack open 1 {export}")), 1);
+    assert_eq!(wallet.worth_of(ME), 48);
 }

@@ -1,16 +1,19 @@
 //! The wallet's commands against the dev chain. `tests/clients` adds browsers, names and other programs' keystores.
 
+mod auctions;
 mod export;
 mod fees;
 mod journal;
 mod nodes;
 mod operations;
+mod packs;
 mod payments;
 mod schedules;
 mod settings;
 
 use crate::support::{Chain, Process, Proxy, Run, Verdict, quantity, shapes, wait_until};
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, Bytes, U256};
+use alloy_sol_types::SolCall;
 use serde_json::{Value as Json, json};
 use shapes_chain::ACCOUNTS;
 use shapes_protocol::abi::IShapes as I;
@@ -55,6 +58,33 @@ impl Wallet {
 
     fn json(&self, arguments: &str) -> Json {
         serde_json::from_str(&self.command(&format!("{arguments} --json")).succeeds()).unwrap()
+    }
+
+    /// A command of another of the node's accounts.
+    fn as_account(&self, index: usize, arguments: &str) -> Command {
+        self.unsigned(&format!("{arguments} --unlocked --from {}", ACCOUNTS[index].address))
+    }
+
+    /// Sends without a preview, for a command whose cards cannot be known beforehand.
+    #[track_caller]
+    fn send_at_once(&self, arguments: &str) -> Json {
+        self.json(&format!("{arguments} --yes"))
+    }
+
+    /// Makes a call that no command makes.
+    fn call_as(&self, from: Address, contract: Address, call: impl SolCall) {
+        let data = Bytes::from(call.abi_encode());
+        self.chain.call("eth_sendTransaction", json!([{ "from": from, "to": contract, "data": data }]));
+    }
+
+    /// The chain, as a node shows it that does not announce these contracts.
+    fn node_without(&self, contracts: &'static [&str]) -> Proxy {
+        Proxy::start(&self.chain.url, move |call, reply| {
+            if call["method"] == "shapes_deployment" {
+                reply["result"].as_object_mut().unwrap().retain(|name, _| !contracts.contains(&name.as_str()));
+            }
+            Verdict::Pass
+        })
     }
 
     /// Previews, sends, and checks that the chain then holds what was previewed.
@@ -105,7 +135,11 @@ impl Wallet {
     }
 
     fn balance(&self) -> U256 {
-        serde_json::from_value(self.chain.call("eth_getBalance", json!([ME, "latest"]))).unwrap()
+        self.ether_of(ME)
+    }
+
+    fn ether_of(&self, account: Address) -> U256 {
+        serde_json::from_value(self.chain.call("eth_getBalance", json!([account, "latest"]))).unwrap()
     }
 
     fn nonce(&self) -> u64 {
@@ -145,6 +179,11 @@ impl Wallet {
 
 fn transactions(outcome: &Json) -> &[Json] {
     outcome["transactions"].as_array().unwrap()
+}
+
+/// What each transaction's first step is.
+fn kinds(outcome: &Json) -> Vec<&str> {
+    transactions(outcome).iter().map(|transaction| transaction["steps"][0]["kind"].as_str().unwrap()).collect()
 }
 
 /// An amount of wei in the JSON output.

@@ -78,6 +78,8 @@ fn a_step_that_no_stage_can_fit_says_so() {
 fn free_plans_list_and_pay() {
     let wallet = Wallet::new("");
     wallet.send("mint 1x3,0.01x20");
+    wallet.send_at_once("pack create --mint 0.05");
+    wallet.send("auction create 1 --pack");
     let plans: [&[Quirk]; 4] = [
         &[Quirk::NoTransactionIndex],
         &[Quirk::Batch(3), Quirk::NoMulticall],

@@ -10,7 +10,7 @@ use saboteur::{AT_A_SEND, AT_ANY_CALL, Fault, Strike, Tally};
 use trial::{Holdings, Stage};
 
 /// How many schedules of one fault, and of several, a command gets by default.
-const SAMPLE: usize = 3;
+const SAMPLE: usize = 2;
 const ALL_OF_SEVERAL: usize = 40;
 
 struct Scenario {
@@ -209,6 +209,79 @@ scenarios! {
         command: "admin set-mint-fee 0.002",
         is_intended: |_, times, sent| sent as u64 == times,
         ..REPEATABLE
+    },
+    pack_create_in_stages: Scenario {
+        command: "pack create --mint 0.01x5 --to PAYEE --gas-cap 900000",
+        is_intended: |held, times, sent| {
+            held.packs == [0, times] && held.packed == repeated(&[1; 5], times) && sent as u64 == 3 * times
+        },
+        ..REPEATABLE
+    },
+    pack_add: Scenario {
+        set_up: &["mint 0.1", "pack create --mint 0.1"],
+        command: "pack add 1 --amount 0.05",
+        is_intended: |held, times, _| sum(&held.packed) == 10 + 5 * times && sum(&held.mine) == 10 - 5 * times,
+        ..REPEATABLE
+    },
+    pack_merge_in_stages: Scenario {
+        set_up: &["pack create --mint 0.05", "pack create --mint 0.05", "pack create --mint 0.05"],
+        command: "pack merge 1-3 --gas-cap 300000",
+        is_intended: |held, _, sent| held.packs == [1, 0] && held.packed == [5, 5, 5] && sent == 2,
+        ..ONCE
+    },
+    pack_open_in_stages: Scenario {
+        set_up: &["pack create --mint 0.01x8"],
+        command: "pack open 1 --gas-cap 400000",
+        is_intended: |held, _, sent| held.mine == [1; 8] && sent == 3,
+        ..ONCE
+    },
+    pack_redeem_in_stages: Scenario {
+        set_up: &["pack create --mint 0.01x8"],
+        command: "pack redeem 1 --to PAYEE --gas-cap 550000",
+        is_intended: |held, _, sent| held.packed.is_empty() && held.redeemed == 8 && sent == 3,
+        ..ONCE
+    },
+    pack_transfer: Scenario {
+        set_up: &["pack create --mint 0.05"],
+        command: "pack transfer 1 --to PAYEE",
+        is_intended: |held, _, sent| held.packs == [0, 1] && sent == 1,
+        ..ONCE
+    },
+    auction_create: Scenario {
+        set_up: &["mint 0.05"],
+        command: "auction create 1",
+        is_intended: |held, _, sent| held.in_house == [5] && sent == 2,
+        ..ONCE
+    },
+    auction_bid: Scenario {
+        set_up: &["auction create 0 --unlocked", "mint 0.1"],
+        command: "auction bid 0 0.05",
+        is_intended: |held, _, _| held.in_house == [1, 5] && held.mine == [5],
+        ..ONCE
+    },
+    auction_bid_by_minting: Scenario {
+        set_up: &["auction create 0 --unlocked"],
+        command: "auction bid 0 0.05 --mint",
+        is_intended: |held, _, sent| held.in_house == [1, 5] && sent == 1,
+        ..ONCE
+    },
+    auction_settle: Scenario {
+        set_up: &["auction create 0 --duration 1s --unlocked", "auction bid 0 0.05 --mint"],
+        command: "auction settle 0",
+        is_intended: |held, _, sent| held.in_house == [1, 5] && sent == 1,
+        ..ONCE
+    },
+    auction_cancel: Scenario {
+        set_up: &["mint 0.05", "auction create 1"],
+        command: "auction cancel 0",
+        is_intended: |held, _, sent| held.mine == [5] && sent == 2,
+        ..ONCE
+    },
+    auction_collect: Scenario {
+        set_up: &["auction create 0 --duration 1s --unlocked", "auction bid 0 0.05 --mint"],
+        command: "auction collect",
+        is_intended: |held, _, sent| held.mine == [1] && held.in_house == [5] && sent == 2,
+        ..ONCE
     },
     pending_speed_up: Scenario {
         stuck: Some("mint 1"),

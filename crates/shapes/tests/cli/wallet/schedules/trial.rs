@@ -11,6 +11,7 @@ use alloy_sol_types::SolEvent;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use shapes_protocol::abi::IShapes as I;
+use shapes_testkit::{AUCTION_HOUSE, PACKS};
 use std::{
     collections::BTreeSet,
     fs,
@@ -29,6 +30,11 @@ pub(super) struct Holdings {
     pub(super) payees: [Vec<u64>; 2],
     /// The ETH that the first payee has, in units.
     pub(super) redeemed: u64,
+    /// The Shapes that the packs contract holds, and those that the house holds.
+    pub(super) packed: Vec<u64>,
+    pub(super) in_house: Vec<u64>,
+    /// How many live packs the account and the first payee have.
+    pub(super) packs: [u64; 2],
 }
 
 /// A chain on which a scenario is set up, and to which each trial goes back.
@@ -79,7 +85,7 @@ impl<'s> Stage<'s> {
             wallet.command(&format!("{} --yes", with_addresses(arguments))).succeeds();
         }
         let held = |account| wallet.json(&format!("list {account}"))["shapes"].as_array().unwrap().clone();
-        let ids = [ME, PAYEE]
+        let ids = [ME, PAYEE, PACKS, AUCTION_HOUSE]
             .into_iter()
             .flat_map(held)
             .map(|shape| shape["id"].as_str().unwrap().parse().unwrap())
@@ -113,7 +119,14 @@ impl<'s> Stage<'s> {
             held
         };
         let balance = U256::deserialize(chain.call("eth_getBalance", json!([PAYEE, "latest"]))).unwrap();
-        Holdings { mine: held_by(ME), payees: [held_by(PAYEE), held_by(OTHER_PAYEE)], redeemed: units(balance) }
+        Holdings {
+            mine: held_by(ME),
+            payees: [held_by(PAYEE), held_by(OTHER_PAYEE)],
+            redeemed: units(balance),
+            packed: held_by(PACKS),
+            in_house: held_by(AUCTION_HOUSE),
+            packs: [ME, PAYEE].map(|owner| chain.view_at(PACKS, I::balanceOfCall { owner }).to()),
+        }
     }
 
     /// The account's transactions that have done something since the set-up.
