@@ -5,7 +5,7 @@ use alloy_primitives::{B256, U256, hex};
 use alloy_sol_types::{SolEventInterface, abi::AbiDecoderConfig};
 use shapes_protocol::TokenId;
 use shapes_rpc::{Log, excerpt};
-use std::fmt::{self, Display};
+use std::fmt::{self, Debug, Display};
 
 /// The most characters kept of what was expected, and of what was found.
 const LONGEST_TEXT: usize = 600;
@@ -50,6 +50,12 @@ pub(crate) fn contradiction(log: &Log, token: Option<TokenId>, expected: impl Di
     }))
 }
 
+/// An event as `Name { field: value }`, without the variant that wraps it.
+pub(crate) fn describe(event: &impl Debug) -> String {
+    let wrapped = format!("{event:?}");
+    wrapped.split_once('(').and_then(|(_, inner)| inner.strip_suffix(')')).unwrap_or(&wrapped).to_owned()
+}
+
 /// Solidity encodes an event in exactly one way, so stray padding or spare bytes mean that the log was altered.
 pub(crate) fn decode_strictly<E: SolEventInterface>(log: &Log) -> Result<E> {
     let strict = AbiDecoderConfig::new().strict(true);
@@ -62,8 +68,12 @@ fn malformed(log: &Log) -> Error {
         Some(data) => hex::encode_prefixed(&data[..data.len().min(LONGEST_DATA)]),
         None => "that is not hex".into(),
     };
-    // The first indexed argument that is too small for an address or a hash is taken for the token's id.
-    let mut arguments = log.topics.iter().skip(1).map(|topic| U256::from_be_bytes(topic.0));
-    let token = arguments.find(|word| word.bit_len() <= 64).map(TokenId);
+    let token = likely_id(log).map(TokenId::from);
     contradiction(log, token, "a well-formed event", &format!("data {data} under topics {:?}", &log.topics[..]))
+}
+
+/// The first indexed argument that is too small for an address or a hash, and is not the zero address.
+pub(crate) fn likely_id(log: &Log) -> Option<u64> {
+    let small = log.topics.iter().skip(1).filter_map(|topic| u64::try_from(U256::from_be_bytes(topic.0)).ok());
+    small.reduce(|first, next| if first == 0 { next } else { first })
 }

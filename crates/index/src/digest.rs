@@ -12,6 +12,8 @@ use shapes_rpc::Log;
 pub(crate) struct Digest(pub(crate) i64);
 
 impl Digest {
+    pub(crate) const NONE: Self = Self(0);
+
     /// A digest covers each log's index, transaction, topics, data and address. Nearly every log is from `shapes`, so that
     /// address is implied, and only a log from elsewhere adds its own.
     pub(crate) fn of(logs: &[Log], shapes: Address) -> Self {
@@ -28,7 +30,7 @@ impl Digest {
 
     fn compute(logs: &[Log], adds_address: impl Fn(&Log) -> bool) -> Self {
         if logs.is_empty() {
-            return Self(0);
+            return Self::NONE;
         }
         let mut state = 0;
         for log in logs {

@@ -1,4 +1,4 @@
-use crate::{Contradiction, archive::ArchiveFlaw};
+use crate::{Contradiction, archive::ArchiveFlaw, custody::CustodianKind};
 use alloy_primitives::Address;
 use shapes_rpc::{Fault, SetupError};
 
@@ -11,6 +11,9 @@ pub enum Error {
     /// A read asks for something that cannot be given. Its message is fit for any client.
     #[error("{0}")]
     BadQuery(String),
+    /// A read needs rows of packs or auctions that the index lacks, or doubts. Its message is fit for any client.
+    #[error("{0}")]
+    Incomplete(String),
     /// The database failed, perhaps only for now.
     #[error("the database failed: {0}")]
     Database(String),
@@ -49,6 +52,10 @@ pub enum Refusal {
     NoDeployment { address: Address, chain_id: u64, head: u64 },
     #[error("there is no Shapes deployment at {address}: its first mint has no usable amount")]
     NoLadder { address: Address },
+    #[error("{address} is no {} of the Shapes at {shapes}: {evidence}", kind.noun())]
+    NoCustodian { address: Address, kind: CustodianKind, shapes: Address, evidence: String },
+    #[error("at most {0} packs contracts and auction houses can be added")]
+    TooManyCustodians(usize),
     #[error("block {start} is after the first mint, in block {deployment}")]
     StartsAfterDeployment { start: u64, deployment: u64 },
     #[error("block {end} is before the deployment, in block {deployment}")]

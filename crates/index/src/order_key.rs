@@ -22,7 +22,16 @@ impl OrderKey {
     pub(crate) const fn block(self) -> u64 {
         self.0 >> 32
     }
+
+    pub(crate) const fn log_index(self) -> u64 {
+        self.0 & 0xffff_ffff
+    }
+
+    /// A key in the same block that no log has, for the second row that is made from one log.
+    pub(crate) const fn twin(self) -> Self {
+        Self(self.0 | 1 << 31)
+    }
 }
 
 // Every key must fit a signed 64-bit column, the first key after the highest block included.
-const _: () = assert!(shapes_rpc::MAX_BLOCK < (1 << 31) - 1 && shapes_rpc::MAX_LOG_INDEX < 1 << 32);
+const _: () = assert!(shapes_rpc::MAX_BLOCK < (1 << 31) - 1 && shapes_rpc::MAX_LOG_INDEX < 1 << 31);

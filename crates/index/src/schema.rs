@@ -2,7 +2,8 @@
 
 use crate::{
     archive,
-    contracts::shapes,
+    contracts::{auctions, custody, packs, shapes},
+    migrations,
     store::{Location, Reader, Schema, Table, Unwinding, blocks, meta},
 };
 
@@ -16,11 +17,30 @@ pub(crate) static BLOCK: Table = Table {
 };
 
 /// A change to a stored column needs a migration at the end of this list, which also raises the format's version.
-pub(crate) static SCHEMA: Schema = Schema { groups: &[&[&meta::TABLE, &BLOCK], shapes::tables::ALL], migrations: &[] };
+pub(crate) static SCHEMA: Schema = Schema {
+    groups: &[
+        &[&meta::TABLE, &BLOCK],
+        shapes::tables::ALL,
+        custody::tables::ALL,
+        packs::tables::ALL,
+        auctions::tables::ALL,
+    ],
+    migrations: &[migrations::ADD_CUSTODY],
+    // Format 2 only adds tables, and their lists say that they are incomplete until a writer has filled them.
+    oldest_readable: 1,
+};
 
 /// The format of the scratch database from which an archive is written. It is never opened again.
-pub(crate) static ARCHIVING: Schema =
-    Schema { groups: &[&[&meta::TABLE, &BLOCK, &archive::TABLE], shapes::tables::ALL], migrations: &[] };
+pub(crate) static ARCHIVING: Schema = Schema {
+    groups: &[
+        &[&meta::TABLE, &BLOCK, &archive::TABLE],
+        shapes::tables::ALL,
+        custody::tables::ALL,
+        packs::tables::ALL,
+        auctions::tables::ALL,
+    ],
+    ..SCHEMA
+};
 
 impl Reader {
     /// Connects only when first read, so the database need not exist yet.

@@ -1,3 +1,5 @@
+use crate::custody::{Custodian, Followed};
+use alloy_primitives::Address;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
@@ -89,12 +91,15 @@ pub struct Audit {
     /// The totals and every live token have agreed at this block or a later one.
     pub block: Option<u64>,
     pub(crate) finding: Option<Finding>,
+    /// The custodians that have differed, and have not agreed in a whole pass since. They halt nothing.
+    pub(crate) disputes: BTreeMap<Address, Finding>,
 }
 
 /// A difference from the contract.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Finding {
     pub(crate) block: u64,
+    /// The token concerned, or in a dispute the pack or auction.
     pub(crate) token: Option<u64>,
     /// The value's name, and both versions of it.
     pub(crate) words: String,
@@ -103,6 +108,36 @@ pub(crate) struct Finding {
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "the audit at block {} differs in {}", self.block, self.words)
+    }
+}
+
+/// A packs contract or an auction house whose rows are lacking, or in doubt.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Incomplete {
+    /// The contract.
+    pub custodian: Custodian,
+    /// Its rows cannot be relied on from this block on.
+    pub from_block: u64,
+    /// Why, in words.
+    pub reason: String,
+}
+
+impl Incomplete {
+    /// `None` if its rows are whole. `setback` is what keeps its backfill from going on, if that is known.
+    pub(crate) fn of(followed: &Followed, audit: &Audit, setback: Option<&str>) -> Option<Self> {
+        let custodian = followed.custodian;
+        if let Some(dispute) = audit.disputes.get(&custodian.address) {
+            return Some(Self { custodian, from_block: custodian.first_block, reason: dispute.to_string() });
+        }
+        let stop = followed.stop.as_ref().map(|stop| stop.words.as_str());
+        let reason = stop.or(setback).unwrap_or("its history is being fetched").into();
+        Some(Self { custodian, from_block: followed.lacks_from?, reason })
+    }
+}
+
+impl std::fmt::Display for Incomplete {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the rows of {} are incomplete: {}", self.custodian, self.reason)
     }
 }
 
@@ -140,6 +175,8 @@ pub struct Status {
     pub has_second_node: bool,
     /// How the index stands with the contract.
     pub audit: Audit,
+    /// The packs contracts and auction houses whose rows cannot be relied on.
+    pub incomplete: Vec<Incomplete>,
     /// When it was stored, in seconds since 1970.
     pub(crate) written_at: u64,
 }

@@ -6,6 +6,7 @@
 use crate::{
     Result, archive,
     contracts::{BlockTotals, Contracts, InitialCalls, NamedContract, NamedContracts, count_activity},
+    custody::{Custodian, Reach, tables::custodian_block},
     digest::Digest,
     schema::BLOCK,
     store::{
@@ -52,6 +53,12 @@ pub(crate) struct Discrepancies {
     pub(crate) silent: Vec<u64>,
 }
 
+impl Discrepancies {
+    pub(crate) fn first(&self) -> Option<u64> {
+        self.changed.first().into_iter().chain(self.silent.first()).min().copied()
+    }
+}
+
 /// How a draft's rows compare with those that readers see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Weight {
@@ -81,6 +88,8 @@ pub(crate) struct Writer {
     recent: VecDeque<BlockId>,
     /// For a database that keeps each block's logs, those that are not written yet.
     waiting_logs: Option<archive::WaitingBlocks>,
+    /// How far the present source of blocks has the custodians' logs.
+    reach: Reach,
 }
 
 impl Writer {
@@ -88,9 +97,9 @@ impl Writer {
         let deployment = database.deployment();
         let db = database.wait()?;
         let notes: SyncNotes = meta::get(db)?.unwrap_or_default();
-        let contracts = Contracts::load(db, deployment, &notes.named)?;
         let recent = VecDeque::from(blocks::newest_few(db, RECENT_BLOCKS)?);
         let committed = recent.back().copied();
+        let contracts = Contracts::load(db, deployment, &notes.named, committed.map(|block| block.number))?;
         Ok(Self {
             database,
             contracts,
@@ -102,12 +111,18 @@ impl Writer {
             unwinds: 0,
             recent,
             waiting_logs: None,
+            reach: Reach::Whole,
         })
     }
 
     /// Has every block stored as it came, for an archive. The database must have the table for that.
     pub(crate) fn keep_logs(&mut self) {
         self.waiting_logs = Some(archive::WaitingBlocks::default());
+    }
+
+    /// Says where the blocks come from that are applied, backfilled or compared next.
+    pub(crate) fn set_reach(&mut self, reach: Reach) {
+        self.reach = reach;
     }
 
     pub(crate) fn deployment(&self) -> Deployment {
@@ -149,8 +164,8 @@ impl Writer {
 
     /// Checks the next block, and keeps its changes for the next commit. A contradiction leaves everything as it was.
     pub(crate) fn apply(&mut self, block: &Block) -> Result<()> {
-        let totals = self.contracts.apply(&mut self.database, block)?;
-        let digest = Digest::of(&block.logs, self.deployment().address);
+        let totals = self.contracts.apply(&mut self.database, block, &self.reach)?;
+        let digest = Digest::of(&self.contracts.logs_of_shapes(block), self.deployment().address);
         self.waiting_blocks.push((block.id, digest, totals));
         if let Some(waiting) = &mut self.waiting_logs {
             waiting.add(block);
@@ -230,7 +245,11 @@ impl Writer {
         if self.committed.is_none_or(|block| block.number < from_block) {
             return Ok(());
         }
-        self.database.unwind(from_block)?;
+        // The sync goes on after the newest block that stays held, and one with only a custodian's logs may not be.
+        let db = self.database.wait()?;
+        let kept = from_block.checked_sub(1).map(|last| blocks::at_or_below(db, last)).transpose()?.flatten();
+        let fetched_again = custodian_block::first_from(db, kept.map_or(0, |block| block.number + 1))?;
+        self.database.unwind(fetched_again.map_or(from_block, |block| block.min(from_block)))?;
         self.unwinds += 1;
         self.reload()
     }
@@ -255,9 +274,9 @@ impl Writer {
         let deployment = self.deployment();
         let db = self.database.wait()?;
         let notes: SyncNotes = meta::get(db)?.unwrap_or_default();
-        self.contracts = Contracts::load(db, deployment, &notes.named)?;
         self.recent = blocks::newest_few(db, RECENT_BLOCKS)?.into();
         self.committed = self.recent.back().copied();
+        self.contracts = Contracts::load(db, deployment, &notes.named, self.committed.map(|block| block.number))?;
         Ok(())
     }
 
@@ -287,15 +306,51 @@ impl Writer {
     /// Compares what is held of a range with what was fetched again.
     pub(crate) fn compare(&mut self, range: RangeInclusive<u64>, fetched: &[Block]) -> Result<Discrepancies> {
         let shapes = self.deployment().address;
-        let held = blocks::with_logs(self.wait()?, range)?;
+        let held = blocks::with_logs(self.wait()?, range.clone())?;
         let mut held: BTreeMap<u64, _> = held.into_iter().map(|(id, digest)| (id.number, (id.hash, digest))).collect();
         let mut changed = Vec::new();
-        for Block { id, logs, .. } in fetched.iter().filter(|block| !block.logs.is_empty()) {
-            if !held.remove(&id.number).is_some_and(|(hash, digest)| hash == id.hash && digest.matches(logs, shapes)) {
-                changed.push(id.number);
+        for block in fetched {
+            let logs = self.contracts.logs_of_shapes(block);
+            let is_alike = |(hash, digest): (B256, Digest)| hash == block.id.hash && digest.matches(&logs, shapes);
+            if !logs.is_empty() && !held.remove(&block.id.number).is_some_and(is_alike) {
+                changed.push(block.id.number);
             }
         }
-        Ok(Discrepancies { changed, silent: held.into_keys().collect() })
+        let mut found = Discrepancies { changed, silent: held.into_keys().collect() };
+        let run = *range.start()..range.end() + 1;
+        self.contracts.compare_custodians(self.database.wait()?, run, fetched, &self.reach, &mut found)?;
+        for blocks in [&mut found.changed, &mut found.silent] {
+            blocks.sort_unstable();
+            blocks.dedup();
+        }
+        Ok(found)
+    }
+
+    /// Takes the custodians that lag through a range of held blocks that was fetched again, and commits. It ends before
+    /// the first block that differs from what is held. Nothing may be uncommitted.
+    pub(crate) fn backfill(&mut self, range: RangeInclusive<u64>, fetched: &[Block]) -> Result<Discrepancies> {
+        assert!(!self.has_uncommitted(), "blocks are committed before a backfill");
+        let found = self.compare(range.clone(), fetched)?;
+        let run = *range.start()..found.first().unwrap_or(range.end() + 1);
+        let write_changes = self.contracts.backfill(self.database.wait()?, &run, fetched, &self.reach)?;
+        let mut waiting_logs = self.waiting_logs.as_ref().map(|_| archive::WaitingBlocks::default());
+        if let Some(waiting) = &mut waiting_logs {
+            let has_news = |block: &&Block| run.contains(&block.id.number) && !block.logs.is_empty();
+            fetched.iter().filter(has_news).for_each(|block| waiting.add(block));
+        }
+        self.database.start_committing(Box::new(move |db| {
+            waiting_logs.map_or(Ok(()), |waiting| waiting.replace(db))?;
+            write_changes(db)
+        }))?;
+        self.wait()?;
+        Ok(found)
+    }
+
+    /// Adds those of these custodians that are not followed yet. They lag, if any of their blocks are held.
+    pub(crate) fn follow_custodians(&mut self, custodians: &[Custodian]) -> Result<()> {
+        self.commit()?;
+        self.wait()?;
+        self.contracts.follow_custodians(self.database.wait()?, custodians)
     }
 
     /// Adds a contract's logs to those that are fetched and checked, from now on and after a restart.

@@ -34,6 +34,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::BadQuery(message) => Self::bad_request(message),
+            Error::Incomplete(message) => Self::new(StatusCode::SERVICE_UNAVAILABLE, message),
             Error::NoIndex(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "nothing is indexed yet; see /ready"),
             error => {
                 tracing::warn!("cannot answer a request: {}", wording::index_error(&error));

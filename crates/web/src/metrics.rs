@@ -92,6 +92,11 @@ fn register_sync(registry: &mut Registry, status: &Status, position: Option<Bloc
         ),
         ("target_block", "The node's head, or the last block to index", status.target),
         ("audited_block", "The block at which the index was last audited in full", status.audit.block),
+        (
+            "incomplete_contracts",
+            "Packs contracts and auction houses whose rows are incomplete",
+            Some(status.incomplete.len() as u64),
+        ),
         ("cross_checking", "1 while every range is fetched more than once", Some(status.cross_checking.into())),
     ];
     for (name, help, value) in gauges {

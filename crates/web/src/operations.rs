@@ -3,7 +3,7 @@
 use crate::{app::App, failure::Failure};
 use axum::{Json, extract::State, http::StatusCode, response::IntoResponse};
 use serde_json::{Value, json};
-use shapes_index::{Phase, Status, store::Snapshot};
+use shapes_index::{Incomplete, Phase, Status, store::Snapshot};
 use std::sync::Arc;
 
 impl App {
@@ -35,13 +35,20 @@ pub(crate) async fn health() -> &'static str {
 
 pub(crate) async fn ready(State(app): State<Arc<App>>) -> impl IntoResponse {
     let status = app.status().await;
-    let Status { phase, reason, block, target, halted_at, audit, .. } = &status;
+    let Status { phase, reason, block, target, halted_at, audit, incomplete, .. } = &status;
+    let incomplete: Vec<Value> = incomplete.iter().map(describe).collect();
     let code = if phase.is_ready() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     let body = json!({
         "ready": phase.is_ready(), "phase": phase.name(), "reason": reason, "block": block, "target": target, "haltedAt": halted_at,
         "audit": audit.state.name(), "auditedBlock": audit.block, "witnesses": status.witnesses(),
+        "incomplete": incomplete,
     });
     (code, Json(body))
+}
+
+fn describe(Incomplete { custodian, from_block, reason }: &Incomplete) -> Value {
+    let contract = format!("{:#x}", custodian.address);
+    json!({ "contract": contract, "kind": custodian.kind.name(), "fromBlock": from_block, "reason": reason })
 }
 
 pub(crate) async fn status(State(app): State<Arc<App>>) -> Result<Json<Value>, Failure> {

@@ -12,7 +12,12 @@ pub(crate) use read::{Archive, ArchiveBlocks};
 pub use write::Archived;
 pub(crate) use write::{TABLE, WaitingBlocks, write};
 
-use crate::{contracts::InitialValues, error::OtherChain, store::Deployment};
+use crate::{
+    contracts::InitialValues,
+    custody::{Custodian, Reach},
+    error::OtherChain,
+    store::Deployment,
+};
 use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +35,26 @@ pub(crate) struct Contents {
     pub(crate) last_block: u64,
     pub(crate) last_hash: B256,
     pub(crate) initial_values: InitialValues,
+    /// The packs contracts and auction houses whose logs it has, the primary of each kind first.
+    #[serde(default)]
+    pub(crate) custodians: Vec<ArchivedCustodian>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ArchivedCustodian {
+    #[serde(flatten)]
+    pub(crate) custodian: Custodian,
+    /// Its logs are whole, and have passed its ledger, up to this block.
+    pub(crate) last_block: u64,
+}
+
+impl Contents {
+    pub(crate) fn reach(&self) -> Reach {
+        Reach::Only(
+            self.custodians.iter().map(|it| (it.custodian.address, it.last_block.min(self.last_block))).collect(),
+        )
+    }
 }
 
 /// Why an archive cannot be used. Each message follows the file's name.

@@ -23,7 +23,8 @@ fn history() -> Vec<Block> {
 /// A file with a right checksum, whatever its frames hold.
 fn file_of(frames: &[Vec<u8>], last_block: u64) -> Vec<u8> {
     let initial_values = InitialValues::default();
-    let contents = Contents { deployment: DEPLOYMENT, last_block, last_hash: B256::ZERO, initial_values };
+    let contents =
+        Contents { deployment: DEPLOYMENT, last_block, last_hash: B256::ZERO, initial_values, custodians: Vec::new() };
     let mut bytes = Vec::new();
     let mut writer = FrameWriter::start(&mut bytes, &contents).unwrap();
     for frame in frames {

@@ -1,8 +1,9 @@
 //! Writing an archive. Blocks wait in a table until the sync ends, so that reorgs and drafts need no second thought.
 
-use super::{Contents, MAGIC, VERSION, codec};
+use super::{ArchivedCustodian, Contents, MAGIC, VERSION, codec};
 use crate::{
     Error, Refusal, Result,
+    custody::{Followed, Roster},
     store::{Deployment, Field, Table, Unwinding, blocks, fields, meta, sql::Connection, values},
 };
 use alloy_primitives::Keccak256;
@@ -38,6 +39,14 @@ impl WaitingBlocks {
     pub(crate) fn write(&self, db: &mut dyn Connection) -> Result<()> {
         db.insert_each(&TABLE, &self.0, |(number, has_logs, frame)| values![*number, *has_logs, frame.clone()])
     }
+
+    /// Writes blocks that may be there already, without the logs of a custodian that was added since.
+    pub(crate) fn replace(&self, db: &mut dyn Connection) -> Result<()> {
+        for (number, ..) in &self.0 {
+            db.execute("DELETE FROM archived_block WHERE number = ?1", &values![*number])?;
+        }
+        self.write(db)
+    }
 }
 
 /// The blocks that a written archive covers.
@@ -53,7 +62,13 @@ pub struct Archived {
 pub(crate) fn write(db: &mut dyn Connection, deployment: Deployment, out: impl Write) -> Result<Archived> {
     let tip = blocks::newest(db)?.ok_or_else(|| Error::damaged("it has no block"))?;
     let initial_values = meta::get(db)?.unwrap_or_default();
-    let contents = Contents { deployment, last_block: tip.number, last_hash: tip.hash, initial_values };
+    let Roster(roster) = meta::get(db)?.unwrap_or_default();
+    let archived = |Followed { custodian, lacks_from, .. }| ArchivedCustodian {
+        custodian,
+        last_block: lacks_from.map_or(tip.number, |first: u64| first.saturating_sub(1)),
+    };
+    let custodians = roster.into_iter().map(archived).collect();
+    let contents = Contents { deployment, last_block: tip.number, last_hash: tip.hash, initial_values, custodians };
     let mut frames = FrameWriter::start(out, &contents).map_err(unwritable)?;
     let recent = tip.number.saturating_sub(blocks::EMPTY_BLOCKS_KEPT);
     let from = format!(

@@ -1,7 +1,7 @@
 //! One description of a column gives its SQL, its Rust type, its GraphQL field, its filters and its export.
 
 use super::{Cell, Value, value::unpack_ids};
-use alloy_primitives::hex;
+use alloy_primitives::{U256, hex};
 use serde_json::Value as Json;
 use shapes_protocol::Ladder;
 use std::marker::PhantomData;
@@ -13,6 +13,8 @@ pub enum Kind {
     Int,
     /// A number that is shown as a decimal string.
     BigInt,
+    /// A number of up to 256 bits, stored as 32 big-endian bytes and shown as a decimal string.
+    Word,
     /// Wei, stored in units because wei can exceed 64 bits.
     Wei,
     /// Stored as 0 or 1.
@@ -37,6 +39,8 @@ pub struct Column {
     pub(crate) name: &'static str,
     /// No two rows agree on it, so ordering by it needs no tie-breaker.
     pub(super) is_unique: bool,
+    /// It is text in lower case, and a filter's text is put in lower case too.
+    pub(crate) is_lower_case: bool,
     /// For a list of ids: a condition that finds the rows that hold one id, which stands in it as `?`.
     pub(super) membership: Option<&'static str>,
 }
@@ -51,6 +55,7 @@ impl Column {
             (Kind::Wei, Value::Int(units)) => ladder.units_to_wei(units.cast_unsigned()).to_string().into(),
             (_, Value::Int(number)) => number.to_string().into(),
             (Kind::Ids, Value::Bytes(bytes)) => unpack_ids(bytes).map(|id| id.to_string()).collect(),
+            (Kind::Word, Value::Bytes(bytes)) => U256::try_from_be_slice(bytes).map(|word| word.to_string()).into(),
             (_, Value::Bytes(bytes)) => hex::encode_prefixed(bytes).into(),
             (_, Value::Text(text)) => text.as_str().into(),
         }
@@ -76,8 +81,15 @@ impl<T> Copy for Field<T> {}
 impl<T: Cell> Field<T> {
     /// A column that users see as `field`, and that SQL knows as `name`.
     pub(crate) const fn shown(field: &'static str, name: &'static str) -> Self {
-        let column =
-            Column { field, name, kind: T::KIND, is_nullable: T::IS_NULLABLE, is_unique: false, membership: None };
+        let column = Column {
+            field,
+            name,
+            kind: T::KIND,
+            is_nullable: T::IS_NULLABLE,
+            is_unique: false,
+            is_lower_case: false,
+            membership: None,
+        };
         Self { column, holds: PhantomData }
     }
 
@@ -87,6 +99,12 @@ impl<T: Cell> Field<T> {
 
     pub(crate) const fn unique(mut self) -> Self {
         self.column.is_unique = true;
+        self
+    }
+
+    /// The text holds an address, which people write in any case.
+    pub(crate) const fn in_lower_case(mut self) -> Self {
+        self.column.is_lower_case = true;
         self
     }
 

@@ -15,6 +15,8 @@ pub(crate) struct Schema {
     pub(crate) groups: &'static [&'static [&'static Table]],
     /// In order. The first leads from format 1 to format 2.
     pub(crate) migrations: &'static [Migration],
+    /// The oldest format that readers take as it is.
+    pub(crate) oldest_readable: u32,
 }
 
 /// The change from one format to the next. It is committed together with the new version, or not at all.
@@ -92,6 +94,11 @@ pub(crate) fn stored_deployment(schema: &Schema, location: &Location) -> Result<
     Ok(Some((deployment, newest.flatten())))
 }
 
+/// A value of a database that holds an index, for a writer that does not have the lock yet.
+pub(crate) fn stored_meta<T: Meta>(location: &Location) -> Result<Option<T>> {
+    meta::get(&mut *location.connect(Role::Reader)?)
+}
+
 /// Makes the tables of the newest format in an empty database. Call it inside a transaction.
 pub(super) fn create(db: &mut dyn Connection, schema: &Schema, deployment: &Deployment) -> Result<()> {
     let tables: String = schema.tables().map(|table| table.create(db.dialect())).collect();
@@ -113,7 +120,7 @@ pub(crate) fn migrate(db: &mut dyn Connection, schema: &Schema, location: &Locat
     Ok(())
 }
 
-/// Opens a read transaction, and refuses it unless what it sees is in this schema's format.
+/// Opens a read transaction, and gives the format of what it sees, which must be one that this schema can read.
 ///
 /// Another process may migrate the database at any time, so this is checked with each snapshot.
 pub(super) fn begin_snapshot(
@@ -121,12 +128,12 @@ pub(super) fn begin_snapshot(
     schema: &Schema,
     location: &Location,
     deadline: Option<Instant>,
-) -> Result<()> {
+) -> Result<u32> {
     let stored = db.begin_snapshot(deadline, "SELECT json FROM shapes_meta WHERE name = 'format'")?;
     let found = schema.known_version(stored.as_ref().map(Value::read_json).transpose()?, location)?;
     let supported = schema.version();
-    if found < supported {
+    if found < schema.oldest_readable {
         return Err(Refusal::OlderFormat { location: location.to_string(), found, supported }.into());
     }
-    Ok(())
+    Ok(found)
 }

@@ -6,6 +6,8 @@ use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use shapes_protocol::Ladder;
 
+const UNWINDS_KEPT: usize = 256;
+
 fields! { COLUMNS:
     NAME: String = Field::hidden("name");
     JSON: String = Field::hidden("json");
@@ -82,6 +84,15 @@ pub struct Unwind {
 /// The most recent unwinds, oldest first.
 impl Meta for Vec<Unwind> {
     const NAME: &str = "unwinds";
+}
+
+/// Tells subscribers that the rows from this block on have been replaced.
+pub(crate) fn add_unwind(db: &mut dyn Connection, from_block: u64) -> Result<()> {
+    let mut unwinds: Vec<Unwind> = get(db)?.unwrap_or_default();
+    let sequence = unwinds.last().map_or(1, |last| last.sequence + 1);
+    unwinds.push(Unwind { sequence, from_block });
+    unwinds.drain(..unwinds.len().saturating_sub(UNWINDS_KEPT));
+    set(db, &unwinds)
 }
 
 impl Meta for Status {

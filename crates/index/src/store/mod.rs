@@ -5,6 +5,7 @@ mod column;
 mod format;
 mod location;
 pub(crate) mod meta;
+mod new_rows;
 mod read;
 mod row;
 pub(crate) mod sql;
@@ -16,10 +17,11 @@ mod write;
 pub(crate) use column::fields;
 pub use column::{Column, Field, Kind};
 #[cfg(test)]
-pub(crate) use format::{Migration, migrate};
-pub(crate) use format::{Schema, stored_deployment};
+pub(crate) use format::migrate;
+pub(crate) use format::{Migration, Schema, stored_deployment, stored_meta};
 pub use location::Location;
 pub use meta::{Deployment, Unwind};
+pub(crate) use new_rows::NewRows;
 pub use read::{
     Comparison, DEFAULT_LIMIT, Direction, Filter, FromRow, List, ListQuery, MAX_LIMIT, Operand, Page, Reader, Snapshot,
     Test, TextPlace, one_or_many, parse_integer, parse_text,
@@ -27,6 +29,6 @@ pub use read::{
 pub use row::Row;
 pub(crate) use table::{Columns, Table, names};
 pub(crate) use unwind::Unwinding;
-pub(crate) use value::values;
 pub use value::{Cell, Value};
+pub(crate) use value::{named_kinds, values};
 pub(crate) use write::{Job, Lock, LockedDatabase};

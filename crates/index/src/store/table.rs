@@ -32,6 +32,22 @@ impl Table {
         format!("CREATE TABLE {} ({definitions}PRIMARY KEY ({})){storage};", self.name, names(self.primary_key))
     }
 
+    /// For a table of versions, whose key ends with the block from which each holds: a subquery for the rows that hold
+    /// now, or at the end of a block.
+    pub(crate) fn versions_at(&self, block: Option<u64>) -> String {
+        let table = self.name;
+        let (since, key) = self.primary_key.split_last().expect("a table has a key");
+        let since = since.name;
+        let same_key: String = key.iter().map(|column| format!("later.{0} = version.{0} AND ", column.name)).collect();
+        let in_time = |row: &str| block.map(|block| format!("{row}.{since} <= {block} AND ")).unwrap_or_default();
+        format!(
+            "(SELECT * FROM {table} version WHERE {}NOT EXISTS \
+             (SELECT 1 FROM {table} later WHERE {same_key}{}later.{since} > version.{since}))",
+            in_time("version"),
+            in_time("later"),
+        )
+    }
+
     pub(super) fn create_indexes(&self, dialect: Dialect) -> String {
         let table = self.name;
         let trailing_key = format!(", {})", names(self.primary_key));
@@ -51,8 +67,8 @@ fn definition(column: &Column, dialect: Dialect) -> String {
     let kind = match (column.kind, dialect) {
         (Kind::Text, Dialect::Sqlite) => "TEXT",
         (Kind::Text, Dialect::Postgres) => "TEXT COLLATE \"C\"",
-        (Kind::Hex | Kind::Ids, Dialect::Sqlite) => "BLOB",
-        (Kind::Hex | Kind::Ids, Dialect::Postgres) => "BYTEA",
+        (Kind::Hex | Kind::Ids | Kind::Word, Dialect::Sqlite) => "BLOB",
+        (Kind::Hex | Kind::Ids | Kind::Word, Dialect::Postgres) => "BYTEA",
         (_, Dialect::Sqlite) => "INTEGER",
         (_, Dialect::Postgres) => "BIGINT",
     };

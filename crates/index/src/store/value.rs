@@ -2,7 +2,7 @@
 
 use super::Kind;
 use crate::{Error, OrderKey, Result, digest::Digest};
-use alloy_primitives::{Address, B256};
+use alloy_primitives::{Address, B256, U256};
 use serde::{Serialize, de::DeserializeOwned};
 use shapes_protocol::{Denomination, Gene, TokenId};
 
@@ -104,6 +104,7 @@ cells! {
     Vec<u8>: Hex, |bytes| Value::Bytes(bytes), |value| value.bytes().map(Vec::from);
     B256: Hex, |hash| Value::Bytes(hash.to_vec()), |value| value.fixed();
     Address: Hex, |address| Value::Bytes(address.to_vec()), |value| value.fixed();
+    U256: Word, |word| B256::from(word).into_value(), |value| value.fixed::<B256>().map(Into::into);
     Digest: BigInt, |digest| Value::Int(digest.0), |value| value.int().map(Digest);
     OrderKey: BigInt, |key| key.0.into_value(), |value| value.int().map(OrderKey);
     TokenId: BigInt, |id| Value::Int(id.0.saturating_to()), |value| value.int::<u64>().map(TokenId::from);
@@ -128,6 +129,44 @@ impl<T: Cell> Cell for Option<T> {
         if *value == Value::Null { Ok(None) } else { T::from_value(value).map(Some) }
     }
 }
+
+/// Declares an enum that is stored, and shown, as its variants' names.
+macro_rules! named_kinds {
+    ($(#[$about:meta])* $name:ident { $($(#[$meaning:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name {
+            $($(#[$meaning])* $variant,)*
+        }
+
+        impl $name {
+            /// Every kind.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The kind's name in GraphQL and exports.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+        }
+
+        impl $crate::store::Cell for $name {
+            const KIND: $crate::store::Kind = $crate::store::Kind::Text;
+
+            fn into_value(self) -> $crate::store::Value {
+                $crate::store::Value::Text(self.name().into())
+            }
+
+            fn from_value(value: &$crate::store::Value) -> $crate::Result<Self> {
+                let text = value.text()?;
+                let kind = Self::ALL.iter().find(|kind| kind.name() == text);
+                kind.copied().ok_or_else(|| $crate::Error::damaged("a row is of no known kind"))
+            }
+        }
+    };
+}
+pub(crate) use named_kinds;
 
 pub(super) fn unpack_ids(bytes: &[u8]) -> impl Iterator<Item = u64> {
     bytes.as_chunks().0.iter().map(|id| u64::from_be_bytes(*id))

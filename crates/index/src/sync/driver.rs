@@ -4,7 +4,7 @@ use super::{
     Job,
     forecast::Forecast,
     identity,
-    machine::{Action, Blocks, Exit, Head, Machine, Opened, Question, Seen, Situation, Source},
+    machine::{Action, Blocks, Exit, Head, Machine, Opened, Question, Seen, Situation, Source, Tracked},
     nodes::Nodes,
     publisher::StatusPublisher,
     questions::{self, Answer, Fetched, PendingAnswer},
@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Error, Refusal, Result, Status,
     contracts::{Discovery, NamedContract},
+    custody::{Custodian, Followed},
     schema::{ARCHIVING, SCHEMA},
     status::{clock, unix_time},
     store::{Deployment, Lock, meta},
@@ -45,6 +46,8 @@ struct Database {
     deployment: Option<Deployment>,
     /// The contracts that a new database follows from the start.
     named: Vec<NamedContract>,
+    /// The custodians that are known or were given.
+    custodians: Vec<Custodian>,
     file_lock: Option<File>,
     /// Until the database has opened once, or shown another writer, a failure means a wrong set-up and not an outage.
     has_worked: bool,
@@ -67,8 +70,14 @@ impl Driver {
         publisher: StatusPublisher,
         waiter: Waiter,
     ) -> Self {
-        let database =
-            Database { deployment: stored, named: Vec::new(), file_lock: None, has_worked: false, writer: None };
+        let database = Database {
+            deployment: stored,
+            named: Vec::new(),
+            custodians: Vec::new(),
+            file_lock: None,
+            has_worked: false,
+            writer: None,
+        };
         Self { job, nodes, database, request: Request::None, waiter, publisher, forecast: Forecast::default() }
     }
 
@@ -99,6 +108,10 @@ impl Driver {
             Action::Compare(range) => {
                 let blocks = self.request.take_blocks();
                 return self.database.writer().compare(range, &blocks).map(Seen::Compared);
+            }
+            Action::Backfill(range) => {
+                let blocks = self.request.take_blocks();
+                return self.database.writer().backfill(range, &blocks).map(Seen::Compared);
             }
             Action::WeighDraft(blocks) => return self.database.writer().weigh_draft(blocks).map(Seen::Weighed),
             Action::Listen(duration) => {
@@ -193,8 +206,9 @@ impl Driver {
         self.request = Request::None;
         Ok(match answer? {
             Answer::Seen(seen) => seen,
-            Answer::Deployment(Discovery { deployment, named }) => {
+            Answer::Deployment(Discovery { deployment, named }, custodians) => {
                 self.database.named = named;
+                self.database.custodians = custodians;
                 self.database.deployment = Some(deployment);
                 Seen::Identified
             }
@@ -226,6 +240,11 @@ impl Driver {
                 self.request = Request::None;
                 return Ok(Seen::Named(contract));
             }
+            if let Some(house) = writer.contracts().new_market(&block) {
+                self.request = Request::None;
+                writer.follow_custodians(&[house])?;
+                return Ok(Seen::NewMarket);
+            }
             writer.apply(&block)?;
             self.publisher.warn_of_unknown_events(writer.take_unknown_events());
             logs += block.logs.len() as u64;
@@ -255,6 +274,7 @@ impl Driver {
         if writer.position().is_none() {
             self.database.named.iter().try_for_each(|contract| writer.follow(*contract))?;
         }
+        writer.follow_custodians(&self.database.custodians)?;
         self.database.has_worked = true;
         let recheck_from = writer.recheck_from()?;
         let audit = meta::get::<Status>(writer.wait()?)?.unwrap_or_default().audit;
@@ -281,9 +301,19 @@ impl Driver {
             unknown_events: self.publisher.unknown_events(),
             has_uncommitted: writer.is_some_and(Writer::has_uncommitted),
             is_full: writer.is_some_and(Writer::is_full),
+            custodians: writer.map(|writer| self.custodians(writer)).unwrap_or_default(),
             nodes: self.nodes.for_machine(),
             primary: self.nodes.primary_place(),
         }
+    }
+
+    fn custodians(&self, writer: &Writer) -> Vec<Tracked> {
+        let reach = self.job.archive.as_ref().map(|archive| archive.contents.reach());
+        let tracked = |followed: &Followed| Tracked {
+            followed: followed.clone(),
+            archive_end: reach.as_ref().map_or(0, |reach| reach.end_for(&followed.custodian)),
+        };
+        writer.contracts().custodians().map(tracked).collect()
     }
 
     /// The last status, with the driver's part brought up to date.

@@ -5,6 +5,7 @@ use crate::{
     ArchiveFlaw, Error, Refusal, Result,
     archive::{Archive, Contents},
     contracts::{Discovery, discover},
+    custody::{Custodian, known},
     error::OtherChain,
     store::{Deployment, Location},
 };
@@ -75,13 +76,15 @@ pub(super) fn other_chain(location: &Location, evidence: OtherChain) -> Error {
 }
 
 /// Gives the stored deployment if the nodes are on its chain. For an empty database it takes the archive's, or finds one.
+///
+/// With it come the custodians to follow.
 pub(super) async fn identify(
     job: &Job,
     providers: &[Arc<Provider>],
     fetcher: Arc<LogFetcher>,
     stored: Option<Deployment>,
     position: Option<u64>,
-) -> Result<Discovery> {
+) -> Result<(Discovery, Vec<Custodian>)> {
     let options = &job.options;
     let primary = fetcher.primary();
     let chain = primary.learn_chain().await?;
@@ -105,10 +108,11 @@ pub(super) async fn identify(
         None => discover(fetcher, chain, options.address, options.from_block).await?,
     };
     check_options(options, &found.deployment)?;
+    let custodians = known::to_follow(&primary, found.deployment, &job.added_custodians(), &job.followed).await?;
     let Deployment { address, block, .. } = found.deployment;
     let task = if job.is_archiving { "archiving".into() } else { format!("indexing into {}", options.location) };
     tracing::info!(chain = chain.id, %address, from_block = block, "{task}");
-    Ok(found)
+    Ok((found, custodians))
 }
 
 async fn check_tip(archive: &Archive, node: &Provider) -> Result<()> {

@@ -17,8 +17,9 @@ pub(crate) use forecast::MANY_CALLS;
 use crate::{
     Result, Status,
     archive::Archive,
+    custody::{Custodian, CustodianKind, Roster},
     schema::SCHEMA,
-    store::{Location, stored_deployment},
+    store::{Location, stored_deployment, stored_meta},
 };
 use alloy_primitives::Address;
 use driver::Driver;
@@ -35,6 +36,10 @@ pub struct Options {
     pub rpc_urls: Vec<String>,
     /// The contract, unless it is a known one.
     pub address: Option<Address>,
+    /// Packs contracts to follow besides the known ones. If none is known or followed, the first is primary.
+    pub packs: Vec<Address>,
+    /// Auction houses to follow, on the same terms as `packs`.
+    pub auction_houses: Vec<Address>,
     /// A block at or before the deployment.
     pub from_block: Option<u64>,
     /// Where to end.
@@ -61,12 +66,23 @@ struct Job {
     archive: Option<Archive>,
     /// The database is only a means to write an archive.
     is_archiving: bool,
+    /// The custodians that the database followed at the start.
+    followed: Vec<Custodian>,
 }
 
 impl Job {
     fn new(options: Options, is_archiving: bool) -> Result<Self> {
         let archive = options.archive.as_deref().map(Archive::open).transpose()?;
-        Ok(Self { options, archive, is_archiving })
+        Ok(Self { options, archive, is_archiving, followed: Vec::new() })
+    }
+
+    /// The custodians that the options name, and then those of the archive, whose word on their first block is not taken.
+    fn added_custodians(&self) -> Vec<Custodian> {
+        let packs = self.options.packs.iter().map(|address| (CustodianKind::Packs, *address));
+        let houses = self.options.auction_houses.iter().map(|address| (CustodianKind::AuctionHouse, *address));
+        let archived = self.archive.iter().flat_map(|archive| &archive.contents.custodians);
+        let all = packs.chain(houses).chain(archived.map(|it| (it.custodian.kind, it.custodian.address)));
+        all.map(|(kind, address)| Custodian::new(kind, address, 0)).collect()
     }
 
     fn archive_tip(&self) -> Option<u64> {
@@ -92,12 +108,14 @@ impl Indexer {
         Self::for_job(Job::new(options, false)?, runtime, stop)
     }
 
-    fn for_job(job: Job, runtime: Handle, stop: watch::Receiver<bool>) -> Result<Self> {
+    fn for_job(mut job: Job, runtime: Handle, stop: watch::Receiver<bool>) -> Result<Self> {
         let nodes = Nodes::new(&job.options)?;
         let stored = stored_deployment(&SCHEMA, &job.options.location)?;
         let deployment = stored.map(|(deployment, _)| deployment);
         if let Some(deployment) = &deployment {
             identity::check_options(&job.options, deployment)?;
+            let Roster(roster) = stored_meta(&job.options.location)?.unwrap_or_default();
+            job.followed = roster.into_iter().map(|followed| followed.custodian).collect();
         }
         if let Some(archive) = &job.archive {
             identity::check_archive(archive, &job, deployment)?;

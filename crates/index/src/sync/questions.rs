@@ -3,13 +3,15 @@
 
 use super::{
     Job, identity,
-    machine::{HeldBlock, Question, Seen},
+    machine::{HeldBlock, Purpose, Question, Seen, Source},
     nodes::Nodes,
     supply::Supply,
 };
 use crate::{
     Error, Result,
     contracts::{Discovery, InitialValues, audit, first_mint_in, needs_sender},
+    custody::{Custodian, Reach},
+    packs,
     store::Deployment,
     writer::Writer,
 };
@@ -22,7 +24,7 @@ pub(super) type PendingAnswer = BoxFuture<'static, Result<Answer>>;
 pub(super) enum Answer {
     /// All of it is for the machine.
     Seen(Seen),
-    Deployment(Discovery),
+    Deployment(Discovery, Vec<Custodian>),
     Head(Box<Header>),
     Blocks(Fetched),
     /// `None` if the node told nothing new.
@@ -45,7 +47,11 @@ pub(super) fn identity(
     let job = Arc::clone(job);
     let all = nodes.providers.all().to_vec();
     let fetcher = nodes.providers.log_fetcher();
-    async move { identity::identify(&job, &all, fetcher, stored, position).await.map(Answer::Deployment) }.boxed()
+    async move {
+        let (discovery, custodians) = identity::identify(&job, &all, fetcher, stored, position).await?;
+        Ok(Answer::Deployment(discovery, custodians))
+    }
+    .boxed()
 }
 
 /// Any question of a writer's. `fetched` is the last answer, if that brought blocks.
@@ -89,8 +95,15 @@ pub(super) fn ask(
             let supply = Supply::new(blocks, filter, Detail::LogsOnly, job, nodes)?;
             for_machine(first_logs(supply).map(|found| found.map(Seen::Found)))
         }
-        Question::Fetch { blocks, is_to_apply } => {
-            let detail = if is_to_apply { Detail::Full { needs_sender } } else { Detail::LogsOnly };
+        Question::Fetch { blocks, purpose } => {
+            let detail = match purpose {
+                Purpose::Compare => Detail::LogsOnly,
+                // Shapes has its rows of these blocks, but an archive takes each block whole.
+                Purpose::Backfill if !job.is_archiving => Detail::Full { needs_sender: packs::needs_sender },
+                Purpose::Apply | Purpose::Backfill => Detail::Full { needs_sender },
+            };
+            let archive = job.archive.as_ref().filter(|_| blocks.source == Source::Archive);
+            writer.set_reach(archive.map_or(Reach::Whole, |archive| archive.contents.reach()));
             next_blocks(Supply::new(blocks, writer.contracts().log_filter(), detail, job, nodes)?).boxed()
         }
         Question::MoreBlocks => next_blocks(fetched.expect("more blocks follow some blocks").supply).boxed(),

@@ -1,9 +1,10 @@
-//! Two trial migrations, from the real format 1 to made-up formats 2 and 3.
+//! Two trial migrations, from the real newest format to two made-up ones.
 
 use super::{DEPLOYMENT, apply, lock, new_file, open};
 use crate::{
     Error, Refusal, Result,
     contracts::shapes::ledger::tests::seeded_blocks,
+    migrations::ADD_CUSTODY,
     schema::SCHEMA,
     store::{
         Columns, Location, Lock, Migration, Reader, Schema, Table, Value, migrate,
@@ -44,8 +45,10 @@ const CHANGE_AND_DROP: Migration = Migration {
     },
 };
 
-static FORMAT_2: Schema = Schema { groups: SCHEMA.groups, migrations: &[ADD_AND_FILL] };
-static FORMAT_3: Schema = Schema { groups: SCHEMA.groups, migrations: &[ADD_AND_FILL, CHANGE_AND_DROP] };
+static FORMAT_3: Schema =
+    Schema { groups: SCHEMA.groups, migrations: &[ADD_CUSTODY, ADD_AND_FILL], oldest_readable: 3 };
+static FORMAT_4: Schema =
+    Schema { groups: SCHEMA.groups, migrations: &[ADD_CUSTODY, ADD_AND_FILL, CHANGE_AND_DROP], oldest_readable: 4 };
 
 /// Runs a check with the `--database` of an empty SQLite file, and of an empty PostgreSQL database.
 fn on_both_databases(check: impl Fn(&str)) {
@@ -54,7 +57,7 @@ fn on_both_databases(check: impl Fn(&str)) {
     check(&Postgres::start().url());
 }
 
-/// Replaces whatever the database holds with a short history in format 1.
+/// Replaces whatever the database holds with a short history in the newest format.
 fn reset(location: &Location) {
     let mut db = location.connect(Role::Writer).unwrap();
     for table in db.table_names().unwrap() {
@@ -99,7 +102,7 @@ fn a_migration_survives_a_kill_at_each_of_its_steps() {
         let location = Location::parse(database).unwrap();
         reset(&location);
         let mut formats = Vec::new();
-        for schema in [&SCHEMA, &FORMAT_2, &FORMAT_3] {
+        for schema in [&SCHEMA, &FORMAT_3, &FORMAT_4] {
             upgrade(&location, schema);
             formats.push(everything(&location));
         }
@@ -114,13 +117,13 @@ fn a_migration_survives_a_kill_at_each_of_its_steps() {
             kills += 1;
             let left = everything(&location);
             let format = formats.iter().position(|whole| *whole == left);
-            formats_left.insert(format.unwrap_or_else(|| panic!("step {kills} left a mix of two formats")) + 1);
-            upgrade(&location, &FORMAT_3);
+            formats_left.insert(format.unwrap_or_else(|| panic!("step {kills} left a mix of two formats")) + 2);
+            upgrade(&location, &FORMAT_4);
             assert!(everything(&location) == formats[2], "after a kill at step {kills}");
         }
         // The version is read. Then each migration begins, runs its statements, sets the version and commits.
         assert_eq!(kills, 1 + (3 + 4) + (3 + 2));
-        assert_eq!(Vec::from_iter(formats_left), [1, 2, 3]);
+        assert_eq!(Vec::from_iter(formats_left), [2, 3, 4]);
     });
 }
 
@@ -150,7 +153,7 @@ fn migrate_until(location: &Location, statements: u32) {
     let _file_lock = location.lock_file().unwrap();
     let mut db = location.connect(Role::Writer).unwrap();
     eventually("the lock is free", || db.try_lock().unwrap().then_some(()));
-    migrate(&mut Stopping { db, statements_left: statements }, &FORMAT_3, location).unwrap();
+    migrate(&mut Stopping { db, statements_left: statements }, &FORMAT_4, location).unwrap();
 }
 
 /// A connection that stands still after so many statements.
@@ -218,7 +221,11 @@ impl Connection for Stopping {
 fn a_migration_that_fails_changes_nothing() {
     static BROKEN: Schema = Schema {
         groups: SCHEMA.groups,
-        migrations: &[Migration { summary: "", run: |db| db.script("DELETE FROM token; DROP TABLE absent") }],
+        migrations: &[
+            ADD_CUSTODY,
+            Migration { summary: "", run: |db| db.script("DELETE FROM token; DROP TABLE absent") },
+        ],
+        oldest_readable: 3,
     };
     on_both_databases(|database| {
         let location = Location::parse(database).unwrap();
@@ -235,17 +242,17 @@ fn readers_check_the_format_with_each_snapshot() {
         let location = Location::parse(database).unwrap();
         reset(&location);
         let old_reader = Reader::new(location.clone());
-        let new_reader = Reader::with_schema(location.clone(), &FORMAT_3);
+        let new_reader = Reader::with_schema(location.clone(), &FORMAT_4);
         let refusal = |reader: &Reader| match reader.snapshot(None) {
             Err(Error::Refused(refusal)) => refusal,
             other => panic!("{:?}", other.map(drop)),
         };
-        assert!(matches!(refusal(&new_reader), Refusal::OlderFormat { found: 1, supported: 3, .. }));
+        assert!(matches!(refusal(&new_reader), Refusal::OlderFormat { found: 2, supported: 4, .. }));
 
         // A snapshot that is open when a migration starts stays whole: it is either left alone, or waited for.
         let mut snapshot = old_reader.snapshot(None).unwrap();
         thread::scope(|scope| {
-            let migration = scope.spawn(|| upgrade(&location, &FORMAT_3));
+            let migration = scope.spawn(|| upgrade(&location, &FORMAT_4));
             let db = snapshot.db().unwrap();
             eventually("the migration ends or waits", || {
                 let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
@@ -257,10 +264,10 @@ fn readers_check_the_format_with_each_snapshot() {
         });
 
         // The old reader has that connection in its pool.
-        assert!(matches!(refusal(&old_reader), Refusal::NewerFormat { found: 3, supported: 1, .. }));
+        assert!(matches!(refusal(&old_reader), Refusal::NewerFormat { found: 4, supported: 2, .. }));
         assert!(new_reader.snapshot(None).unwrap().position().unwrap().is_some());
         let old_writer = lock(&location).open(&SCHEMA, DEPLOYMENT);
-        assert!(matches!(old_writer, Err(Error::Refused(Refusal::NewerFormat { found: 3, .. }))));
+        assert!(matches!(old_writer, Err(Error::Refused(Refusal::NewerFormat { found: 4, .. }))));
     });
 }
 
@@ -271,7 +278,7 @@ fn on_postgres_neither_a_migration_nor_a_reader_waits_for_the_other_without_limi
     reset(&location);
     let reader = Reader::new(location.clone());
     let long_read = reader.snapshot(None).unwrap();
-    assert!(matches!(lock(&location).open(&FORMAT_2, DEPLOYMENT), Err(Error::Busy)));
+    assert!(matches!(lock(&location).open(&FORMAT_3, DEPLOYMENT), Err(Error::Busy)));
     drop(long_read);
 
     let mut migration = location.connect(Role::Writer).unwrap();

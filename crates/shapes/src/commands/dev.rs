@@ -48,6 +48,8 @@ impl Arguments {
         let options = Options {
             rpc_urls: vec![rpc_url.clone()],
             address: Some(node.contracts().shapes),
+            packs: Vec::new(),
+            auction_houses: Vec::new(),
             from_block: Some(node.contracts().from_block),
             until_block: None,
             cross_check: false,

@@ -60,6 +60,9 @@ impl Arguments {
                 status.reason
             );
         }
+        if matches!(self.rows, Rows::Activity) {
+            warn_of_lacking_activity(&mut snapshot, self.block)?;
+        }
         let Some(path) = self.output.as_deref().filter(|path| *path != Path::new("-")) else {
             return self.write(&mut snapshot, block, io::stdout().lock());
         };
@@ -112,6 +115,18 @@ impl Arguments {
             }
         }
     }
+}
+
+fn warn_of_lacking_activity(snapshot: &mut Snapshot, block: Option<u64>) -> Result<()> {
+    match snapshot.custodians() {
+        Err(shapes_index::Error::Incomplete(reason)) => tracing::warn!("{reason}"),
+        custodians => {
+            let custodians = custodians?;
+            let lacking = custodians.iter().filter(|it| it.custodian.is_primary && !it.reaches(block));
+            lacking.flat_map(|it| &it.incomplete).for_each(|incomplete| tracing::warn!("{incomplete}"));
+        }
+    }
+    Ok(())
 }
 
 fn is_database(path: &Path) -> io::Result<bool> {

@@ -22,6 +22,14 @@ pub(super) struct SyncFlags {
     #[arg(long, value_parser = flags::address)]
     address: Option<Address>,
 
+    /// A packs contract to follow besides the known ones, from now on; repeat the flag to add more
+    #[arg(long, env = "SHAPES_PACKS", value_delimiter = ',', value_parser = flags::address, value_name = "ADDRESS")]
+    packs: Vec<Address>,
+
+    /// An auction house to follow besides the known ones, from now on; repeat the flag to add more
+    #[arg(long, env = "SHAPES_AUCTION_HOUSE", value_delimiter = ',', value_parser = flags::address, value_name = "ADDRESS")]
+    auction_house: Vec<Address>,
+
     /// A block at or before the deployment, which spares the search for it
     #[arg(long, value_parser = flags::block_number, value_name = "N")]
     from_block: Option<u64>,
@@ -44,6 +52,8 @@ impl SyncFlags {
         Options {
             rpc_urls: self.rpc_url.iter().map(|url| url.0.clone()).collect(),
             address: self.address,
+            packs: self.packs.clone(),
+            auction_houses: self.auction_house.clone(),
             from_block: self.from_block,
             until_block: self.until_block,
             cross_check: self.cross_check,

@@ -45,10 +45,15 @@ impl Arguments {
         }
         drop(progress);
 
-        let Verification { block, live_tokens, differences, .. } = &verification;
+        let Verification { block, live_tokens, differences, left_out, .. } = &verification;
+        left_out.iter().for_each(|reason| tracing::warn!("not all is compared, since {reason}"));
         let mut out = io::stdout().lock();
         let written = if self.json {
-            writeln!(out, "{}", json!({ "block": block, "liveTokens": live_tokens, "differences": differences }))
+            writeln!(
+                out,
+                "{}",
+                json!({ "block": block, "liveTokens": live_tokens, "differences": differences, "leftOut": left_out })
+            )
         } else if differences.is_empty() {
             writeln!(
                 out,

@@ -19,6 +19,8 @@ fn word_refusal(refusal: &Refusal) -> String {
         Refusal::OtherAddress { .. } | Refusal::NotADatabase { .. } | Refusal::ForeignTable { .. } => {
             "give another --database"
         }
+        Refusal::NoCustodian { .. } => "check --packs, --auction-house and any --archive",
+        Refusal::TooManyCustodians(_) => "give fewer of --packs and --auction-house",
         Refusal::NewerFormat { .. } => "upgrade shapes",
         Refusal::OlderFormat { .. } => "run `shapes index` on it, which migrates it",
         Refusal::Damaged(_) => "index again into a new one",

@@ -30,6 +30,20 @@ fn title(kind: ActivityKind) -> &'static str {
         ActivityKind::Redeem => "Redeem",
         ActivityKind::BurnBacking => "Burn backing",
         ActivityKind::OwnerTokenMoved => "Owner token",
+        ActivityKind::AuctionCreated => "Auction",
+        ActivityKind::Bid => "Bid",
+        ActivityKind::AuctionSettled => "Auction settled",
+        ActivityKind::LotClaimed => "Lot claimed",
+        ActivityKind::PackCreated => "New pack",
+        ActivityKind::PackExtended => "Pack extended",
+        ActivityKind::PackMerged => "Packs merged",
+        ActivityKind::PackMergedAway => "Pack merged away",
+        ActivityKind::PackTransferred => "Pack transfer",
+        ActivityKind::PackUnsealed => "Pack unsealed",
+        ActivityKind::PackShapesClaimed => "Shapes claimed",
+        ActivityKind::PackEthClaimed => "ETH claimed",
+        ActivityKind::PackOpened => "Pack opened",
+        ActivityKind::PackRedeemed => "Pack redeemed",
     }
 }
 
@@ -86,6 +100,7 @@ fn entry(row: &Activity, ladder: Ladder) -> Markup {
                     ActivityKind::Redeem => { (first) " paid " (amount) " to " (actor) }
                     ActivityKind::BurnBacking => { (first) " turned Black, burning " (amount) ", by " (actor) }
                     ActivityKind::OwnerTokenMoved => { @if ids.len() > 1 { "moved from " (first) " to " (rest) } @else { "began or ended with " (first) } }
+                    _ => { (links(ids)) " by " (actor) }
                 }
             }
             a.when href=(format!("/tx/{hash}")) title=(abridged(&hash)) { (time(row.timestamp)) " · " (count(row.block)) }

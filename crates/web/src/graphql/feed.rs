@@ -85,11 +85,14 @@ impl Subscriber {
             limit: Some(ROWS_PER_READ),
             ..ListQuery::default()
         };
-        let page = snapshot.list_rows(&activity::LIST, &query)?;
-        self.next_key = Some(match page.rows.last() {
-            Some(last) if page.has_next(snapshot)? => last.get(activity::ORDER_KEY)?.next(),
+        let mut page = snapshot.list_rows(&activity::LIST, &query)?;
+        let resume_at = match page.rows.last() {
+            Some(last) if page.has_next(snapshot)? => last.get(activity::ORDER_KEY)?,
             _ => end.max(next_key),
-        });
+        };
+        // Two rows can share a key, so those with a full page's last key are left for the next read.
+        page.rows.retain(|row| row.get(activity::ORDER_KEY).is_ok_and(|key| key < resume_at));
+        self.next_key = Some(resume_at);
         events.extend(Item::all(page.rows, None, snapshot).into_iter().map(Event::Activity));
         Ok(events)
     }

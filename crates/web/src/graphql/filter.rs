@@ -51,7 +51,7 @@ const TEXT_IN_ANY_CASE: Operators = &[
 
 fn operators(kind: Kind) -> impl Iterator<Item = (&'static str, Operator)> {
     let groups: &[Operators] = match kind {
-        Kind::Int | Kind::BigInt | Kind::Wei => &[EQUALITY, MEMBERSHIP, ORDER],
+        Kind::Int | Kind::BigInt | Kind::Word | Kind::Wei => &[EQUALITY, MEMBERSHIP, ORDER],
         Kind::Boolean => &[EQUALITY, MEMBERSHIP],
         Kind::Hex => &[EQUALITY, MEMBERSHIP, TEXT],
         Kind::Text => &[EQUALITY, MEMBERSHIP, TEXT, TEXT_IN_ANY_CASE],

@@ -67,7 +67,7 @@ struct Listing {
 pub(super) fn scalar_name(kind: Kind) -> &'static str {
     match kind {
         Kind::Int => "Int",
-        Kind::BigInt | Kind::Wei | Kind::Ids => "BigInt",
+        Kind::BigInt | Kind::Word | Kind::Wei | Kind::Ids => "BigInt",
         Kind::Boolean => "Boolean",
         Kind::Hex | Kind::Text => "String",
     }

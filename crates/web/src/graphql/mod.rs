@@ -1,6 +1,7 @@
 //! The schema of the protocol's own indexer, with our additions.
 
 mod collection;
+mod custody;
 mod feed;
 mod filter;
 mod limits;
@@ -51,6 +52,7 @@ pub(crate) fn schema() -> Schema {
         .add_list(&tables::activity::LIST, History::None, Vec::new())
         .add_list(&tables::holder::LIST, History::Kept, Vec::new())
         .add_token_types()
+        .add_custody()
         .add_collection()
         .add_lineage()
         .add_feed();

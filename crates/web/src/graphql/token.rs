@@ -45,6 +45,9 @@ pub(super) fn fields() -> Vec<Field> {
             spend(context, records.iter().map(|record| record.inputs.len()).sum())?;
             objects(records)
         }),
+        of_token("custody", "custody", "Null unless a followed contract holds it.", |token, block, context| {
+            read(context, |snapshot| snapshot.custody(token, block))?.map_or(Ok(None), object)
+        }),
         of_token("splitOrigin", "splitOrigin", "Set for the child of a split.", |token, _, context| {
             read(context, |snapshot| snapshot.split_origin(token))?.map_or(Ok(None), object)
         }),

@@ -133,7 +133,7 @@ pub(super) fn activity(activity: &NewActivity) -> [Value; 13] {
     ]
 }
 
-fn row_id(tx_hash: B256, suffix: impl Display) -> String {
+pub(crate) fn row_id(tx_hash: B256, suffix: impl Display) -> String {
     let mut id = String::with_capacity(80);
     id.push_str(hex::Buffer::<32, true>::new().format(&tx_hash.0));
     write!(id, "-{suffix}").expect("writing to a string cannot fail");

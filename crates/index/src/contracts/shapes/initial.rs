@@ -2,11 +2,7 @@
 //!
 //! Each is read in the newest block in which it still held, since few nodes keep old state.
 
-use super::{
-    Addresses, Settings,
-    codec::StoredText,
-    tables::{metadata_text, settings},
-};
+use super::{Addresses, Settings, codec::StoredText, read::lookup::settings_history, tables::metadata_text};
 use crate::{
     OrderKey, Result,
     store::{
@@ -120,12 +116,6 @@ async fn view_unless<C: SolCall>(
 async fn view<C: SolCall>(node: &Provider, to: Address, call: C, block: u64) -> Result<Option<C::Return>, Fault> {
     let output = node.call_if_allowed::<Bytes>("eth_call", call_params(to, &call.abi_encode(), block)).await?;
     Ok(output.and_then(|data| C::abi_decode_returns_validate(&data).ok()))
-}
-
-/// Each block that changed the settings, with the result.
-fn settings_history(db: &mut dyn Connection) -> Result<Vec<(u64, Settings)>> {
-    let rows = db.select(&[settings::COLUMNS], "settings ORDER BY since_block", &[])?;
-    rows.iter().map(|row| Ok((row.get(settings::SINCE)?, row.get_json(settings::JSON)?))).collect()
 }
 
 /// The block in which a collection first changed its text.

@@ -16,7 +16,7 @@ pub(crate) use discover::{Discovery, discover, first_mint_in};
 pub(crate) use initial::{InitialCalls, InitialValues};
 pub use ledger::{Birth, Settings, SplitBirth, Totals};
 pub(crate) use logs::Addresses;
-pub(crate) use read::lookup::count_activity;
+pub(crate) use read::lookup::{count_activity, settings_history};
 pub use read::{Collection, Lineage, Relative, Way};
 pub use rows::{Activity, ActivityKind, Edge, EdgeKind, Holder, TokenState};
 pub(crate) use write::WriteBuffer;

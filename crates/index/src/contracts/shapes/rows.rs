@@ -6,7 +6,8 @@ use super::{
 };
 use crate::{
     Error, OrderKey, Result,
-    store::{Cell, FromRow, Kind, List, Row, Value},
+    custody::CustodianKind,
+    store::{FromRow, List, Row, named_kinds},
 };
 use alloy_primitives::{Address, B256};
 use shapes_protocol::{Shape, Token, TokenId};
@@ -80,43 +81,6 @@ fn split_birth(row: &Row) -> Result<Option<SplitBirth>> {
     }))
 }
 
-/// Declares an enum that is stored, and shown, as its variants' names.
-macro_rules! named_kinds {
-    ($(#[$about:meta])* $name:ident { $($(#[$meaning:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$about])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $name {
-            $($(#[$meaning])* $variant,)*
-        }
-
-        impl $name {
-            /// Every kind.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The kind's name in GraphQL and exports.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)*
-                }
-            }
-        }
-
-        impl Cell for $name {
-            const KIND: Kind = Kind::Text;
-
-            fn into_value(self) -> Value {
-                Value::Text(self.name().into())
-            }
-
-            fn from_value(value: &Value) -> Result<Self> {
-                let text = value.text()?;
-                let kind = Self::ALL.iter().find(|kind| kind.name() == text);
-                kind.copied().ok_or_else(|| Error::damaged("a row is of no known kind"))
-            }
-        }
-    };
-}
-
 named_kinds! {
     /// What an [`Activity`] is, and what its ids are.
     ActivityKind {
@@ -136,6 +100,47 @@ named_kinds! {
         BurnBacking = "burnBacking",
         /// The former owner token and the new one, of which either may be absent.
         OwnerTokenMoved = "ownerTokenMoved",
+        /// The lot, if it is a Shape. The actor is the seller.
+        AuctionCreated = "auctionCreated",
+        /// The lot, if it is a Shape. The actor is the bidder.
+        Bid = "bid",
+        /// The lot, if it is a Shape. The actor is the winner.
+        AuctionSettled = "auctionSettled",
+        /// The lot, if it is a Shape. The actor received it.
+        LotClaimed = "lotClaimed",
+        /// The Shapes that went into a new pack.
+        PackCreated = "packCreated",
+        /// The Shapes that were added to a pack.
+        PackExtended = "packExtended",
+        /// The Shapes that one transaction merged into a pack.
+        PackMerged = "packMerged",
+        /// The Shapes that went from this pack to the related one.
+        PackMergedAway = "packMergedAway",
+        /// None. The pack went from the actor to the counterparty.
+        PackTransferred = "packTransferred",
+        /// None. The pack became a claim.
+        PackUnsealed = "packUnsealed",
+        /// The Shapes that left a claim.
+        PackShapesClaimed = "packShapesClaimed",
+        /// The Shapes of a claim that were redeemed.
+        PackEthClaimed = "packEthClaimed",
+        /// The Shapes that left a pack which was unsealed, or claimed from, earlier in the transaction.
+        PackOpened = "packOpened",
+        /// The Shapes redeemed from a pack which was unsealed, or claimed from, earlier in the transaction.
+        PackRedeemed = "packRedeemed",
+    }
+}
+
+impl ActivityKind {
+    /// The kind of contract whose logs give such rows. `None` for Shapes itself.
+    pub const fn source(self) -> Option<CustodianKind> {
+        use ActivityKind::*;
+        match self {
+            Mint | Compose | Decompose | Split | Transfer | Redeem | BurnBacking | OwnerTokenMoved => None,
+            AuctionCreated | Bid | AuctionSettled | LotClaimed => Some(CustodianKind::AuctionHouse),
+            PackCreated | PackExtended | PackMerged | PackMergedAway | PackTransferred | PackUnsealed
+            | PackShapesClaimed | PackEthClaimed | PackOpened | PackRedeemed => Some(CustodianKind::Packs),
+        }
     }
 }
 
@@ -164,14 +169,22 @@ pub struct Activity {
     pub tx_hash: B256,
     /// What it is.
     pub kind: ActivityKind,
-    /// The recipient of a mint or a redeem, the former holder in a transfer, and otherwise the transaction's sender.
+    /// The account that the log names as acting or receiving, and otherwise the transaction's sender.
     pub actor: Address,
     /// The new holder in a transfer.
     pub counterparty: Option<Address>,
-    /// The backing that was minted, redeemed or burned.
+    /// The backing that was minted, redeemed, burned or put into a pack.
     pub amount_units: Option<u64>,
     /// The tokens that it names.
     pub token_ids: Vec<TokenId>,
+    /// Its auction, in the primary house.
+    pub auction_id: Option<u64>,
+    /// The bidder's or the winner's whole escrow.
+    pub auction_units: Option<u64>,
+    /// Its pack, in the primary packs contract.
+    pub pack_id: Option<u64>,
+    /// The pack that took this one's Shapes.
+    pub related_pack_id: Option<u64>,
 }
 
 impl FromRow for Activity {
@@ -188,6 +201,10 @@ impl FromRow for Activity {
             counterparty: row.get(activity::COUNTERPARTY)?,
             amount_units: row.get(activity::AMOUNT_UNITS)?,
             token_ids: row.get(activity::TOKEN_IDS)?,
+            auction_id: row.get(activity::AUCTION_ID)?,
+            auction_units: row.get(activity::AUCTION_UNITS)?,
+            pack_id: row.get(activity::PACK_ID)?,
+            related_pack_id: row.get(activity::RELATED_PACK_ID)?,
         })
     }
 }

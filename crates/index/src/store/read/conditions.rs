@@ -77,13 +77,13 @@ impl Conditions {
         let name = column.name;
         Ok(match test {
             Test::IsNull => format!("{name} IS NULL"),
-            Test::Equals(operand) => match operand.exactly(self.ladder) {
+            Test::Equals(operand) => match self.stored(column, operand) {
                 // A literal lets the planner use partial indexes, such as those of live tokens.
                 Some(Value::Int(flag)) if column.kind == Kind::Boolean => format!("{name} = {flag}"),
                 Some(value) => format!("{name} = {}", self.bind(value)),
                 None => NEVER.into(),
             },
-            Test::In(operands) => self.among(name, operands),
+            Test::In(operands) => self.among(column, operands),
             Test::Compares(comparison, operand) => {
                 let (floor, is_exact) = operand.floor(self.ladder);
                 let sign = match comparison {
@@ -102,10 +102,19 @@ impl Conditions {
         })
     }
 
-    fn among(&mut self, name: &str, operands: &[Operand]) -> String {
+    /// The value that a row must have to equal the operand, if any could.
+    fn stored(&self, column: &Column, operand: &Operand) -> Option<Value> {
+        operand.exactly(self.ladder).map(|value| match value {
+            Value::Text(text) if column.is_lower_case => Value::Text(text.to_lowercase()),
+            value => value,
+        })
+    }
+
+    fn among(&mut self, column: &Column, operands: &[Operand]) -> String {
+        let name = column.name;
         let mut members = Vec::new();
         for operand in operands {
-            match operand.exactly(self.ladder) {
+            match self.stored(column, operand) {
                 Some(Value::Null) => members.push("NULL".into()),
                 Some(value) => members.push(self.bind(value)),
                 None => {}
@@ -123,7 +132,8 @@ impl Conditions {
             _ if ignores_case => format!("lower({name})"),
             _ => name.into(),
         };
-        let part = if column.kind == Kind::Hex || ignores_case { part.to_lowercase() } else { part.into() };
+        let is_lower_case = column.kind == Kind::Hex || column.is_lower_case || ignores_case;
+        let part = if is_lower_case { part.to_lowercase() } else { part.into() };
         let length = part.chars().count();
         let part = self.bind(Value::Text(part));
         let test = match (place, self.dialect) {

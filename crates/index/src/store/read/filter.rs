@@ -75,6 +75,30 @@ impl Filter {
     pub fn or(self, other: Self) -> Self {
         Self::Any(vec![self, other])
     }
+
+    /// Whether a row could pass, of which only the outcomes of some tests are known.
+    pub(crate) fn may_pass(&self, outcome: &dyn Fn(&Column, &Test) -> Option<bool>) -> bool {
+        match self {
+            Self::All(parts) => parts.iter().all(|part| part.may_pass(outcome)),
+            Self::Any(parts) => parts.iter().any(|part| part.may_pass(outcome)),
+            Self::Passes(column, test) => outcome(column, test) != Some(false),
+            Self::Fails(column, test) => outcome(column, test) != Some(true),
+        }
+    }
+}
+
+impl Test {
+    /// Whether this value passes, for the tests that need no database.
+    pub(crate) fn outcome_for(&self, value: &Value) -> Option<bool> {
+        let is_same = |operand: &Operand| matches!(operand, Operand::Stored(stored) if stored == value);
+        match self {
+            Self::IsNull => Some(*value == Value::Null),
+            _ if *value == Value::Null => Some(false),
+            Self::Equals(operand) => Some(is_same(operand)),
+            Self::In(operands) => Some(operands.iter().any(is_same)),
+            _ => None,
+        }
+    }
 }
 
 impl Default for Filter {

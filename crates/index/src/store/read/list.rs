@@ -1,6 +1,6 @@
 //! What can be listed, and how a page of it is asked for.
 
-use super::Filter;
+use super::{Filter, Snapshot};
 use crate::{
     Error, Result,
     store::{Column, Columns, Row, table::each},
@@ -20,9 +20,27 @@ pub struct List {
     pub(crate) columns: Columns,
     /// What to select its rows from, now or as of a block.
     pub(crate) source: fn(Option<u64>) -> String,
+    /// What to select them from in a database of format 1, if that differs.
+    pub(super) source_in_format_1: Option<fn() -> String>,
+    pub(super) guard: Guard,
 }
 
+/// Refuses a query whose answer would lack rows, or hold stale ones.
+type Guard = fn(&mut Snapshot, &ListQuery) -> Result<()>;
+
 impl List {
+    pub(crate) const fn new(type_name: &'static str, columns: Columns, source: fn(Option<u64>) -> String) -> Self {
+        Self { type_name, columns, source, source_in_format_1: None, guard: |_, _| Ok(()) }
+    }
+
+    pub(crate) const fn in_format_1(self, source: fn() -> String) -> Self {
+        Self { source_in_format_1: Some(source), ..self }
+    }
+
+    pub(crate) const fn guarded_by(self, guard: Guard) -> Self {
+        Self { guard, ..self }
+    }
+
     /// The columns that users see, each with its place in a [`Row`].
     pub fn fields(&self) -> impl Iterator<Item = (usize, &'static Column)> + use<> {
         each(self.columns).enumerate().filter(|(_, column)| !column.field.is_empty())

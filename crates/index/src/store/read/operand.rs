@@ -29,6 +29,10 @@ impl Operand {
         Ok(match kind {
             Kind::Int | Kind::BigInt => Self::Stored(Value::Int(clamped_integer(json)?)),
             Kind::Wei => parse_integer(json)?.map_or(Self::Stored(Value::Int(BELOW_ZERO)), Self::Wei),
+            Kind::Word => {
+                // No bytes sort below every word, as a negative number does.
+                Self::Stored(parse_integer(json)?.map_or(Value::Bytes(Vec::new()), Cell::into_value))
+            }
             Kind::Boolean => json.as_bool().map_or(Self::Unmatchable, |flag| Self::Stored(flag.into_value())),
             Kind::Text => Self::Stored(Value::Text(parse_text(json)?)),
             Kind::Hex => {

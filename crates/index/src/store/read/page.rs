@@ -152,10 +152,15 @@ impl Snapshot {
 
     fn selection(&mut self, list: &'static List, query: &ListQuery) -> Result<Selection> {
         self.require_indexed(query.block)?;
+        (list.guard)(self, query)?;
         let ladder = self.deployment().ladder;
         let mut conditions = Conditions::new(self.db()?.dialect(), ladder);
         let filter = conditions.filter(&query.filter)?;
-        let from = format!("{} WHERE {filter}", (list.source)(query.block));
+        let source = match list.source_in_format_1 {
+            Some(source) if self.format == 1 => source(),
+            _ => (list.source)(query.block),
+        };
+        let from = format!("{source} WHERE {filter}");
         let order = query.order_by.unwrap_or(*list.id());
         Ok(Selection { list, ladder, from, conditions, order, direction: query.direction })
     }

@@ -35,7 +35,7 @@ impl Reader {
         let deadline = time_limit.map(|limit| Instant::now() + limit);
         while let Some(mut connection) = self.take_idle() {
             match format::begin_snapshot(&mut *connection.db, self.schema, &self.location, deadline) {
-                Ok(()) => return Ok(Snapshot::new(self.clone(), connection, deadline)),
+                Ok(format) => return Ok(Snapshot::new(self.clone(), connection, format, deadline)),
                 // An idle connection may have been closed by the server.
                 Err(Error::Database(_)) => {}
                 Err(error) => return Err(error),
@@ -45,9 +45,9 @@ impl Reader {
         if !format::has_index(&mut *db, self.schema, &self.location)? {
             return Err(Error::NoIndex(self.location.to_string()));
         }
-        format::begin_snapshot(&mut *db, self.schema, &self.location, deadline)?;
+        let version = format::begin_snapshot(&mut *db, self.schema, &self.location, deadline)?;
         let deployment = format::deployment(&mut *db)?;
-        Ok(Snapshot::new(self.clone(), PooledConnection { db, deployment }, deadline))
+        Ok(Snapshot::new(self.clone(), PooledConnection { db, deployment }, version, deadline))
     }
 
     fn take_idle(&self) -> Option<PooledConnection> {

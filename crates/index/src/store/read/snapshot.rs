@@ -22,15 +22,17 @@ pub struct Snapshot {
     /// Taken only when dropped.
     connection: Option<PooledConnection>,
     deployment: Deployment,
+    /// The version of the stored format.
+    pub(super) format: u32,
     deadline: Option<Instant>,
     /// Values that many rows of one answer need, by their type and the block that they were read for.
     remembered: BTreeMap<(TypeId, Option<u64>), Arc<dyn Any + Send + Sync>>,
 }
 
 impl Snapshot {
-    pub(super) fn new(reader: Reader, connection: PooledConnection, deadline: Option<Instant>) -> Self {
+    pub(super) fn new(reader: Reader, connection: PooledConnection, format: u32, deadline: Option<Instant>) -> Self {
         let deployment = connection.deployment;
-        Self { reader, deployment, connection: Some(connection), deadline, remembered: BTreeMap::new() }
+        Self { reader, deployment, connection: Some(connection), format, deadline, remembered: BTreeMap::new() }
     }
 
     pub(crate) fn db(&mut self) -> Result<&mut dyn Connection> {

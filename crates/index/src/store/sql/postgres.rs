@@ -149,7 +149,7 @@ impl Postgres {
 fn column_type(column: &Column) -> Type {
     match column.kind {
         Kind::Text => Type::TEXT,
-        Kind::Hex | Kind::Ids => Type::BYTEA,
+        Kind::Hex | Kind::Ids | Kind::Word => Type::BYTEA,
         Kind::Int | Kind::BigInt | Kind::Wei | Kind::Boolean => Type::INT8,
     }
 }

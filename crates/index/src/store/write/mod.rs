@@ -3,14 +3,12 @@
 mod background;
 
 use super::{
-    Deployment, Location, Schema, Table, Unwind, format, meta,
+    Deployment, Location, Schema, Table, format, meta,
     sql::{Connection, Role},
     unwind::unwind,
 };
 use crate::Result;
 use background::BackgroundConnection;
-
-const UNWINDS_KEPT: usize = 256;
 
 /// Writes that run on another thread.
 pub(crate) type Job = Box<dyn FnOnce(&mut dyn Connection) -> Result<()> + Send>;
@@ -175,11 +173,7 @@ impl LockedDatabase {
         assert!(self.is_draft(), "blocks are taken back only in a draft");
         let db = self.connection.wait()?;
         unwind(db, self.schema, from_block)?;
-        let mut unwinds: Vec<Unwind> = meta::get(db)?.unwrap_or_default();
-        let sequence = unwinds.last().map_or(1, |last| last.sequence + 1);
-        unwinds.push(Unwind { sequence, from_block });
-        unwinds.drain(..unwinds.len().saturating_sub(UNWINDS_KEPT));
-        meta::set(db, &unwinds)
+        meta::add_unwind(db, from_block)
     }
 
     /// Builds the secondary indexes that are missing, in one transaction. No other may be open.

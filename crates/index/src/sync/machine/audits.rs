@@ -6,8 +6,11 @@ use crate::{
     contracts::audit::{Outcome, Scope},
     status::Finding,
 };
+use alloy_primitives::Address;
 use shapes_rpc::{Cause, Fault};
 use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
     ops::RangeInclusive,
     time::{Duration, Instant},
 };
@@ -45,6 +48,8 @@ pub(super) struct Audits {
     report: Audit,
     urgency: Urgency,
     pass: Option<Pass>,
+    /// The custodians that have differed in this pass, or have lagged and so been left out of it.
+    unproven: BTreeSet<Address>,
     last_step: Option<LastStep>,
     /// The block of the step that is under way, and all calls before it.
     asked: (u64, u64),
@@ -120,10 +125,17 @@ impl Audits {
     /// An event that no ledger knows may have changed anything, so it calls for a new pass.
     pub(super) fn note_unknown_events(&mut self, situation: &Situation) {
         if self.unknown_events < situation.unknown_events && !self.is_gating() {
-            self.urgency = Urgency::Hurried;
-            self.pass = None;
+            self.hurry();
         }
         self.unknown_events = situation.unknown_events;
+    }
+
+    /// Calls for a new pass soon, which holds readiness up only if one did already.
+    pub(super) fn hurry(&mut self) {
+        self.pass = None;
+        if !self.is_gating() {
+            self.urgency = Urgency::Hurried;
+        }
     }
 
     /// What has agreed from this block on says nothing of the blocks that replace it.
@@ -175,11 +187,15 @@ impl Audits {
         }
         let first_block = self.pass.map_or(block, |pass| pass.first_block.min(block));
         match outcome {
-            Outcome::Agrees { next_id: None, .. } => {
-                self.report = Audit { state: AuditState::Agreed, block: Some(first_block), finding: None };
+            Outcome::Agrees { next_id: None, disputes, .. } => {
+                self.take_in_disputes(disputes, situation);
+                let mut disputes = mem::take(&mut self.report.disputes);
+                disputes.retain(|contract, _| self.unproven.contains(contract));
+                self.report = Audit { state: AuditState::Agreed, block: Some(first_block), finding: None, disputes };
                 self.end_pass();
             }
-            Outcome::Agrees { next_id: Some(next_id), supply } => {
+            Outcome::Agrees { next_id: Some(next_id), supply, disputes } => {
+                self.take_in_disputes(disputes, situation);
                 self.pass = Some(Pass { first_block, next_id });
                 self.set_state(AuditState::Agreed);
                 let needs_every_token = self.finding().is_some() || situation.is_draft || self.is_last;
@@ -202,6 +218,23 @@ impl Audits {
                 }
                 self.set_state(AuditState::Unavailable);
                 self.urgency = Urgency::Rolling;
+            }
+        }
+    }
+
+    fn take_in_disputes(&mut self, disputes: BTreeMap<Address, Finding>, situation: &Situation) {
+        if self.pass.is_none() {
+            self.unproven.clear();
+        }
+        let lagging = situation.custodians.iter().filter(|it| it.followed.lacks_from.is_some());
+        self.unproven.extend(lagging.map(|it| it.followed.custodian.address));
+        for (contract, finding) in disputes {
+            self.unproven.insert(contract);
+            // The first words stand, unless they only told of a count and these name a pack or an auction.
+            let known = self.report.disputes.get(&contract);
+            if known.is_none_or(|known| known.token.is_none() && finding.token.is_some()) {
+                tracing::error!("the rows of {contract:#x} are withheld, while Shapes go on: {finding}");
+                self.report.disputes.insert(contract, finding);
             }
         }
     }

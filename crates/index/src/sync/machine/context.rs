@@ -3,11 +3,12 @@
 use super::{
     Action, Exit, Situation,
     audits::Audits,
+    backfills::Backfills,
     health::{Health, Obstacle},
     pace::Pace,
     rechecks::Rechecks,
 };
-use crate::contracts::audit::Scope;
+use crate::{Incomplete, contracts::audit::Scope};
 use std::{
     collections::{BTreeSet, VecDeque},
     time::{Duration, Instant},
@@ -41,6 +42,7 @@ pub(super) struct Context {
     pub(super) health: Health,
     pub(super) rechecks: Rechecks,
     pub(super) audits: Audits,
+    pub(super) backfills: Backfills,
     pub(super) pace: Option<Pace>,
     /// Actions that a transition calls for, and whose only answer is that they are done. They come before all else.
     pub(super) follow_ups: VecDeque<Action>,
@@ -65,6 +67,7 @@ impl Context {
             health: Health::new(),
             rechecks: Rechecks::default(),
             audits: Audits::default(),
+            backfills: Backfills::default(),
             pace: goal.max_calls_per_day.map(Pace::new),
             follow_ups: VecDeque::new(),
             paused_until: None,
@@ -95,6 +98,10 @@ impl Context {
     pub(super) fn suspect(&self) -> Scope {
         let halted = self.health.halt.as_ref().map(|halt| halt.contradiction.token.map(|id| id.0.saturating_to()));
         halted.unwrap_or_else(|| self.audits.finding()?.token).map_or(Scope::Totals, Scope::Token)
+    }
+
+    pub(super) fn incomplete(&self) -> Vec<Incomplete> {
+        self.backfills.incomplete(self.audits.report())
     }
 
     pub(super) fn commit(&mut self, situation: &Situation) {

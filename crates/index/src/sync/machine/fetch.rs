@@ -1,6 +1,6 @@
 //! How far a fetch has come, and when to commit during one.
 
-use super::{Blocks, Question};
+use super::{Blocks, Purpose, Question};
 use std::time::{Duration, Instant};
 
 /// A commit rewrites pages all over the token table, so the wait for the next doubles, from the first to the longest.
@@ -21,9 +21,9 @@ pub(super) enum Fetch {
 
 impl Fetch {
     /// The question that brings the next blocks.
-    pub(super) fn question(self, is_to_apply: bool) -> Question {
+    pub(super) fn question(self, purpose: Purpose) -> Question {
         match self {
-            Self::Starting(blocks) => Question::Fetch { blocks, is_to_apply },
+            Self::Starting(blocks) => Question::Fetch { blocks, purpose },
             _ => Question::MoreBlocks,
         }
     }

@@ -1,10 +1,14 @@
 //! Looking for the logs whose lack shows as a contradiction, or as a difference from the contract.
 
-use super::Question;
-use crate::contracts::audit::{Outcome, Scope};
+use super::{Question, Situation};
+use crate::{
+    contracts::audit::{Outcome, Scope},
+    status::Finding,
+};
+use alloy_primitives::Address;
 use shapes_rpc::NEAR_HEAD;
 use std::{
-    collections::VecDeque,
+    collections::{BTreeMap, VecDeque},
     ops::RangeInclusive,
     time::{Duration, Instant},
 };
@@ -23,10 +27,18 @@ pub(super) enum Lead {
     Receipts(RangeInclusive<u64>),
     /// All logs from this block on, cross-checked.
     Logs(u64),
+    /// The logs of these blocks, a slice in each round. Only a custodian is in doubt, so the head does not wait.
+    Review(RangeInclusive<u64>),
     /// The hunt is over. A thorough one has followed every kind of lead.
     None {
         was_thorough: bool,
     },
+}
+
+impl Lead {
+    pub(super) fn is_for_custodian(&self) -> bool {
+        matches!(self, Self::Review(_) | Self::Bisect(Bisection { suspect: Scope::Holding(..), .. }))
+    }
 }
 
 /// A search for the first block at which the index and the contract differ.
@@ -50,8 +62,10 @@ impl Bisection {
 
     pub(super) fn take_in(self, outcome: &Outcome) -> Self {
         let middle = self.low.midpoint(self.high);
+        let is_disputed = |disputes: &BTreeMap<Address, Finding>| matches!(self.suspect, Scope::Holding(contract, _) if disputes.contains_key(&contract));
         match outcome {
             Outcome::Differs(_) => Self { high: middle, ..self },
+            Outcome::Agrees { disputes, .. } if is_disputed(disputes) => Self { high: middle, ..self },
             Outcome::Agrees { .. } => Self { low: middle + 1, is_exact: true, ..self },
             Outcome::Unavailable | Outcome::Unsupported => Self { low: middle + 1, is_exact: false, ..self },
         }
@@ -67,6 +81,7 @@ pub(super) struct Hunts {
     leads: VecDeque<Lead>,
     faults: u32,
     has_looked_far: bool,
+    reviews: usize,
 }
 
 impl Hunts {
@@ -98,6 +113,28 @@ impl Hunts {
         if self.since.is_some_and(|since| now - since < PASSING_CONTRADICTION) {
             self.leads = [Lead::Logs(start), Lead::None { was_thorough: false }].into();
         }
+    }
+
+    /// A contract that only differs from the published one is never mended, so each node's logs are read just once.
+    /// `true` if it is another node's turn.
+    pub(super) fn begin_for_custodian(
+        &mut self,
+        suspect: Scope,
+        blocks: RangeInclusive<u64>,
+        situation: &Situation,
+    ) -> bool {
+        self.begin(suspect, blocks.clone(), situation.now);
+        self.leads.truncate(1);
+        let is_reviewing = self.reviews < situation.nodes.len();
+        self.reviews += 1;
+        self.leads.extend(is_reviewing.then_some(Lead::Review(blocks)));
+        self.leads.push_back(Lead::None { was_thorough: false });
+        is_reviewing && self.reviews > 1
+    }
+
+    /// Takes back what is left of a lead that has made way.
+    pub(super) fn go_on_with(&mut self, lead: Lead) {
+        self.leads.push_front(lead);
     }
 
     pub(super) fn take_lead(&mut self, now: Instant) -> Option<Lead> {

@@ -6,6 +6,7 @@ use crate::{
         NamedContract,
         audit::{Outcome, Scope},
     },
+    custody::Followed,
     error::OtherChain,
     writer::{Discrepancies, Weight},
 };
@@ -30,10 +31,14 @@ pub(crate) enum Action {
     Listen(Duration),
     /// Takes the writer's lock. Gives [`Seen::Opened`] or [`Seen::Locked`].
     OpenDatabase,
-    /// Runs the ledgers over the blocks that have arrived. Gives [`Seen::Applied`] or [`Seen::Named`].
+    /// Runs the ledgers over the blocks that have arrived. Gives [`Seen::Applied`], [`Seen::Named`] or
+    /// [`Seen::NewMarket`].
     Apply,
     /// Compares the blocks that have arrived with those held in this range. Gives [`Seen::Compared`].
     Compare(RangeInclusive<u64>),
+    /// Compares them likewise, takes the custodians that lag through those that agree, and commits. Gives
+    /// [`Seen::Compared`].
+    Backfill(RangeInclusive<u64>),
     Commit,
     /// Commits on another thread, while the next blocks are applied.
     StartCommit,
@@ -74,8 +79,8 @@ pub(crate) enum Question {
     FirstMint { among: RangeInclusive<u64>, time_limit: Option<Duration> },
     /// [`Seen::Found`], of the first block with logs: those of one contract, or of all that are followed.
     FirstLogs { blocks: Blocks, only: Option<NamedContract> },
-    /// Starts a fetch, and gives [`Seen::Blocks`]. Only blocks to apply need their senders and times.
-    Fetch { blocks: Blocks, is_to_apply: bool },
+    /// Starts a fetch, and gives [`Seen::Blocks`].
+    Fetch { blocks: Blocks, purpose: Purpose },
     /// [`Seen::Blocks`] or [`Seen::EndOfFetch`].
     MoreBlocks,
     /// [`Seen::InitialValuesStored`], of the values that no log announces.
@@ -86,6 +91,14 @@ pub(crate) enum Question {
     MinesOnDemand,
     /// [`Seen::Audited`].
     Audit { block: u64, scope: Scope },
+}
+
+/// What fetched blocks are for, which decides whether their senders and times are needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Apply,
+    Backfill,
+    Compare,
 }
 
 /// A run of blocks on the node's chain.
@@ -142,6 +155,8 @@ pub(crate) enum Seen {
     Applied,
     /// The next block names a contract that is not followed yet. The blocks before it have been applied.
     Named(NamedContract),
+    /// The next block names a house, which is followed from now on. The blocks before it have been committed.
+    NewMarket,
     Compared(Discrepancies),
     Weighed(Weight),
     Audited(Outcome),
@@ -199,10 +214,19 @@ pub(crate) struct Situation {
     pub(crate) has_uncommitted: bool,
     /// Whether so much waits in memory that it is time to commit.
     pub(crate) is_full: bool,
+    pub(crate) custodians: Vec<Tracked>,
     /// Never empty.
     pub(crate) nodes: Vec<Node>,
     /// The place in `nodes` of the one in use.
     pub(crate) primary: usize,
+}
+
+/// A followed custodian.
+#[derive(Clone, Debug)]
+pub(crate) struct Tracked {
+    pub(crate) followed: Followed,
+    /// The archive to start from has its logs of all blocks before this one.
+    pub(crate) archive_end: u64,
 }
 
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 //! This file has the start-up and the waits. `round` has the work of a writer, and `health` the phase.
 
 mod audits;
+mod backfills;
 mod context;
 mod fetch;
 mod fork;
@@ -18,9 +19,11 @@ mod second_look;
 mod tests;
 
 pub(super) use context::Goal;
-pub(super) use messages::{Action, Blocks, Exit, Head, HeldBlock, Node, Opened, Question, Seen, Situation, Source};
+pub(super) use messages::{
+    Action, Blocks, Exit, Head, HeldBlock, Node, Opened, Purpose, Question, Seen, Situation, Source, Tracked,
+};
 
-use crate::{AuditState, Phase, Status, status::HEARTBEAT};
+use crate::{AuditState, Incomplete, Phase, Status, status::HEARTBEAT};
 use audits::Audits;
 use context::{Context, PATIENCE};
 use health::{Backlog, Obstacle};
@@ -40,9 +43,12 @@ pub(super) struct Machine {
     /// While a question has no answer yet: when it was asked, or when a part of the answer last came.
     asked_at: Option<Instant>,
     /// What the database's status says, and when it was stored.
-    stored: Option<((Phase, AuditState), Instant)>,
+    stored: Option<(Summary, Instant)>,
     obstructed_since: Option<Instant>,
 }
+
+/// The part of a status that readers must learn of at once.
+type Summary = (Phase, AuditState, Vec<Incomplete>);
 
 enum State {
     /// Learning the nodes' chain and the deployment. `denials` counts the nodes in a row that turned us away, which
@@ -69,6 +75,7 @@ impl Machine {
             Seen::PartOfAnswer => self.asked_at = Some(situation.now),
             _ => self.asked_at = None,
         }
+        self.context.contradictions += self.context.backfills.observe(situation);
         self.take_in(seen, situation);
         self.give_up_if_one_off(situation);
         let action = self.decide(situation);
@@ -83,6 +90,14 @@ impl Machine {
 
     /// The phase and its reason, which follow from the state.
     pub(super) fn phase(&self) -> (Phase, String) {
+        let (phase, reason) = self.phase_of_shapes();
+        match self.context.incomplete().first().filter(|_| phase.is_ready()) {
+            Some(incomplete) => (phase, format!("{reason}, but {incomplete}")),
+            None => (phase, reason),
+        }
+    }
+
+    fn phase_of_shapes(&self) -> (Phase, String) {
         match (&self.context.exit, self.context.trouble()) {
             (Some(Exit::Finished { block }), _) => (Phase::Finished, format!("indexed up to block {block}")),
             (Some(Exit::OtherChain(evidence)), _) => {
@@ -96,9 +111,8 @@ impl Machine {
         }
     }
 
-    /// The part of a status that readers must learn of at once.
-    fn summary(&self) -> (Phase, AuditState) {
-        (self.phase().0, self.context.audits.report().state)
+    fn summary(&self) -> Summary {
+        (self.phase_of_shapes().0, self.context.audits.report().state, self.context.incomplete())
     }
 
     /// Fills in the machine's part of a status.
@@ -110,7 +124,13 @@ impl Machine {
         let Some(rounds) = self.rounds() else { return status };
         let halted_at = health.halt.as_ref().map(|halt| halt.contradiction.block);
         let halted_at = halted_at.or(audits.finding().map(|finding| finding.block));
-        Status { start: Some(rounds.start()), halted_at, audit: audits.report().clone(), ..status }
+        Status {
+            start: Some(rounds.start()),
+            halted_at,
+            audit: audits.report().clone(),
+            incomplete: self.context.incomplete(),
+            ..status
+        }
     }
 
     fn take_in(&mut self, seen: Seen, situation: &Situation) {
@@ -197,8 +217,9 @@ impl Machine {
         // Storing a status waits for the connection. So while blocks flow in, it goes only just ahead of a commit.
         let is_free = !situation.has_uncommitted || rounds.is_commit_due(situation);
         let may_store = rounds.is_same_chain() && !situation.is_draft && is_free;
-        let is_current = |(summary, at)| summary == self.summary() && situation.now - at <= HEARTBEAT;
-        (may_store && !self.stored.is_some_and(is_current)).then_some(Action::StoreStatus)
+        let is_current =
+            |(summary, at): &(Summary, Instant)| *summary == self.summary() && situation.now - *at <= HEARTBEAT;
+        (may_store && !self.stored.as_ref().is_some_and(is_current)).then_some(Action::StoreStatus)
     }
 
     fn become_writer(&mut self, opened: Opened, situation: &Situation) {

@@ -16,13 +16,16 @@ pub(crate) use witness::Witness;
 
 use super::{read, tables::token};
 use crate::{
-    Error, Result, excerpt,
+    Error, Result,
+    custody::audit::Audited,
+    excerpt,
     status::Finding,
     store::{Deployment, blocks, sql::Connection, values},
 };
+use alloy_primitives::Address;
 use shapes_protocol::TokenId;
 use shapes_rpc::{BlockId, Cause, Fault};
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 use witness::{Insistence, Testimony};
 
 /// The most characters kept of each version of a value.
@@ -34,7 +37,9 @@ pub(crate) enum Scope {
     Totals,
     /// This id, whether it is live, dead or not yet issued.
     Token(u64),
-    /// As many live tokens from this id on as usually fit in one call.
+    /// This pack or auction of this custodian.
+    Holding(Address, u64),
+    /// As many live tokens from this id on as usually fit in one call. Packs and auctions follow the last token.
     FewFrom(u64),
     /// Ten times as many.
     ManyFrom(u64),
@@ -45,8 +50,10 @@ pub(crate) enum Scope {
 pub(crate) enum Outcome {
     Agrees {
         supply: u64,
-        /// Where to go on, if the scope has left live tokens out.
+        /// Where to go on, if the scope has left live tokens, packs or auctions out.
         next_id: Option<u64>,
+        /// The custodians that differ, though Shapes agrees.
+        disputes: BTreeMap<Address, Finding>,
     },
     Differs(Finding),
     /// No node has answered, though one may at another block or time.
@@ -62,7 +69,8 @@ pub(crate) struct Step {
     /// The block as it is held. One without logs may not be.
     held: Option<BlockId>,
     is_at_tip: bool,
-    agreement: Outcome,
+    supply: u64,
+    next_id: Option<u64>,
 }
 
 impl Step {
@@ -82,7 +90,7 @@ impl Step {
         claims.add_collection(&collection);
 
         let (condition, first_id, count) = match scope {
-            Scope::Totals => ("id = ?1", 0, 0),
+            Scope::Totals | Scope::Holding(..) => ("id = ?1", 0, 0),
             Scope::Token(id) => ("id = ?1", id, 1),
             Scope::FewFrom(id) => ("live = 1 AND id >= ?1", id, witness.tokens_per_call()),
             Scope::ManyFrom(id) => ("live = 1 AND id >= ?1", id, 10 * witness.tokens_per_call()),
@@ -95,9 +103,16 @@ impl Step {
         // A lost mint or split shows in the totals, but only this names a token.
         claims.add_unissued(TokenId::from(collection.totals.minted));
 
-        let next_id = match scope {
-            Scope::Totals | Scope::Token(_) => Some(0),
-            _ => rows.get(count).map(|row| row.get(token::ID)).transpose()?.map(|id| id.0.saturating_to()),
+        let custodians = Audited::read(db, block)?;
+        custodians.add_totals(db, &mut claims)?;
+        let next_id = match (scope, rows.get(count)) {
+            (Scope::Totals | Scope::Token(_), _) => Some(0),
+            (Scope::Holding(contract, id), _) => {
+                custodians.add_one(db, &mut claims, contract, id)?;
+                Some(0)
+            }
+            (_, Some(next)) => Some(next.get(token::ID)?.0.saturating_to()),
+            (_, None) => custodians.add_from(db, &mut claims, first_id, count - rows.len(), false)?,
         };
         if next_id.is_none() {
             // A live token without a live row is asked about in no step.
@@ -109,7 +124,8 @@ impl Step {
             block,
             held: blocks::at_or_below(db, block)?.filter(|held| held.number == block),
             is_at_tip,
-            agreement: Outcome::Agrees { supply: collection.totals.supply, next_id },
+            supply: collection.totals.supply,
+            next_id,
         })
     }
 
@@ -148,7 +164,7 @@ impl Step {
                 }
             };
             if differences.is_empty() {
-                return Ok(self.agreement.clone());
+                break;
             }
             if let Some(held) = self.held
                 && node.header(self.block).await?.hash != held.hash
@@ -156,13 +172,22 @@ impl Step {
                 return Err(node.fault(Cause::Moved));
             }
         }
-        let telling = differences.iter().find(|difference| difference.token.is_some()).unwrap_or(&differences[0]);
+        let of_shapes = || differences.iter().filter(|difference| difference.holding.is_none());
+        if let Some(telling) = of_shapes().find(|difference| difference.token.is_some()).or(of_shapes().next()) {
+            return Ok(Outcome::Differs(self.finding(telling)));
+        }
+        // A later difference takes the place of an earlier one, so that a pack or an auction is named before a count.
+        let disputes = differences.iter().filter_map(|it| Some((it.holding?.contract, self.finding(it)))).collect();
+        Ok(Outcome::Agrees { supply: self.supply, next_id: self.next_id, disputes })
+    }
+
+    fn finding(&self, difference: &Difference) -> Finding {
         let shortened = Difference {
-            index: excerpt(&telling.index, LONGEST_VALUE),
-            contract: excerpt(&telling.contract, LONGEST_VALUE),
-            ..telling.clone()
+            index: excerpt(&difference.index, LONGEST_VALUE),
+            contract: excerpt(&difference.contract, LONGEST_VALUE),
+            ..difference.clone()
         };
-        let token = telling.token.map(|id| id.0.saturating_to());
-        Ok(Outcome::Differs(Finding { block: self.block, token, words: shortened.to_string() }))
+        let token = difference.token.map(|id| id.0.saturating_to()).or(difference.holding.and_then(|it| it.id));
+        Finding { block: self.block, token, words: shortened.to_string() }
     }
 }

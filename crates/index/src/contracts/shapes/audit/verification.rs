@@ -5,7 +5,8 @@ use super::{
     witness::{Insistence, Testimony},
 };
 use crate::{
-    Refusal, Result,
+    Error, Refusal, Result,
+    custody::audit::Audited,
     shapes::tables::token,
     store::{ListQuery, Snapshot},
 };
@@ -28,6 +29,8 @@ pub struct Verification {
     pub live_tokens: u64,
     /// What differs so far.
     pub differences: Vec<Difference>,
+    /// Why some packs or auctions are not compared.
+    pub left_out: Vec<String>,
     snapshot: Snapshot,
     witness: Witness,
     runtime: Handle,
@@ -52,6 +55,7 @@ impl Verification {
             ids_done: 0,
             live_tokens: 0,
             differences: Vec::new(),
+            left_out: Vec::new(),
             snapshot,
             witness: Witness::new(Arc::new(provider)),
             runtime,
@@ -64,7 +68,7 @@ impl Verification {
         Ok(verification)
     }
 
-    /// Compares the next page of tokens, and says whether more remain.
+    /// Compares the next page of tokens, and after the last the packs and auctions. Says whether more remain.
     pub fn step(&mut self) -> Result<bool> {
         let page = self.snapshot.list_rows(&token::LIST, &self.query)?;
         let has_next = page.has_next(&mut self.snapshot)?;
@@ -77,12 +81,37 @@ impl Verification {
             self.live_tokens += u64::from(row.get(token::LIVE)?);
         }
         self.compare(&claims)?;
+        if !has_next {
+            self.compare_custodians()?;
+        }
 
         let node = self.witness.node();
         if !has_next && self.runtime.block_on(node.header(self.block))?.id() != self.pinned {
             return Err(node.fault(Cause::Moved).into());
         }
         Ok(has_next)
+    }
+
+    fn compare_custodians(&mut self) -> Result<()> {
+        self.left_out = match self.snapshot.custodians() {
+            Err(Error::Incomplete(reason)) => vec![reason],
+            all => all?
+                .iter()
+                .filter(|it| !it.has_rows_of(self.block))
+                .flat_map(|it| &it.incomplete)
+                .map(ToString::to_string)
+                .collect(),
+        };
+        let custodians = Audited::read(self.snapshot.db()?, self.block)?;
+        let mut claims = Claims::new(self.snapshot.deployment());
+        custodians.add_totals(self.snapshot.db()?, &mut claims)?;
+        let mut next = Some(0);
+        while let Some(place) = next {
+            next = custodians.add_from(self.snapshot.db()?, &mut claims, place, TOKENS_AT_ONCE, true)?;
+            self.compare(&claims)?;
+            claims = Claims::new(self.snapshot.deployment());
+        }
+        Ok(())
     }
 
     /// Every id that has been issued must have a row. `ids` are those of the next page, in order.

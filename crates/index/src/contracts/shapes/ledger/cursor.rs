@@ -1,6 +1,9 @@
 //! Reading one transaction's logs in order, and saying where they go wrong.
 
-use crate::{Error, Result, contradiction::contradiction};
+use crate::{
+    Error, Result,
+    contradiction::{contradiction, describe},
+};
 use shapes_protocol::{TokenId, events::Event};
 use shapes_rpc::Log;
 use std::fmt::Display;
@@ -54,12 +57,6 @@ impl<'a> Cursor<'a> {
         let found = self.peek().map_or("no further log".into(), describe);
         contradiction(self.log(), token.or_else(|| self.peek().and_then(subject)), expected, &found)
     }
-}
-
-/// `Name { field: value }`, without the variant that wraps it.
-pub(super) fn describe(event: &Event) -> String {
-    let wrapped = format!("{event:?}");
-    wrapped.split_once('(').and_then(|(_, inner)| inner.strip_suffix(')')).unwrap_or(&wrapped).to_owned()
 }
 
 /// The token that an event is about.

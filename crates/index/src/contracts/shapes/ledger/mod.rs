@@ -4,6 +4,7 @@
 
 mod administration;
 mod cursor;
+mod moves;
 mod operations;
 mod rows;
 mod state;
@@ -12,6 +13,7 @@ mod storage;
 pub(crate) mod tests;
 mod transfers;
 
+pub(crate) use moves::{Dealings, Move};
 pub(crate) use rows::{NewActivity, NewEdge};
 pub use state::{Birth, Settings, SplitBirth, Totals};
 pub(crate) use state::{IssuedId, LedgerToken, StackedRecord, TextChange};
@@ -45,6 +47,9 @@ pub(crate) struct Effects {
     pub(crate) edges: Vec<NewEdge>,
     pub(crate) activity: Vec<NewActivity>,
     pub(crate) texts: Vec<TextChange>,
+    /// The Shapes that reach or leave a custodian, in order.
+    pub(crate) moves: Vec<Move>,
+    pub(crate) dealings: Dealings,
     /// The signature of each log of Shapes that is of no known event. Such a log changes nothing.
     pub(crate) unknown_events: Vec<B256>,
 }
@@ -54,7 +59,7 @@ pub(crate) fn apply(addresses: &Addresses, ladder: Ladder, prior: &mut dyn Prior
     // Nearly every change to a token takes three logs or more.
     let tokens = HashMap::with_capacity_and_hasher(block.logs.len() / 3, Default::default());
     let effects = Effects { totals: prior.totals(), tokens, ..Effects::default() };
-    let mut ledger = Ledger { ladder, block, prior, effects, deliveries: Deliveries::default() };
+    let mut ledger = Ledger { addresses, ladder, block, prior, effects, deliveries: Deliveries::default() };
     for logs in block.logs.chunk_by(|a, b| a.tx_hash == b.tx_hash) {
         let mut entries = Vec::with_capacity(logs.len());
         for log in logs {
@@ -68,8 +73,10 @@ pub(crate) fn apply(addresses: &Addresses, ladder: Ladder, prior: &mut dyn Prior
             }
         }
         if !entries.is_empty() {
+            let earlier_moves = ledger.effects.moves.len();
             ledger.transaction(&mut Cursor::new(&entries))?;
             ledger.derive_rows(&entries)?;
+            ledger.derive_dealings(&entries, earlier_moves)?;
         }
     }
     ledger.effects.totals.owner = match ledger.effects.totals.owner_token {
@@ -86,6 +93,7 @@ fn unknown_signature(log: &Log) -> Option<B256> {
 }
 
 struct Ledger<'a> {
+    addresses: &'a Addresses,
     ladder: Ladder,
     block: &'a Block,
     prior: &'a mut dyn Prior,

@@ -7,6 +7,7 @@ use crate::{
 };
 use alloy_primitives::{Address, B256, U256};
 use shapes_protocol::{Denomination, TokenId, events::Event};
+use shapes_rpc::{Block, BlockId, Log};
 use std::iter;
 
 /// The log that a row comes from.
@@ -17,6 +18,13 @@ pub(crate) struct LogPlace {
     pub(crate) tx_hash: B256,
     pub(crate) log_index: u32,
     pub(crate) order_key: OrderKey,
+}
+
+impl LogPlace {
+    pub(super) fn of(log: &Log, block: &Block) -> Self {
+        let BlockId { number, timestamp, .. } = block.id;
+        Self { block: number, timestamp, tx_hash: log.tx_hash, log_index: log.index, order_key: OrderKey::of(log) }
+    }
 }
 
 /// A row on its way into `activity`.
@@ -54,17 +62,10 @@ impl Ledger<'_> {
         let unit = self.ladder.unit();
         let units = |wei: U256| (wei / unit).saturating_to::<u64>();
         let sender = self.block.senders.get(&entries[0].log.tx_hash).copied().unwrap_or_default();
-        let block = self.block.id;
         // All mints of one transaction share a row, at the place of the first.
         let mut mint_row: Option<usize> = None;
         for Entry { log, event } in entries {
-            let place = LogPlace {
-                block: block.number,
-                timestamp: block.timestamp,
-                tx_hash: log.tx_hash,
-                log_index: log.index,
-                order_key: OrderKey::of(log),
-            };
+            let place = LogPlace::of(log, self.block);
             let row = |kind, token_ids| NewActivity {
                 kind,
                 place,
@@ -113,6 +114,11 @@ impl Ledger<'_> {
                 Event::Transfer(e) if !e.from.is_zero() && !e.to.is_zero() => {
                     let counterparty = Some(e.to);
                     NewActivity { actor: e.from, counterparty, ..row(ActivityKind::Transfer, ids(e.tokenId, &[])) }
+                }
+                Event::Transfer(e) if e.to.is_zero() && self.addresses.custodians.contains(&e.from) => {
+                    let token = self.token(IssuedId::of(e.tokenId))?;
+                    self.note_move(log, &token, e.from, e.to);
+                    continue;
                 }
                 _ => continue,
             };

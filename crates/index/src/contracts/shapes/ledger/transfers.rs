@@ -1,10 +1,7 @@
 //! Tokens changing hands.
 
-use super::{
-    IssuedId, Ledger, LedgerToken,
-    cursor::{Cursor, describe},
-};
-use crate::Result;
+use super::{IssuedId, Ledger, LedgerToken, cursor::Cursor};
+use crate::{Result, contradiction::describe};
 use alloy_primitives::Address;
 use shapes_protocol::{
     abi::IShapes as I,
@@ -47,8 +44,10 @@ impl Ledger<'_> {
         };
         let holder = self.deliveries.to.unwrap_or(transfer.to);
         self.deliveries.to = Some(holder);
+        let log = cursor.log();
         cursor.expect([events::delivery(holder, id.into())])?;
         let token = self.token(id)?;
+        self.note_move(log, &token, Address::ZERO, holder);
         self.store(LedgerToken { holder, live: true, ..token });
         self.effects.totals.supply += 1;
         Ok(())
@@ -63,6 +62,7 @@ impl Ledger<'_> {
 
     pub(super) fn transfer(&mut self, cursor: &mut Cursor<'_>, transfer: &I::Transfer) -> Result<()> {
         let token = self.live(cursor, transfer.tokenId)?;
+        self.note_move(cursor.log(), &token, token.holder, transfer.to);
         cursor.expect([Event::Transfer(I::Transfer { from: token.holder, ..*transfer })])?;
         self.store(LedgerToken { holder: transfer.to, ..token });
         Ok(())

@@ -25,6 +25,12 @@ pub(crate) fn settings(db: &mut dyn Connection, block: u64) -> Result<Settings> 
     row.map_or_else(|| Ok(Settings::default()), |row| row.get_json(settings::JSON))
 }
 
+/// Each block that changed the settings, with the result.
+pub(crate) fn settings_history(db: &mut dyn Connection) -> Result<Vec<(u64, Settings)>> {
+    let rows = db.select(&[settings::COLUMNS], "settings ORDER BY since_block", &[])?;
+    rows.iter().map(|row| Ok((row.get(settings::SINCE)?, row.get_json(settings::JSON)?))).collect()
+}
+
 pub(crate) fn token(db: &mut dyn Connection, id: TokenId, block: Option<u64>) -> Result<Option<TokenState>> {
     let row = db.select_one(token::COLUMNS, &format!("{} WHERE id = ?1", token::source(block)), &values![id])?;
     row.as_ref().map(TokenState::from_row).transpose()
@@ -55,7 +61,7 @@ pub(crate) fn split_origin(db: &mut dyn Connection, child: &TokenState) -> Resul
     Ok(Some(SplitOrigin::new(parent.token(), Some(split.origin_denomination), split.child_index)))
 }
 
-/// The rows of activity in these blocks.
+/// The stored rows of Shapes' own activity in these blocks.
 pub(crate) fn count_activity(db: &mut dyn Connection, blocks: RangeInclusive<u64>) -> Result<u64> {
     let bounds = values![OrderKey::first_of(*blocks.start()), OrderKey::first_of(blocks.end() + 1)];
     let count = db.scalar("SELECT count(*) FROM activity WHERE order_key >= ?1 AND order_key < ?2", &bounds)?;

@@ -12,7 +12,7 @@ fields! { COLUMNS:
 }
 
 /// One row, whose id is `singleton`.
-pub const LIST: List = List { type_name: "collectionOwner", columns: &[COLUMNS], source };
+pub const LIST: List = List::new("collectionOwner", &[COLUMNS], source);
 
 fn source(_block: Option<u64>) -> String {
     "(SELECT CAST('singleton' AS TEXT) AS id, owner_token, owner_address, owner_token_moved_at \

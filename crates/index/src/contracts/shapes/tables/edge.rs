@@ -33,4 +33,4 @@ pub(crate) static TABLE: Table = Table {
 };
 
 /// The edges.
-pub const LIST: List = List { type_name: "lineageEdge", columns: &[COLUMNS], source: |_| TABLE.name.into() };
+pub const LIST: List = List::new("lineageEdge", &[COLUMNS], |_| TABLE.name.into());

@@ -12,7 +12,7 @@ fields! { COLUMNS:
 }
 
 /// The holders, now or as of a block.
-pub const LIST: List = List { type_name: "holder", columns: &[COLUMNS], source };
+pub const LIST: List = List::new("holder", &[COLUMNS], source);
 
 fn source(block: Option<u64>) -> String {
     format!(

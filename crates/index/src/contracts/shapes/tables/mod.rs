@@ -3,7 +3,7 @@
 //! A change to a stored column needs a migration in `schema`.
 
 pub mod activity;
-pub(super) mod activity_token;
+pub(crate) mod activity_token;
 pub mod collection_owner;
 pub(super) mod compose_record;
 pub mod edge;

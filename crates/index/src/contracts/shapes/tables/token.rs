@@ -65,7 +65,7 @@ pub(crate) static TABLE: Table = Table {
 };
 
 /// The tokens, now or as of a block.
-pub const LIST: List = List { type_name: "token", columns: COLUMNS, source };
+pub const LIST: List = List::new("token", COLUMNS, source);
 
 pub(crate) fn source(block: Option<u64>) -> String {
     let Some(block) = block else { return "token".into() };

@@ -33,12 +33,16 @@ impl AppendedRows {
             codec::token_state(token).into_iter().chain(values![*until])
         })?;
         db.insert_each(&edge::TABLE, &self.edges, codec::edge)?;
-        db.insert_each(&activity::TABLE, &self.activity, codec::activity)?;
-        let mut mentions = Vec::new();
-        for activity in &mut self.activity {
-            activity.token_ids.sort_unstable();
-            mentions.extend(activity.token_ids.iter().map(|id| (activity.place.order_key, *id)));
-        }
-        db.insert_each(&activity_token::TABLE, &mentions, |(key, id)| values![*key, *id])
+        write_activity(db, self.activity)
     }
+}
+
+pub(super) fn write_activity(db: &mut dyn Connection, mut rows: Vec<NewActivity>) -> Result<()> {
+    db.insert_each(&activity::TABLE, &rows, codec::activity)?;
+    let mut mentions = Vec::new();
+    for activity in &mut rows {
+        activity.token_ids.sort_unstable();
+        mentions.extend(activity.token_ids.iter().map(|id| (activity.place.order_key, *id)));
+    }
+    db.insert_each(&activity_token::TABLE, &mentions, |(key, id)| values![*key, *id])
 }

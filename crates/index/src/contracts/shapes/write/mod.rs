@@ -2,6 +2,7 @@
 
 mod appended;
 mod batch;
+mod past;
 mod record_cache;
 mod token_cache;
 

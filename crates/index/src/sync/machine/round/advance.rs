@@ -5,7 +5,7 @@ use crate::{
     ArchiveFlaw, Contradiction,
     contracts::NamedContract,
     sync::machine::{
-        Action, Blocks, Exit, Question, Seen, Situation, Source,
+        Action, Blocks, Exit, Purpose, Question, Seen, Situation, Source,
         context::Context,
         fetch::{CommitSchedule, Fetch},
         health::{Backlog, Halt},
@@ -99,7 +99,7 @@ impl Rounds {
                 let commits = advance.commits.after_commit(situation.now);
                 Step::Advancing(Advance { fetch: Fetch::Continuing, commits, ..advance })
             }
-            fetch => return ask(fetch.question(true)),
+            fetch => return ask(fetch.question(Purpose::Apply)),
         })
     }
 
@@ -120,6 +120,7 @@ impl Rounds {
             }
             (_, Seen::Contradiction(contradiction)) => return self.halt(contradiction, context, situation),
             (_, Seen::EndOfFetch) => Step::Concluding(advance.target),
+            (_, Seen::NewMarket) => Step::Planning,
             (_, Seen::Named(contract)) => Step::SearchingPast(contract),
             (_, seen) => unreachable!("{seen:?} does not answer {advance:?}"),
         };

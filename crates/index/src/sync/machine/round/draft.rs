@@ -186,6 +186,7 @@ impl Rounds {
         if self.draft.take().is_some_and(|draft| draft.recheck_from.is_some()) {
             context.rechecks.forget_delays();
             self.hunts = Hunts::default();
+            self.custody_hunts = Hunts::default();
         }
         self.setback = None;
         Step::Planning

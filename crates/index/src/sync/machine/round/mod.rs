@@ -1,7 +1,8 @@
-//! A writer's work, round after round: look at the head, `recheck` what is in doubt, `advance` to the head, and
-//! `settle`. Whatever takes blocks back does so in a `draft`.
+//! A writer's work, round after round: look at the head, `recheck` what is in doubt, `backfill` what a custodian
+//! lacks, `advance` to the head, and `settle`. Whatever takes blocks back does so in a `draft`.
 
 mod advance;
+mod backfill;
 mod draft;
 mod recheck;
 mod settle;
@@ -17,6 +18,7 @@ use super::{
 };
 use crate::{contracts::NamedContract, error::OtherChain};
 use advance::{Advance, Target};
+use backfill::Backfill;
 use draft::Draft;
 use recheck::Recheck;
 use settle::Stage;
@@ -41,6 +43,8 @@ enum Step {
     /// Held logs from this block on did not come again. That counts only if the rows differ from the contract now.
     Confirming(u64),
     Bisecting(Bisection),
+    /// Fetching held blocks again, for a custodian that lacks them.
+    Backfilling(Backfill),
     BeginningImport,
     /// Fetching new blocks, and applying them.
     Advancing(Advance),
@@ -83,6 +87,10 @@ pub(super) struct Rounds {
     /// How far a dropped draft had come. Getting that far again is no progress.
     setback: Option<u64>,
     hunts: Hunts,
+    /// The hunts for a custodian's lost logs, which go on beside the head.
+    custody_hunts: Hunts,
+    /// When this round's backfills make way, once one has begun.
+    slice_ends_at: Option<Instant>,
     /// A round follows at most one lead, so that a hunt does not keep the index from the head.
     has_followed_lead: bool,
     rhythm: Rhythm,
@@ -108,6 +116,8 @@ impl Rounds {
             draft: None,
             setback: None,
             hunts: Hunts::default(),
+            custody_hunts: Hunts::default(),
+            slice_ends_at: None,
             has_followed_lead: false,
             rhythm: Rhythm::new(opened.chain_id, situation.now),
             second_look: SecondLook::default(),
@@ -120,12 +130,14 @@ impl Rounds {
             (Step::Rechecking(recheck), Seen::NodeFault(Fault { cause: Cause::Lacks { from, to }, .. })) => {
                 self.skip_lacking(recheck, from..=to, context, situation)
             }
+            (Step::Backfilling(backfill), seen) => self.take_in_backfill(backfill, seen, context, situation),
             (_, Seen::NodeFault(fault)) => self.on_node_fault(fault, context, situation),
 
             (Step::ReadingHead, Seen::Head(head)) => {
                 context.surveyed.insert(situation.primary);
                 self.head = head;
                 self.has_followed_lead = false;
+                self.slice_ends_at = None;
                 let progress = ForkSearch::begin(head, situation.position, self.start, context.goal.owns_node);
                 self.search_on(progress, context, situation)
             }
@@ -182,10 +194,11 @@ impl Rounds {
             Step::Bisecting(bisection) => match bisection.question() {
                 Some(question) => return ask(question),
                 None => {
-                    self.hunts.follow_up(bisection);
+                    self.hunts_with(&Lead::Bisect(bisection)).follow_up(bisection);
                     Step::Planning
                 }
             },
+            Step::Backfilling(backfill) => return Move::Take(backfill.action()),
             Step::BeginningImport => self.begin_import(context, situation),
             Step::Advancing(advance) => return self.advance(advance, context, situation),
             Step::SearchingPast(contract) => return self.search_past(contract, context, situation),
@@ -222,7 +235,8 @@ impl Rounds {
             return self.wait_for_node(needed - self.head.number, context, situation);
         }
         self.node_behind_since = None;
-        self.plan_recheck(context, situation).unwrap_or_else(|| self.plan_advance(context, situation))
+        let old_blocks = self.plan_recheck(context, situation).or_else(|| self.plan_backfill(context, situation));
+        old_blocks.unwrap_or_else(|| self.plan_advance(context, situation))
     }
 
     /// A node behind us is no reorg. One replica may lag for a moment, so only a long or lasting lag is reported.
@@ -243,8 +257,8 @@ impl Rounds {
         let step = self.step;
         match step {
             Step::Settling(stage) if self.does_without(stage, &fault, context, situation) => return Step::ReadingHead,
-            Step::Bisecting(bisection) => self.hunts.put_back(Lead::Bisect(bisection)),
-            Step::Rechecking(recheck) => recheck.lead().into_iter().for_each(|lead| self.hunts.put_back(lead)),
+            Step::Bisecting(bisection) => self.put_back(Lead::Bisect(bisection)),
+            Step::Rechecking(recheck) => recheck.lead().into_iter().for_each(|lead| self.put_back(lead)),
             _ => {}
         }
         context.back_off(situation);
@@ -262,6 +276,14 @@ impl Rounds {
             tracing::warn!("{fault}; trying again");
         }
         if is_lacking { self.drop_draft(context, situation) } else { Step::ReadingHead }
+    }
+
+    fn hunts_with(&mut self, lead: &Lead) -> &mut Hunts {
+        if lead.is_for_custodian() { &mut self.custody_hunts } else { &mut self.hunts }
+    }
+
+    fn put_back(&mut self, lead: Lead) {
+        self.hunts_with(&lead).put_back(lead);
     }
 
     fn next_block(&self, situation: &Situation) -> u64 {

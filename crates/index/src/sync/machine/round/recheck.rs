@@ -1,11 +1,11 @@
 //! Comparing held blocks with another account of them: the node's logs, its receipts, or an archive.
 
-use super::{Rounds, Step, settle::Stage};
+use super::{Rounds, Step, backfill::SLICE, settle::Stage};
 use crate::{
     ArchiveFlaw,
     contracts::audit::Outcome,
     sync::machine::{
-        Action, Blocks, Exit, Seen, Situation, Source,
+        Action, Blocks, Exit, Purpose, Seen, Situation, Source,
         context::Context,
         fetch::Fetch,
         health::{Backlog, UnwindCause},
@@ -16,8 +16,9 @@ use crate::{
 use shapes_rpc::{NEAR_HEAD, Route};
 use std::{ops::RangeInclusive, time::Instant};
 
-/// Only the queued recheck leads to a mend. A glance or receipts can only queue one.
+/// Only the queued recheck leads to a mend. A glance, a review or receipts can only queue one.
 const QUEUED: Source = Source::Node(Route::Usual);
+const REVIEW: Source = Source::Node(Route::Thrifty);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Recheck {
@@ -36,13 +37,17 @@ impl Recheck {
     /// What is left of it, if a hunt began it.
     pub(super) fn lead(self) -> Option<Lead> {
         let Blocks { from, to, source, .. } = self.blocks;
-        (source == Source::Node(Route::Receipts)).then_some(Lead::Receipts(from..=to))
+        match source {
+            Source::Node(Route::Receipts) => Some(Lead::Receipts(from..=to)),
+            REVIEW => Some(Lead::Review(from..=to)),
+            _ => None,
+        }
     }
 
     pub(super) fn action(self) -> Action {
         match self.fetch {
             Fetch::Arrived { through } => Action::Compare(self.blocks.from..=through),
-            fetch => Action::Ask(fetch.question(false)),
+            fetch => Action::Ask(fetch.question(Purpose::Compare)),
         }
     }
 }
@@ -70,7 +75,8 @@ impl Rounds {
             return None;
         }
         self.has_followed_lead = true;
-        let lead = self.hunts.take_lead(now)?;
+        let lead =
+            self.hunts.take_lead(now).or_else(|| self.draft.is_none().then(|| self.custody_hunts.take_lead(now))?)?;
         self.follow_lead(lead, context, situation)
     }
 
@@ -81,6 +87,10 @@ impl Rounds {
                 let blocks = *blocks.start()..=self.head.number.min(*blocks.end());
                 return (!blocks.is_empty())
                     .then(|| Recheck::step(Source::Node(Route::Receipts), blocks, situation.now));
+            }
+            Lead::Review(blocks) => {
+                let blocks = *blocks.start()..=situation.position?.number.min(self.head.number).min(*blocks.end());
+                return (!blocks.is_empty()).then(|| Recheck::step(REVIEW, blocks, situation.now));
             }
             Lead::Logs(from) => {
                 context.follow_ups.push_back(Action::DistrustPrimary);
@@ -116,6 +126,10 @@ impl Rounds {
             (Fetch::Arrived { through }, Seen::Compared(discrepancies)) => {
                 self.take_in_discrepancies(recheck.blocks.source, through, &discrepancies, context);
                 let blocks = Blocks { from: through + 1, ..recheck.blocks };
+                if blocks.source == REVIEW && situation.now - recheck.started_at > SLICE {
+                    self.custody_hunts.go_on_with(Lead::Review(blocks.from..=blocks.to));
+                    return Step::Planning;
+                }
                 Step::Rechecking(Recheck { blocks, fetch: Fetch::Continuing, ..recheck })
             }
             (_, Seen::EndOfFetch) => self.end_comparison(recheck, context, situation),
@@ -152,8 +166,7 @@ impl Rounds {
         let is_old = |block: u64| block + NEAR_HEAD <= self.head.number;
         match source {
             Source::Archive => {
-                let first = changed.into_iter().chain(silent).min();
-                context.exit = first.map(|block| Exit::BadArchive(ArchiveFlaw::UnlikeDatabase(block)));
+                context.exit = found.first().map(|block| Exit::BadArchive(ArchiveFlaw::UnlikeDatabase(block)));
             }
             QUEUED => {
                 context.rechecks.advance(through, found);
@@ -168,7 +181,7 @@ impl Rounds {
             Source::Node(route) => {
                 let Some(first) = first_changed else { return };
                 context.rechecks.queue(first);
-                if route == Route::Receipts && is_old(first) {
+                if route != Route::Glance && is_old(first) {
                     context.follow_ups.push_back(Action::DistrustPrimary);
                 }
                 doubt(changed, context);

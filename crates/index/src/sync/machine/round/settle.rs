@@ -20,6 +20,8 @@ const MOST_FAULTS: u32 = 3;
 const GATE_RETRY: Duration = Duration::from_millis(500);
 /// The longest wait between the steps of a hurried audit.
 const HURRY: Duration = Duration::from_secs(1);
+/// The wait between rounds while there is work on old blocks.
+const SHORTEST_REST: Duration = Duration::from_millis(100);
 
 /// In their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +55,7 @@ impl Rounds {
             Stage::Indexes => {
                 self.build_indexes(context);
                 self.rhythm.observe(self.head_asked_at, situation);
-                if context.rechecks.first_block().is_some() {
+                if context.rechecks.first_block().is_some() || self.waits_for_backfill(context, situation) {
                     self.end_round(context, situation)
                 } else if has_reached_end {
                     self.approach_end(tip, context, situation)
@@ -175,6 +177,33 @@ impl Rounds {
         context.goal.is_one_off || self.next_block(situation) > context.goal.last_block()
     }
 
+    /// A job that ends waits for as long as a backfill may succeed.
+    fn waits_for_backfill(&self, context: &mut Context, situation: &Situation) -> bool {
+        let is_awaited = match self.is_at_end(context, situation) {
+            true => context.backfills.has_work(),
+            false => !context.health.is_ready() && context.backfills.holds_readiness_up(situation.now),
+        };
+        if is_awaited {
+            context.health.work_on(Backlog::Backfilling);
+        }
+        is_awaited
+    }
+
+    /// Begins a hunt for a custodian's lost logs, if one is due. `true` while one is under way.
+    fn hunt_for_custodian(&mut self, tip: u64, context: &mut Context, situation: &Situation) -> bool {
+        let Some((suspect, blocks)) = context.backfills.suspect(context.audits.report()) else {
+            self.custody_hunts = Hunts::default();
+            return false;
+        };
+        let blocks = *blocks.start()..=tip.min(*blocks.end());
+        if self.custody_hunts.is_due(situation.now)
+            && self.custody_hunts.begin_for_custodian(suspect, blocks, situation)
+        {
+            context.fail_over(situation);
+        }
+        self.custody_hunts.is_under_way()
+    }
+
     fn open_gate(&mut self, context: &mut Context, situation: &Situation) -> Step {
         if self.is_at_end(context, situation) {
             context.audits.demand_last();
@@ -217,7 +246,12 @@ impl Rounds {
             return if self.hunts.is_under_way() { Step::ReadingHead } else { self.end_round(context, situation) };
         }
         self.hunts = Hunts::default();
+        let is_hunting = self.hunt_for_custodian(tip, context, situation);
         if self.is_at_end(context, situation) {
+            if is_hunting || context.backfills.has_work() {
+                context.health.work_on(Backlog::Backfilling);
+                return Step::ReadingHead;
+            }
             context.exit = Some(Exit::Finished { block: tip });
         }
         Step::Settling(Stage::SecondLook)
@@ -253,6 +287,11 @@ impl Rounds {
             let look = self.second_look.due_at(interval).filter(|_| interval.is_none());
             let hurry = context.audits.is_hurried().then_some(now + HURRY);
             until = look.into_iter().chain(hurry).filter(|at| *at > now).fold(until, Ord::min);
+        }
+        let old_blocks =
+            context.backfills.due_at(now).into_iter().chain(self.custody_hunts.is_under_way().then_some(now));
+        if context.health.obstacle().is_none() && self.node_behind_since.is_none() && self.is_same_chain {
+            until = old_blocks.map(|at| at.max(now + SHORTEST_REST)).fold(until, Ord::min);
         }
         context.listening_until = Some(until);
         if let Some(pause) = context.pace.as_mut().map(|pace| pace.pause_after(situation.calls)) {

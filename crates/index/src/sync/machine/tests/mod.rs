@@ -5,7 +5,7 @@ mod drafts;
 mod rhythm;
 mod simulation;
 
-use super::{Action, Exit, Goal, Question};
+use super::{Action, Exit, Goal, Purpose, Question};
 use crate::{Phase, error::OtherChain};
 use proptest::prelude::*;
 use shapes_rpc::Cause;
@@ -206,8 +206,9 @@ fn a_contradiction_halts_at_the_last_good_block_until_it_is_gone() {
     it.run_for(10 * MINUTE);
     assert_eq!(phases(&it), [Phase::Syncing, Phase::Halted]);
     assert_eq!((it.stored_phase, it.position(), it.has_indexes), (Some(Phase::Halted), Some(bad_block - 3), true));
-    let tries = count(&it, |action| matches!(action, Action::Ask(Question::Fetch { is_to_apply: true, .. })));
-    let rechecks = count(&it, |action| matches!(action, Action::Ask(Question::Fetch { is_to_apply: false, .. })));
+    let tries = count(&it, |action| matches!(action, Action::Ask(Question::Fetch { purpose: Purpose::Apply, .. })));
+    let rechecks =
+        count(&it, |action| matches!(action, Action::Ask(Question::Fetch { purpose: Purpose::Compare, .. })));
     assert!((50..150).contains(&tries) && (2..40).contains(&rechecks), "{tries} tries and {rechecks} rechecks");
     it.bad_block = None;
     it.run_until_ready();

@@ -6,9 +6,10 @@ use crate::{
         NamedContract,
         audit::{Outcome, Scope},
     },
+    custody::Stop,
     status::Finding,
     sync::machine::{
-        Action, Blocks, Exit, Goal, Head, HeldBlock, Machine, Node, Opened, Question, Seen, Situation, Source,
+        Action, Blocks, Exit, Goal, Head, HeldBlock, Machine, Node, Opened, Question, Seen, Situation, Source, Tracked,
     },
     writer::{Discrepancies, Weight},
 };
@@ -88,6 +89,9 @@ pub(super) struct Simulation {
     pub(super) naming: Option<(u64, Option<u64>)>,
     pub(super) syncing_toward: Option<u64>,
     pub(super) mishaps: VecDeque<Mishap>,
+    pub(super) custodians: Vec<Tracked>,
+    /// A block whose logs break a custodian's rules.
+    pub(super) custodians_bad_block: Option<u64>,
     pub(super) nodes: Vec<Node>,
     pub(super) primary: usize,
     /// The question that has no answer yet, the waits that it still takes, and what is seen in each.
@@ -138,6 +142,8 @@ impl Simulation {
             naming: None,
             syncing_toward: None,
             mishaps: VecDeque::new(),
+            custodians: Vec::new(),
+            custodians_bad_block: None,
             nodes: vec![node],
             primary: 0,
             pending: None,
@@ -275,6 +281,7 @@ impl Simulation {
             unknown_events: self.unknown_events,
             has_uncommitted: !self.applied.is_empty(),
             is_full: false,
+            custodians: self.custodians.clone(),
             nodes: self.nodes.clone(),
             primary: self.primary,
         };
@@ -326,6 +333,7 @@ impl Simulation {
             Action::KeepWaiting => return self.wait(),
             Action::Apply => return self.apply(),
             Action::Compare(range) => return Seen::Compared(self.compare(range)),
+            Action::Backfill(range) => return Seen::Compared(self.backfill(range)),
             Action::WeighDraft(range) => {
                 let is_lost = |(number, block): (&u64, &Block)| block.has_logs && !holds_logs(&self.committed, *number);
                 let is_new = |(number, block): (&u64, &Block)| block.has_logs && !holds_logs(self.served(), *number);
@@ -433,11 +441,15 @@ impl Simulation {
             return Outcome::Differs(Finding { block, token: Some(1), words: "token 1".into() });
         }
         let next_id = match scope {
-            Scope::Totals | Scope::Token(_) => 0,
+            Scope::Totals | Scope::Token(_) | Scope::Holding(..) => 0,
             Scope::FewFrom(id) => id + 100,
             Scope::ManyFrom(id) => id + 1_000,
         };
-        Outcome::Agrees { supply: self.supply, next_id: Some(next_id).filter(|id| *id < self.supply) }
+        Outcome::Agrees {
+            supply: self.supply,
+            next_id: Some(next_id).filter(|id| *id < self.supply),
+            disputes: BTreeMap::new(),
+        }
     }
 
     /// Like a real stream, it gives only blocks with logs and the last one, and never mixes two chains.
@@ -495,6 +507,22 @@ impl Simulation {
             |number: &u64| holds_logs(&fetched, *number) && self.committed.get(number) != fetched.get(number);
         let is_silent = |number: &u64| holds_logs(&self.committed, *number) && !holds_logs(&fetched, *number);
         Discrepancies { changed: range.clone().filter(is_changed).collect(), silent: range.filter(is_silent).collect() }
+    }
+
+    fn backfill(&mut self, range: RangeInclusive<u64>) -> Discrepancies {
+        assert!(self.applied.is_empty() && !self.is_draft() && self.has_indexes);
+        let found = self.compare(range.clone());
+        let end = found.first().unwrap_or(range.end() + 1);
+        let tip = self.position();
+        for Tracked { followed, .. } in &mut self.custodians {
+            let Some(first) = followed.lacks_from.filter(|first| (*range.start()..end).contains(first)) else {
+                continue;
+            };
+            let bad_block = self.custodians_bad_block.filter(|block| (first..end).contains(block));
+            followed.stop = bad_block.map(|_| Stop { words: "a contradiction".into(), holding: None });
+            followed.lacks_from = bad_block.or(Some(end)).filter(|first| Some(*first) <= tip);
+        }
+        found
     }
 
     fn drop_draft(&mut self) {

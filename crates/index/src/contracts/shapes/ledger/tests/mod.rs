@@ -50,7 +50,7 @@ impl Prior for Memory {
 impl Memory {
     /// An empty store that follows every collection which these blocks come to set.
     fn following(blocks: &[Block], ladder: Ladder) -> Self {
-        let mut addresses = Addresses { shapes: SHAPES, collections: BTreeSet::new() };
+        let mut addresses = Addresses::new(SHAPES, BTreeSet::new());
         for block in blocks {
             while let Some(collection) = addresses.unfollowed_collection(block) {
                 addresses.collections.insert(collection);
