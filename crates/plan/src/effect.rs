@@ -125,7 +125,7 @@ impl fmt::Display for Warning {
             Self::EntrustsOwnerToken => {
                 write!(f, "The owner token leaves this wallet: whatever holds it is the Shapes contract's owner.")
             }
-            Self::GivesPackedOwnerToken => write!(f, "The owner token is in a pack that is given away."),
+            Self::GivesPackedOwnerToken => write!(f, "The owner token is in a pack that leaves this wallet."),
             Self::EndsPack(pack) => write!(f, "Pack {pack} is destroyed for good."),
             Self::CommitsLot => write!(f, "Once there is a bid, the auction cannot be cancelled."),
             Self::ReserveBelowBacking => {

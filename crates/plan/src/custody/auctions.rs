@@ -26,6 +26,8 @@ pub struct Sale {
     pub lot: Lot,
     /// The backing in the lot.
     pub lot_units: u64,
+    /// Whether the lot is a pack with the owner token in it.
+    pub has_packed_owner_token: bool,
     /// The auction's terms.
     pub terms: Terms,
     /// Whether the house may take the lot already.
@@ -62,7 +64,7 @@ impl Wallet {
 
 /// Puts up a lot that the account holds.
 pub fn sell(wallet: &Wallet, sale: &Sale, now: u64, gas_cap: u64) -> Result<Plan> {
-    let Sale { house, lot, lot_units, terms, is_approved } = *sale;
+    let Sale { house, lot, lot_units, has_packed_owner_token, terms, is_approved } = *sale;
     check_terms(terms.duration, terms.extension_window, terms.start_time.unwrap_or(0), now)
         .map_err(wallet.refusing())?;
     let mut draft = Draft::new(wallet, gas_cap);
@@ -72,6 +74,7 @@ pub fn sell(wallet: &Wallet, sale: &Sale, now: u64, gas_cap: u64) -> Result<Plan
     draft.call(house, Call::CreateAuction { lot, terms }, lot.shapes())?;
     let mut plan = draft.finish()?;
     plan.warn((terms.reserve_units < lot_units).then_some(Warning::ReserveBelowBacking));
+    plan.warn(has_packed_owner_token.then_some(Warning::GivesPackedOwnerToken));
     Ok(plan)
 }
 

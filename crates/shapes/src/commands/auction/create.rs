@@ -162,9 +162,14 @@ impl Wish {
         let Self { house, lot, duration, increment_bps, extension_window, .. } = *self;
         let client = runner.client();
         let wallet = client.selected_holdings(runner.from, &lot.shapes())?;
+        let mut has_packed_owner_token = false;
         match lot.kind {
             LotKind::Shape => {}
-            LotKind::Pack => client.pack(lot.collection, PackId(lot.id.saturating_to()))?.check_owner(runner.from)?,
+            LotKind::Pack => {
+                let pack = client.pack(lot.collection, PackId(lot.id.saturating_to()))?;
+                pack.check_owner(runner.from)?;
+                has_packed_owner_token = pack.shapes.iter().any(|id| wallet.is_owner_token(*id));
+            }
             LotKind::Unknown => client.check_holds(runner.from, &lot)?,
         }
         let lot_units = client.units_in_lot(&lot)?;
@@ -176,7 +181,8 @@ impl Wish {
         });
         let reserve_units = self.reserve_units.unwrap_or(lot_units.max(1));
         let terms = Terms { duration, reserve_units, increment_bps, extension_window, start_time };
-        let sale = Sale { house, lot, lot_units, terms, is_approved: client.may_take(house, runner.from, &lot)? };
+        let is_approved = client.may_take(house, runner.from, &lot)?;
+        let sale = Sale { house, lot, lot_units, has_packed_owner_token, terms, is_approved };
         let plan = custody::sell(&wallet, &sale, client.time(), gas_cap)?;
         runner.set_notes([
             format!("{house} takes {}.", auctions::lot_in_words(&lot, Some(lot_units), runner.ladder)),

@@ -104,6 +104,9 @@ fn refusals_say_what_to_do_and_send_nothing() {
     ] {
         wallet.command(&format!("{arguments} --yes")).fails(cause);
     }
+    for parting in ["auction create 2 --pack".into(), format!("pack transfer 2 --to {PAYEE}")] {
+        assert!(wallet.as_account(0, &format!("{parting} --dry-run")).succeeds().contains("owner token is in a pack"));
+    }
     wallet.as_account(0, "pack redeem 2 --yes").fails("--use-owner-token");
     assert!(wallet.as_account(0, "pack redeem 2 --use-owner-token --dry-run").succeeds().contains("ends for good"));
     assert_eq!(wallet.chain.head(), head);
