@@ -1,3 +1,4 @@
+use reqwest::redirect::Policy;
 use serde_json::Value as Json;
 use std::{sync::LazyLock, time::Duration};
 use tokio::runtime::Runtime;
@@ -28,14 +29,23 @@ impl Reply {
 
 impl Default for Http {
     fn default() -> Self {
-        #[allow(deprecated, reason = "the client needs some provider, though it never uses TLS")]
-        drop(rustls::crypto::ring::default_provider().install_default());
-        let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(120));
-        Self(builder.build().expect("the settings are valid"))
+        Self::with_redirects(Policy::default())
     }
 }
 
 impl Http {
+    /// A client that gives a redirect as its reply.
+    pub fn without_redirects() -> Self {
+        Self::with_redirects(Policy::none())
+    }
+
+    fn with_redirects(policy: Policy) -> Self {
+        #[allow(deprecated, reason = "the client needs some provider, though it never uses TLS")]
+        drop(rustls::crypto::ring::default_provider().install_default());
+        let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(120));
+        Self(builder.redirect(policy).build().expect("the settings are valid"))
+    }
+
     /// The runtime on which requests run.
     pub fn runtime() -> &'static Runtime {
         &RUNTIME

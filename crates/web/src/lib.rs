@@ -1,5 +1,5 @@
-//! The HTTP face of an index: GraphQL, the explorer, token images, and the routes that operators watch. It only reads.
-//! Apart from these stands [`SigningPage`], through which a command reaches the wallet in the user's browser.
+//! The HTTP face of an index: GraphQL, REST, the explorer, token images, and the routes that operators watch. It only
+//! reads. Apart from these stands [`SigningPage`], through which a command reaches the wallet in the user's browser.
 //!
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
@@ -12,6 +12,7 @@ mod failure;
 mod graphql;
 mod metrics;
 mod operations;
+mod rest;
 mod signing;
 mod tokens;
 mod wording;
@@ -41,8 +42,10 @@ pub fn router(options: Options) -> Router {
         .allow_origin(Any)
         .allow_methods([Method::GET, Method::POST])
         .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([header::ETAG])
         .max_age(Duration::from_secs(3_600));
     explorer::routes()
+        .merge(rest::routes())
         .route("/graphql", axum::routing::post(graphql::post))
         .route("/status", get(operations::status))
         .route("/metrics", get(metrics::page))

@@ -19,5 +19,6 @@ mod quirks;
 mod recordings;
 mod reorgs;
 mod replay;
+mod rest;
 mod support;
 mod wallet;
