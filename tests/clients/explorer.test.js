@@ -1,41 +1,21 @@
-// The explorer in Chromium, against `shapes dev`. SCREENSHOTS=DIR saves a picture of every page.
+// The explorer in Chromium, against `shapes dev`.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import axe from "axe-core";
-import { chromium } from "playwright-core";
 import { encodeFunctionData } from "viem";
+import { checkPages, launch, opener, pictures, press } from "./pages.js";
 import { binary, dev, run } from "./support.js";
 
 const node = await dev();
-const executablePath = process.env.CHROMIUM ?? run("sh", ["-c", "command -v chromium || command -v chromium-browser"]);
-const browser = await chromium.launch({ executablePath, args: ["--disable-background-networking", "--disable-component-update"] });
+const browser = await launch();
 after(() => browser.close().then(node.stop));
+const open = opener(browser, node.webUrl);
 const accounts = await node.rpc("eth_accounts");
 const wallet = (account, ...args) => JSON.parse(run(binary, [...args, "--unlocked", "--from", account, "--yes", "--json", "--rpc-url", node.rpcUrl]));
 const first = async (where) => (await node.graphql(`{ tokens(where: {${where}}, limit: 1) { items { id } } }`)).tokens.items[0].id;
 const composed = await first("composeDepth: 3");
 const child = await first("splitFromDenom: 2, originCount_gt: 1");
 const dead = await first("live: false");
-
-/** A page that fails the test on any console error or request to another host. */
-async function open(t, options = {}) {
-  const context = await browser.newContext({ baseURL: node.webUrl, ...options });
-  const page = await context.newPage();
-  const problems = [];
-  page.on("console", (message) => {
-    if (message.type() === "error" && !message.location().url.includes("nothing")) problems.push(message.text());
-  });
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("request", (request) => {
-    if (!/^(data:|http:\/\/127\.0\.0\.1)/.test(request.url())) problems.push(request.url());
-  });
-  t.after(() => context.close().then(() => assert.deepEqual(problems, [])));
-  return page;
-}
-
-const pictures = (page, within) => page.locator(`${within} img.card`).evaluateAll((images) => images.map((image) => image.getAttribute("src")));
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 async function pick(page, ids) {
   for (const id of ids) await page.locator(`input[name=ids][value="${id}"]`).check();
@@ -72,19 +52,7 @@ test("every page is accessible, and fits a phone, in light and dark", async (t) 
     workbench: `/workbench?holder=${accounts[1]}&ids=${composed}&into=0.1x5&action=split`,
     missing: "/nothing",
   };
-  for (const [width, colorScheme] of [[1280, "light"], [375, "dark"]]) {
-    const page = await open(t, { viewport: { width, height: 800 }, colorScheme });
-    for (const [name, path] of Object.entries(pages)) {
-      const response = await page.goto(path);
-      assert.equal(response.status(), name === "missing" ? 404 : 200, name);
-      assert.match(response.headers()["content-security-policy"], /default-src 'none'/);
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate("axe.run({ preload: false })");
-      if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png`, fullPage: true });
-      assert.deepEqual(violations.map(({ id, nodes }) => `${name}: ${id} at ${nodes[0].html}`), []);
-      assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), `${name} is wider than the screen`);
-    }
-  }
+  await checkPages(t, open, pages);
 });
 
 test("one can browse, filter, page and search without JavaScript", async (t) => {

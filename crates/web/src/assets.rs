@@ -20,6 +20,7 @@ const ASSETS: &[(&str, &str, &[u8])] = &[
     ("react-dom.js", SCRIPT, include_bytes!("../vendor/graphiql/react-dom.js.gz")),
     ("explorer.css", STYLE, include_bytes!("../assets/explorer.css")),
     ("command.js", SCRIPT, include_bytes!("../assets/command.js")),
+    ("countdown.js", SCRIPT, include_bytes!("../assets/countdown.js")),
     ("forwarding.js", SCRIPT, include_bytes!("../assets/forwarding.js")),
     ("live.js", SCRIPT, include_bytes!("../assets/live.js")),
     ("sending.js", SCRIPT, include_bytes!("../assets/sending.js")),

@@ -109,15 +109,7 @@ impl fmt::Display for Lot {
 impl Listing {
     /// How far the auction has got at this time.
     pub fn stage(&self, now: u64) -> Stage {
-        let auction = &self.auction;
-        match (auction.settled, auction.highest_bidder) {
-            (true, Some(_)) => Stage::Settled,
-            (true, None) => Stage::Cancelled,
-            (false, Some(_)) if auction.has_ended(now) => Stage::Ended,
-            (false, Some(_)) => Stage::Running,
-            (false, None) if now < auction.start_time => Stage::Scheduled,
-            (false, None) => Stage::Open,
-        }
+        Stage::of(&self.auction, now)
     }
 
     /// The least that a bid must be worth, while the auction still takes bids or will.
@@ -128,6 +120,18 @@ impl Listing {
 }
 
 impl Stage {
+    /// How far an auction has got at this time.
+    pub fn of(auction: &Auction, now: u64) -> Self {
+        match (auction.settled, auction.highest_bidder) {
+            (true, Some(_)) => Self::Settled,
+            (true, None) => Self::Cancelled,
+            (false, Some(_)) if auction.has_ended(now) => Self::Ended,
+            (false, Some(_)) => Self::Running,
+            (false, None) if now < auction.start_time => Self::Scheduled,
+            (false, None) => Self::Open,
+        }
+    }
+
     /// The stage in one word.
     pub const fn name(self) -> &'static str {
         match self {

@@ -22,7 +22,7 @@ struct Kept {
     folder: &'static str,
 }
 
-fn unpack(folder: &str, name: &str, into: &Path) {
+pub(crate) fn unpack(folder: &str, name: &str, into: &Path) {
     let packed = File::open(in_repository(&format!("crates/shapes/tests/formats/{folder}/{name}.gz"))).unwrap();
     io::copy(&mut GzDecoder::new(packed), &mut File::create(into.join(name)).unwrap()).unwrap();
 }

@@ -7,6 +7,7 @@ mod crashes;
 mod dependencies;
 mod dev_chain;
 mod docs;
+mod explorer;
 mod faults;
 mod formats;
 mod graphql;

@@ -1,51 +1,27 @@
 //! What happened: as a list, as a page of its own, and by transaction.
 
 use super::{
-    Page, Rendered, Request,
-    parts::{
-        abridged, account, cards, choice, count, counted, ether, pager, read_address, text_field, time, token_url,
-    },
+    Page, Rendered, Request, auction, auctions,
+    clock::Clock,
+    contracts::{Contracts, known},
+    entry::{entry, title},
+    handle, pack, packs,
+    parts::{abridged, cards, choice, count, counted, pager, read_address, text_field},
+    tiles,
 };
 use crate::failure::Failure;
 use alloy_primitives::{Address, B256};
 use maud::{Markup, html};
 use shapes_index::{
+    custody::CustodianKind::{AuctionHouse, Packs},
     shapes::{Activity, ActivityKind, tables::activity},
     store::{Direction, Filter, ListQuery, Snapshot},
 };
-use shapes_protocol::{Ladder, TokenId};
+use shapes_protocol::TokenId;
 use std::collections::BTreeSet;
 
 const PAGE: usize = 30;
-const IDS_SHOWN: usize = 6;
 const CARDS_SHOWN: usize = 48;
-
-fn title(kind: ActivityKind) -> &'static str {
-    match kind {
-        ActivityKind::Mint => "Mint",
-        ActivityKind::Compose => "Compose",
-        ActivityKind::Decompose => "Decompose",
-        ActivityKind::Split => "Split",
-        ActivityKind::Transfer => "Transfer",
-        ActivityKind::Redeem => "Redeem",
-        ActivityKind::BurnBacking => "Burn backing",
-        ActivityKind::OwnerTokenMoved => "Owner token",
-        ActivityKind::AuctionCreated => "Auction",
-        ActivityKind::Bid => "Bid",
-        ActivityKind::AuctionSettled => "Auction settled",
-        ActivityKind::LotClaimed => "Lot claimed",
-        ActivityKind::PackCreated => "New pack",
-        ActivityKind::PackExtended => "Pack extended",
-        ActivityKind::PackMerged => "Packs merged",
-        ActivityKind::PackMergedAway => "Pack merged away",
-        ActivityKind::PackTransferred => "Pack transfer",
-        ActivityKind::PackUnsealed => "Pack unsealed",
-        ActivityKind::PackShapesClaimed => "Shapes claimed",
-        ActivityKind::PackEthClaimed => "ETH claimed",
-        ActivityKind::PackOpened => "Pack opened",
-        ActivityKind::PackRedeemed => "Pack redeemed",
-    }
-}
 
 fn in_order(filter: Filter, direction: Direction, query: ListQuery) -> ListQuery {
     ListQuery { filter, order_by: Some(activity::ORDER_KEY.column), direction, ..query }
@@ -62,50 +38,23 @@ pub(super) fn newest(snapshot: &mut Snapshot, filter: Filter, rows: usize) -> Re
 
 /// The newest activity that passes a filter, as a list for another page.
 pub(super) fn latest(snapshot: &mut Snapshot, filter: Filter, rows: usize) -> Result<Markup, Failure> {
-    Ok(list(&newest(snapshot, filter, rows)?, snapshot.deployment().ladder))
+    let rows = newest(snapshot, filter, rows)?;
+    list(snapshot, &rows)
 }
 
-fn list(rows: &[Activity], ladder: Ladder) -> Markup {
-    html! {
-        @if rows.is_empty() { p { "Nothing has happened." } } @else { ol.activity { @for row in rows { (entry(row, ladder)) } } }
-    }
+fn list(snapshot: &mut Snapshot, rows: &[Activity]) -> Result<Markup, Failure> {
+    let ladder = snapshot.deployment().ladder;
+    let contracts = Contracts::read(snapshot)?;
+    Ok(html! {
+        @if !rows.is_empty() { ol.activity { @for row in rows { (entry(row, ladder, &contracts)) } } }
+        @else if contracts.are_complete() { p { "Nothing has happened." } }
+        @else { p { "The index has nothing so far." } }
+    })
 }
 
-fn entry(row: &Activity, ladder: Ladder) -> Markup {
-    let ids = &row.token_ids;
-    let hash = row.tx_hash.to_string();
-    let amount = ether(ladder.units_to_wei(row.amount_units.unwrap_or(0)));
-    let links = |ids: &[TokenId]| {
-        html! {
-            @for (place, id) in ids.iter().take(IDS_SHOWN).enumerate() { @if place > 0 { ", " } a href=(token_url(*id, None)) { "#" (id) } }
-            @if ids.len() > IDS_SHOWN { " and " (count((ids.len() - IDS_SHOWN) as u64)) " more" }
-        }
-    };
-    let (first, rest) = ids.split_at(ids.len().min(1));
-    let first = links(first);
-    let rest = links(rest);
-    let actor = account(row.actor);
-    let pictured = ids.first().copied().unwrap_or(0.into());
-    html! {
-        li {
-            img.card src=(format!("/tokens/{pictured}/image.svg?block={}", row.block)) alt="" width="250" height="350";
-            strong { (title(row.kind)) }
-            span.what {
-                @match row.kind {
-                    ActivityKind::Mint => { (links(ids)) " with " (amount) " for " (actor) }
-                    ActivityKind::Compose => { (first) " absorbed " (rest) ", by " (actor) }
-                    ActivityKind::Decompose => { (first) " gave back " (rest) ", by " (actor) }
-                    ActivityKind::Split => { (first) " became " (rest) ", by " (actor) }
-                    ActivityKind::Transfer => { (first) " from " (actor) " to " (account(row.counterparty.unwrap_or_default())) }
-                    ActivityKind::Redeem => { (first) " paid " (amount) " to " (actor) }
-                    ActivityKind::BurnBacking => { (first) " turned Black, burning " (amount) ", by " (actor) }
-                    ActivityKind::OwnerTokenMoved => { @if ids.len() > 1 { "moved from " (first) " to " (rest) } @else { "began or ended with " (first) } }
-                    _ => { (links(ids)) " by " (actor) }
-                }
-            }
-            a.when href=(format!("/tx/{hash}")) title=(abridged(&hash)) { (time(row.timestamp)) " · " (count(row.block)) }
-        }
-    }
+/// Only the primary contracts have rows of activity.
+fn notices(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
+    Ok(Contracts::read(snapshot)?.notices("Activity of packs or auctions may be missing.", |it| it.is_primary))
 }
 
 pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> Rendered {
@@ -116,37 +65,44 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
     if let Some(id) = query.get("token") {
         conditions.push(activity::TOKEN_IDS.has(shapes_plan::ids::one(id)?));
     }
+    for (kind, column) in [(Packs, activity::PACK_ID), (AuctionHouse, activity::AUCTION_ID)] {
+        if let Some(id) = query.get(handle::noun(kind)) {
+            conditions.push(column.is(Some(handle::read_id(kind, id)?)));
+        }
+    }
     if let Some(name) = query.get("kind") {
         let kind = ActivityKind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
         conditions.push(kind.map_or(Filter::NOTHING, |kind| activity::KIND.is(*kind)));
     }
-    let page = snapshot.list(&in_order(Filter::All(conditions), Direction::Descending, query.paged(PAGE)))?;
-    let ladder = snapshot.deployment().ladder;
+    let page = known(snapshot.list(&in_order(Filter::All(conditions), Direction::Descending, query.paged(PAGE))))?;
     let kinds = ActivityKind::ALL.iter().map(|kind| (kind.name(), title(*kind)));
     Page::new(
         "Activity",
         html! {
             h1 { "Activity" }
+            (notices(snapshot)?)
             form.row {
                 (choice("Kind", "kind", query, [("", "Any")].into_iter().chain(kinds).map(|(value, text)| (value.into(), text.into()))))
                 (text_field("Shape", "token", query.get("token"), "12"))
+                (text_field("Pack", "pack", query.get("pack"), "1"))
+                (text_field("Auction", "auction", query.get("auction"), "0"))
                 (text_field("Account", "account", query.get("account"), "0x…"))
                 button { "Filter" }
             }
-            (list(&page.rows, ladder))
-            (pager(snapshot, &page, query, "")?)
+            @if let Ok(page) = page { (list(snapshot, &page.rows)?) (pager(snapshot, &page, query, "")?) }
         },
     )
 }
 
-pub(super) fn transaction(snapshot: &mut Snapshot, Request { subject, query, .. }: &Request) -> Rendered {
+pub(super) fn transaction(snapshot: &mut Snapshot, request: &Request) -> Rendered {
+    let Request { subject, query, .. } = request;
     let hash: B256 = (subject.trim().to_ascii_lowercase().parse())
         .map_err(|_| Failure::not_found("that is no transaction hash; one is 0x and 64 hex digits"))?;
     let page =
         snapshot.list::<Activity>(&in_order(activity::TX_HASH.is(hash), Direction::Ascending, query.paged(PAGE)))?;
     let first = page.rows.first().ok_or_else(|| {
         Failure::not_found(
-            "no transaction with this hash has changed a Shape; if it is very new, try again in a moment",
+            "the index has no activity of a transaction with this hash; if it is very new, try again in a moment",
         )
     })?;
     let block = first.block;
@@ -166,11 +122,40 @@ pub(super) fn transaction(snapshot: &mut Snapshot, Request { subject, query, .. 
         html! {
             h1 { "Transaction" }
             p.lead.hex { (hash) }
-            (list(&page.rows, ladder))
+            (notices(snapshot)?)
+            (list(snapshot, &page.rows)?)
             (pager(snapshot, &page, query, "")?)
+            (packs_and_auctions(snapshot, request, &page.rows, block)?)
             @if !live.is_empty() { section #result { h2 { "Live after block " (count(block)) } (cards(&live, ladder, None)) } }
             @if !ended.is_empty() { section { h2 { "No longer live" } (cards(&ended, ladder, None)) } }
             @if ids.len() > CARDS_SHOWN { p { "These are the first " (CARDS_SHOWN) " of " (counted(ids.len(), "Shape")) "." } }
         },
     )
+}
+
+/// The packs that a transaction's rows name, as its block left them, and the auctions, as they are now.
+fn packs_and_auctions(
+    snapshot: &mut Snapshot,
+    request: &Request,
+    rows: &[Activity],
+    block: u64,
+) -> Result<Markup, Failure> {
+    let contracts = Contracts::read(snapshot)?;
+    let clock = Clock::read(snapshot, request)?;
+    let mut packs = Vec::new();
+    for id in rows.iter().filter_map(|row| row.pack_id).collect::<BTreeSet<_>>() {
+        let found = known(pack::find(snapshot, contracts.primary(Packs)?.address, id, Some(block)))?;
+        packs.extend(found.ok().flatten());
+    }
+    let mut auctions = Vec::new();
+    for id in rows.iter().filter_map(|row| row.auction_id).collect::<BTreeSet<_>>() {
+        let found = known(auction::find(snapshot, contracts.primary(AuctionHouse)?.address, id))?;
+        auctions.extend(found.ok().flatten());
+    }
+    Ok(html! {
+        @if !packs.is_empty() {
+            section #packs { h2 { "Packs after block " (count(block)) } (tiles::grid(&packs, |pack| packs::tile(snapshot, pack, Some(block)))?) }
+        }
+        @if !auctions.is_empty() { section #auctions data-by-block { h2 { "Auctions now" } (auctions::grid(snapshot, &auctions, clock)?) } }
+    })
 }

@@ -187,7 +187,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
                     }
                 }
             }
-            (links_around(None, next))
+            (links_around(&request.query, None, next))
         },
     )
 }

@@ -44,7 +44,7 @@ pub(super) fn section(snapshot: &mut Snapshot, query: &Query, holder: Option<Add
     let named = |name: &str| (name.to_lowercase(), name.to_string());
     Ok(html! {
         section #gallery {
-            h2 { "Gallery" }
+            h2 { @if holder.is_some() { "Held directly" } @else { "Gallery" } }
             form.row action="#gallery" {
                 (choice("Denomination", "denomination", query, any().chain(Denomination::ALL.map(|rung| (rung.index().to_string(), ladder.label(rung))))))
                 (choice("Ink", "ink", query, any().chain(Gene::ALL.map(|gene| named(gene.name())))))

@@ -1,10 +1,14 @@
 use super::{
-    Page, Rendered, Request, activity, gallery,
-    parts::{abridged, account, count, ether, figures, pager, read_address},
+    Page, Rendered, Request, activity,
+    contracts::{Contracts, known},
+    gallery, handle, holdings,
+    parts::{abridged, backing, count, figures, pager, read_address},
 };
 use crate::failure::Failure;
-use maud::html;
+use alloy_primitives::Address;
+use maud::{Markup, html};
 use shapes_index::{
+    custody::{Account, Custodian, CustodianKind, tables::account},
     shapes::{Holder, tables::holder},
     store::{Direction, ListQuery, Snapshot},
 };
@@ -12,27 +16,100 @@ use shapes_index::{
 const PAGE: usize = 50;
 const RECENT_ROWS: usize = 10;
 
-pub(super) fn page(snapshot: &mut Snapshot, Request { subject, query, .. }: &Request) -> Rendered {
-    let address = read_address(subject)?;
-    let totals = snapshot.find::<Holder>(holder::ID.is(address), None)?;
-    if totals.is_none() && activity::newest(snapshot, activity::involving(address), 1)?.is_empty() {
+pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
+    let address = read_address(&request.subject)?;
+    let contracts = Contracts::read(snapshot)?;
+    let custodian = contracts.get(address);
+    let direct = snapshot.find::<Holder>(holder::ID.is(address), None)?;
+    let holdings = match custodian {
+        Some(_) => None,
+        None => holdings::sections(snapshot, request, &contracts, address)?,
+    };
+    let has_nothing = direct.is_none() && holdings.is_none() && custodian.is_none() && contracts.are_complete();
+    if has_nothing && activity::newest(snapshot, activity::involving(address), 1)?.is_empty() {
         return Err(Failure::not_found(format!("{address} holds no Shapes, and no activity names it")));
     }
-    let Holder { token_count, backing_units, origin_count, .. } = totals.unwrap_or_default();
-    let backing = ether(snapshot.deployment().ladder.units_to_wei(backing_units));
+    let direct = direct.unwrap_or_default();
+    let title = match custodian.map(|it| it.kind) {
+        None => "Holder",
+        Some(CustodianKind::Packs) => "Packs contract",
+        Some(CustodianKind::AuctionHouse) => "Auction house",
+    };
     Page::new(
-        format!("Holder {}", abridged(&address.to_string())),
+        format!("{title} {}", abridged(&address.to_string())),
         html! {
-            h1 { "Holder" a.aside href=(format!("/workbench?holder={address}")) { "Open in the workbench" } }
+            h1 { (title) @if custodian.is_none() { a.aside href=(format!("/workbench?holder={address}")) { "Open in the workbench" } } }
             p.lead.hex { (address) }
-            (figures(&[("Backing", backing), ("Shapes", count(token_count.into())), ("Origins", count(origin_count.into()))]))
-            (gallery::section(snapshot, query, Some(address))?)
+            div #holdings data-by-block[holdings.is_some()] {
+                @match custodian {
+                    Some(custodian) => { (role(custodian)) (direct_totals(snapshot, &direct, " in custody")) },
+                    None => (totals(snapshot, &contracts, address, &direct)?),
+                }
+                (holdings.unwrap_or_default())
+            }
+            (gallery::section(snapshot, &request.query, Some(address))?)
             section {
                 h2 { "Recent activity" a.aside href=(format!("/activity?account={address}")) { "All of it" } }
                 (activity::latest(snapshot, activity::involving(address), RECENT_ROWS)?)
             }
         },
     )
+}
+
+fn role(Custodian { address, kind, .. }: Custodian) -> Markup {
+    let noun = handle::noun(kind);
+    html! {
+        p.notice {
+            "This contract holds Shapes for other people, in "
+            a href=(format!("/{noun}s?contract={address:#x}")) { "its " (noun) "s" }
+            ". None is its own, and each one's page says whose it is. A Shape that is simply transferred to it is stranded for good."
+        }
+    }
+}
+
+/// `place` ends the name of each figure.
+fn direct_totals(snapshot: &Snapshot, direct: &Holder, place: &str) -> Markup {
+    figures(&[
+        (&format!("Backing{place}"), backing(snapshot, direct.backing_units)),
+        (&format!("Shapes{place}"), count(direct.token_count.into())),
+        (&format!("Origins{place}"), count(direct.origin_count.into())),
+    ])
+}
+
+fn totals(
+    snapshot: &mut Snapshot,
+    contracts: &Contracts,
+    address: Address,
+    direct: &Holder,
+) -> Result<Markup, Failure> {
+    let Ok(all) = known(snapshot.find::<Account>(account::ID.is(address), None))? else {
+        return Ok(html! {
+            (direct_totals(snapshot, direct, " held directly"))
+            (contracts.notices("It may have more in packs and auctions, so no total is shown.", |_| true))
+        });
+    };
+    let all = all.unwrap_or_default();
+    if all.token_count == direct.token_count {
+        return Ok(direct_totals(snapshot, direct, ""));
+    }
+    let elsewhere = [
+        ("In packs", all.pack_units),
+        ("In claims", all.claim_units),
+        ("In bids", all.bid_units),
+        ("In lots", all.lot_units),
+        ("In proceeds", all.proceeds_units),
+    ];
+    let parts =
+        [("Held directly", all.direct_units)].into_iter().chain(elsewhere.into_iter().filter(|part| part.1 > 0));
+    let parts: Vec<_> = parts.map(|(name, units)| (name, backing(snapshot, units))).collect();
+    Ok(html! {
+        (figures(&[
+            ("Backing in all", backing(snapshot, all.backing_units)),
+            ("Shapes in all", count(all.token_count.into())),
+            ("Origins held directly", count(direct.origin_count.into())),
+        ]))
+        div.parts { (figures(&parts)) }
+    })
 }
 
 pub(super) fn list(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> Rendered {
@@ -42,20 +119,21 @@ pub(super) fn list(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
         ..query.paged(PAGE)
     };
     let page = snapshot.list::<Holder>(&by_backing)?;
-    let ladder = snapshot.deployment().ladder;
+    let contracts = Contracts::read(snapshot)?;
     Page::new(
         "Holders",
         html! {
             h1 { "Holders" }
+            p.lead { "By what each holds directly. Shapes in packs and auctions count here for the contract, and on their owners' pages for them." }
             table {
                 thead { tr { th { "Account" } th.number { "Shapes" } th.number { "Origins" } th.number { "Backing" } } }
                 tbody {
                     @for holder in &page.rows {
                         tr {
-                            td { (account(holder.address)) }
+                            td { (contracts.party(holder.address)) }
                             td.number { (count(holder.token_count.into())) }
                             td.number { (count(holder.origin_count.into())) }
-                            td.number { (ether(ladder.units_to_wei(holder.backing_units))) }
+                            td.number { (backing(snapshot, holder.backing_units)) }
                         }
                     }
                 }

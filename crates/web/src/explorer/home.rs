@@ -1,5 +1,8 @@
 use super::{
-    Page, Rendered, Request, activity, chart, gallery, layout,
+    Page, Rendered, Request, activity, auctions, chart,
+    clock::Clock,
+    contracts::Contracts,
+    gallery, layout, packs,
     parts::{count, ether, figures},
     query::Query,
 };
@@ -10,10 +13,14 @@ use axum::{
     response::{Html, IntoResponse},
 };
 use maud::{Markup, html};
-use shapes_index::store::{Filter, Snapshot};
+use shapes_index::{
+    auctions::tables::auction,
+    store::{Filter, Snapshot},
+};
 use std::sync::Arc;
 
 const RECENT_ROWS: usize = 6;
+const TILES: usize = 6;
 
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     if snapshot.position()?.is_none() {
@@ -32,9 +39,27 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
                 h2 { "Recent activity" a.aside href="/activity" { "All activity" } }
                 (recent(snapshot)?)
             }
+            (packs_and_auctions(snapshot, request)?)
             (gallery::section(snapshot, &request.query, None)?)
         },
     )
+}
+
+fn packs_and_auctions(snapshot: &mut Snapshot, request: &Request) -> Result<Markup, Failure> {
+    let contracts = Contracts::read(snapshot)?;
+    let clock = Clock::read(snapshot, request)?;
+    let query = request.query.of_list("auctions");
+    let unsettled = auctions::wanted(&query, auction::SETTLED.is(false), TILES);
+    let auctions = contracts.draw(snapshot, unsettled, |snapshot, rows| auctions::grid(snapshot, rows, clock))?;
+    let query = request.query.of_list("packs");
+    let packs = contracts.draw(snapshot, packs::wanted(&query, packs::with_shapes(), TILES), packs::grid)?;
+    Ok(html! {
+        (contracts.notices("Some packs and auctions, and their activity, are not shown.", |_| true))
+        div #auctions data-by-block {
+            @if let Some(auctions) = auctions { section { h2 { "Auctions" a.aside href="/auctions" { "All auctions" } } (auctions) } }
+        }
+        @if let Some(packs) = packs { section #packs { h2 { "Packs" a.aside href="/packs" { "All packs" } } (packs) } }
+    })
 }
 
 fn totals(snapshot: &mut Snapshot) -> Result<Markup, Failure> {

@@ -12,7 +12,7 @@ use shapes_index::{AuditState, Phase, Status};
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; \
                       form-action 'self'; frame-ancestors 'none'; connect-src 'self'";
 
-pub(super) async fn respond(app: &App, page: Rendered) -> Response {
+pub(super) fn respond(app: &App, status: &Status, page: Rendered) -> Response {
     let (code, title, body) = match page {
         Ok(Page::Elsewhere(path)) => return Redirect::to(&path).into_response(),
         Ok(Page::Shown { title, body }) => (StatusCode::OK, title, body),
@@ -20,7 +20,7 @@ pub(super) async fn respond(app: &App, page: Rendered) -> Response {
     };
     let policy = format!("{POLICY} {}", app.options.local_node.as_deref().unwrap_or_default());
     let headers = [(header::CONTENT_SECURITY_POLICY, policy.trim_end()), (header::CACHE_CONTROL, "no-cache")];
-    (code, headers, Html(document(&title, &app.status().await, &body).into_string())).into_response()
+    (code, headers, Html(document(&title, status, &body).into_string())).into_response()
 }
 
 /// An error's text as a sentence.
@@ -39,7 +39,7 @@ fn error_page(failure: &Failure) -> (StatusCode, String, Markup) {
         h1 { (title) }
         p.lead { (sentence(&failure.message)) }
         p {
-            "Search above for a Shape's id, an address or a transaction hash, or look through the "
+            "Search above for a Shape's id, “pack 1”, “auction 0”, an address or a transaction hash, or look through the "
             a href="/#gallery" { "gallery" } " or the " a href="/activity" { "activity" } "."
         }
     };
@@ -98,13 +98,15 @@ fn document(title: &str, status: &Status, body: &Markup) -> Markup {
                     div.bar {
                         a.brand href="/" { "Shapes" }
                         nav aria-label="Site" {
+                            a href="/packs" { "Packs" }
+                            a href="/auctions" { "Auctions" }
                             a href="/activity" { "Activity" }
                             a href="/holders" { "Holders" }
                             a href="/workbench" { "Workbench" }
                             a href="/graphql" { "GraphQL" }
                         }
                         form role="search" action="/search" {
-                            input type="search" name="q" required aria-label="Id, address or transaction" placeholder="Id, address or transaction";
+                            input type="search" name="q" required aria-label="Shape, pack, auction, address or transaction" placeholder="12, pack 1, auction 0, 0x…";
                             button { "Search" }
                         }
                     }

@@ -1,19 +1,31 @@
 //! The explorer: pages rendered on the server, each from one snapshot.
 
 mod activity;
+mod auction;
+mod auctions;
 mod chart;
+mod clock;
+mod contracts;
+mod entry;
 mod family;
 mod gallery;
+mod handle;
 mod holder;
+mod holdings;
 mod home;
 mod layout;
+mod lot;
+mod pack;
+mod packs;
 mod parts;
 mod preview;
 mod query;
 mod search;
 mod sources;
 mod stack;
+mod tiles;
 mod token;
+mod whereabouts;
 mod workbench;
 
 use crate::{app::App, failure::Failure};
@@ -26,7 +38,7 @@ use axum::{
 };
 use maud::Markup;
 use query::Query;
-use shapes_index::store::Snapshot;
+use shapes_index::{Phase, store::Snapshot};
 use std::sync::Arc;
 
 /// What a page is asked for.
@@ -35,6 +47,8 @@ struct Request {
     /// The path's one parameter, if it has one.
     subject: String,
     query: Query,
+    /// What the index was doing when the request came.
+    phase: Phase,
 }
 
 enum Page {
@@ -57,6 +71,10 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/tokens/{id}", page(token::page))
         .route("/tokens/{id}/lineage", page(family::page))
         .route("/tokens/{id}/records", page(stack::page))
+        .route("/packs", page(packs::page))
+        .route("/packs/{id}", page(pack::page))
+        .route("/auctions", page(auctions::page))
+        .route("/auctions/{id}", page(auction::page))
         .route("/holders", page(holder::list))
         .route("/holders/{address}", page(holder::page))
         .route("/activity", page(activity::page))
@@ -69,12 +87,14 @@ pub(crate) fn routes() -> Router<Arc<App>> {
 fn page(render: fn(&mut Snapshot, &Request) -> Rendered) -> MethodRouter<Arc<App>> {
     get(move |State(app): State<Arc<App>>, subject: Option<Path<String>>, uri: Uri| async move {
         let subject = subject.map(|subject| subject.0).unwrap_or_default();
-        let request = Request { app: Arc::clone(&app), subject, query: Query::of(&uri) };
+        let status = app.status().await;
+        let request = Request { app: Arc::clone(&app), subject, query: Query::of(&uri), phase: status.phase };
         let page = app.read(move |snapshot| render(snapshot, &request)).await;
-        layout::respond(&app, page).await
+        layout::respond(&app, &status, page)
     })
 }
 
 pub(crate) async fn not_found(State(app): State<Arc<App>>) -> Response {
-    layout::respond(&app, Err(Failure::new(StatusCode::NOT_FOUND, "there is no page at this address"))).await
+    let failure = Failure::new(StatusCode::NOT_FOUND, "there is no page at this address");
+    layout::respond(&app, &app.status().await, Err(failure))
 }

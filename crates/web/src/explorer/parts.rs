@@ -19,6 +19,10 @@ pub(super) fn ether(wei: U256) -> String {
     format!("{}{fraction} ETH", u64::try_from(whole).map_or_else(|_| whole.to_string(), count))
 }
 
+pub(super) fn backing(snapshot: &Snapshot, units: u64) -> String {
+    ether(snapshot.deployment().ladder.units_to_wei(units))
+}
+
 pub(super) fn time(seconds: u64) -> Markup {
     let stamp =
         humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_TIME)))
@@ -50,6 +54,13 @@ pub(super) fn as_of(path: String, block: Option<u64>) -> String {
     match block {
         Some(block) => format!("{path}?block={block}"),
         None => path,
+    }
+}
+
+/// Tops a page that is of an earlier block. `path` is the same page as it is now.
+pub(super) fn as_of_notice(block: Option<u64>, path: &str) -> Markup {
+    html! {
+        @if let Some(block) = block { p.notice { "As of block " (count(block)) ". " a href=(path) { "See it as it is now" } } }
     }
 }
 
@@ -117,10 +128,10 @@ pub(super) fn text_field(label: &str, name: &str, value: Option<&str>, hint: &st
     }
 }
 
-pub(super) fn links_around(previous: Option<String>, next: Option<String>) -> Markup {
+pub(super) fn links_around(query: &Query, previous: Option<String>, next: Option<String>) -> Markup {
     html! {
         @if previous.is_some() || next.is_some() {
-            nav.pager aria-label="Pages" {
+            nav.pager aria-label=(query.pager_label()) {
                 @if let Some(href) = previous { a rel="prev" href=(href) { "← Previous" } }
                 @if let Some(href) = next { a rel="next" href=(href) { "Next →" } }
             }
@@ -140,7 +151,7 @@ pub(super) fn pager<T>(
     };
     let previous = link("before", page.start_cursor(), page.has_previous(snapshot)?);
     let next = link("after", page.end_cursor(), page.has_next(snapshot)?);
-    Ok(links_around(previous, next))
+    Ok(links_around(query, previous, next))
 }
 
 #[cfg(test)]

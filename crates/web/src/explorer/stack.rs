@@ -65,7 +65,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
             h1 { "Record " (depth) " of " a href=(token_url(token.id, block)) { "Shape " (token.id) } }
             p.lead { "It absorbed " (counted(record.inputs.len(), "Shape")) "." }
             (cards(inputs, snapshot.deployment().ladder, block))
-            (links_around(link(page - 1, page > 1), link(page + 1, page * PAGE < record.inputs.len())))
+            (links_around(query, link(page - 1, page > 1), link(page + 1, page * PAGE < record.inputs.len())))
         },
     )
 }

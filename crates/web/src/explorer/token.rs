@@ -1,7 +1,9 @@
 use super::{
-    Page, Rendered, Request, activity, family,
-    parts::{account, count, ether, text_field, time, token_url},
-    sources, stack,
+    Page, Rendered, Request, activity,
+    contracts::Contracts,
+    family,
+    parts::{as_of_notice, count, ether, text_field, time, token_url},
+    sources, stack, whereabouts,
 };
 use crate::{failure::Failure, tokens};
 use maud::{Markup, html};
@@ -40,12 +42,11 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let metadata: Json = serde_json::from_str(&snapshot.metadata(&token, block)?).unwrap_or_default();
     let text = |name: &str| metadata[name].as_str().unwrap_or_default();
     let history = tables::activity::TOKEN_IDS.has(id).and(tables::activity::BLOCK.at_most(block.unwrap_or(u64::MAX)));
+    let is_in_custody = Contracts::read(snapshot)?.get(token.holder).is_some();
     Page::new(
         format!("Shape {id}"),
         html! {
-            @if let Some(block) = block {
-                p.notice { "As of block " (count(block)) ". " a href=(token_url(id, None)) { "See it as it is now" } }
-            }
+            (as_of_notice(block, &token_url(id, None)))
             div.hero {
                 (sources::figure(snapshot, &token, records.last())?)
                 div {
@@ -56,7 +57,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
                     form.row { (text_field("As of block", "block", request.query.get("block"), &count(token.birth.block))) button { "Show" } }
                     @if token.live && block.is_none() {
                         p.links {
-                            a href=(format!("/workbench?holder={}&ids={id}", token.holder)) { "Workbench" }
+                            @if !is_in_custody { a href=(format!("/workbench?holder={}&ids={id}", token.holder)) { "Workbench" } }
                             a href=(format!("/tokens/{id}/image.svg")) { "SVG" }
                             a href=(format!("/tokens/{id}/metadata.json")) { "Metadata" }
                         }
@@ -86,7 +87,8 @@ fn traits(snapshot: &mut Snapshot, token: &TokenState, block: Option<u64>) -> Re
             dt { "Origins" } dd { (count(shape.origin_count.into())) " of " (count(shape.denomination.units().into())) }
             dt { "Ink" } dd { (shape.gene.name()) ", " (shape.gene.tier().to_lowercase()) }
             dt { @if token.live { "Holder" } @else { "Last holder" } }
-            dd { (account(token.holder)) @if is_owner_token { ", the contract's owner" } }
+            dd { (Contracts::read(snapshot)?.party(token.holder)) @if is_owner_token { ", the contract's owner" } }
+            (whereabouts::of_shape(snapshot, token, block)?)
             dt { "Issued" }
             dd {
                 @if let Some(split) = birth.split { "Split from " a href=(token_url(split.parent, block)) { "#" (split.parent) } }

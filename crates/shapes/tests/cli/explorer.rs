@@ -1,0 +1,106 @@
+//! The explorer's pages while rows of packs or auctions are lacking, on both databases. `tests/clients` has the rest.
+
+use crate::{
+    formats::unpack,
+    support::{Api, Dev, Index, Store, shapes},
+};
+use serde_json::{Value as Json, json};
+use shapes_chain::ACCOUNTS;
+use shapes_testkit::{AUCTION_HOUSE, PACKS};
+
+const NOTICE: &str = "notice incomplete";
+
+#[track_caller]
+fn page(api: &Api, path: &str) -> String {
+    let reply = api.get(path);
+    assert_eq!(reply.status, 200, "{path}: {}", reply.text);
+    reply.text
+}
+
+/// Changes what the database says of one followed contract.
+fn amend(store: &Store, kind: &str, change: impl Fn(&mut Json)) {
+    let mut roster = store.note("custodians");
+    roster.as_array_mut().unwrap().iter_mut().filter(|it| it["custodian"]["kind"] == kind).for_each(change);
+    store.set_note("custodians", &roster);
+}
+
+#[test]
+fn pages_leave_out_what_an_incomplete_contract_holds_and_say_so() {
+    let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
+    let pack = dev.api.query(&format!(r#"{{ pack(id: "{PACKS}-1") {{ owner shapeIds }} }}"#))["pack"].take();
+    let owner = format!("/holders/{}", pack["owner"].as_str().unwrap());
+    let packed = format!("/tokens/{}", pack["shapeIds"][0].as_str().unwrap());
+    let stranger = format!("/holders/0x{}", "12".repeat(20));
+    for store in Store::both() {
+        store.sync(&dev.rpc, dev.rpc.head());
+        let server = Index::serve(&store, "");
+        let affected = ["/", "/packs", "/activity", "/activity?kind=packCreated", &owner, &packed];
+        for path in affected {
+            assert!(!page(&server, path).contains(NOTICE), "{path}");
+        }
+        assert!(page(&server, &owner).contains("Backing in all"));
+        assert_eq!(server.get(&stranger).status, 404);
+
+        amend(&store, "packs", |it| it["lacksFrom"] = json!(2));
+        for path in affected.into_iter().chain([stranger.as_str()]) {
+            let text = page(&server, path);
+            assert!(text.contains(NOTICE) && text.contains("its history is being fetched"), "{path}");
+            assert!(!text.contains("Backing in all") && !text.contains("<strong>Pack 1<"), "{path}");
+        }
+        assert_eq!(server.get("/packs/1").status, 503);
+        for path in ["/auctions", "/auctions/0"] {
+            let text = page(&server, path);
+            assert!(text.contains("Auction 0") && !text.contains(NOTICE), "{path}");
+        }
+    }
+}
+
+#[test]
+fn a_contract_that_is_not_the_primary_one_is_in_its_urls_and_commands() {
+    let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
+    let store = Store::synced(&dev.rpc, dev.rpc.head());
+    for kind in ["packs", "auctionHouse"] {
+        amend(&store, kind, |it| it["custodian"]["isPrimary"] = json!(false));
+    }
+    let server = Index::serve(&store, "");
+    for (list, contract, id, command) in [
+        ("packs", PACKS, 3, format!("shapes pack claim 3 --packs {PACKS}")),
+        ("auctions", AUCTION_HOUSE, 0, format!("shapes auction bid 0 --auction-house {AUCTION_HOUSE}")),
+    ] {
+        let path = format!("/{list}/{contract:#x}-{id}");
+        assert!(page(&server, &format!("/{list}")).contains(&format!("href=\"{path}\"")));
+        assert!(page(&server, &path).contains(&command));
+        assert!(page(&server, &format!("/search?q={contract}-{id}")).contains(&command));
+        assert_eq!(server.get(&format!("/{list}/{id}")).status, 404);
+    }
+}
+
+#[test]
+fn the_time_left_stands_still_in_an_index_that_does_not_follow_the_chain() {
+    let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
+    let head = dev.rpc.head();
+    let store = Store::synced(&dev.rpc, head);
+    let text = page(&Index::serve(&store, ""), "/auctions/0");
+    assert!(text.contains(&format!("s left at block {head}<")) && !text.contains("data-seconds"), "{text}");
+    assert!(page(&dev.api, "/auctions/0").contains("data-seconds"));
+}
+
+#[test]
+fn a_database_of_format_1_has_every_page_and_route_of_shapes() {
+    let store = Store::sqlite();
+    let Store::Sqlite(directory) = &store else { unreachable!() };
+    unpack("v1", "index.db", directory.path());
+    let server = Index::serve(&store, "");
+    let data = server.query("{ tokens(where: {live: true}, limit: 1) { items { id mintTxHash } } }");
+    let [id, hash] = ["id", "mintTxHash"].map(|field| data["tokens"]["items"][0][field].as_str().unwrap());
+    let paths = [format!("/tokens/{id}"), format!("/tx/{hash}"), format!("/holders/{}", ACCOUNTS[0].address)];
+    for path in ["/", "/packs", "/auctions", "/activity", "/activity?kind=bid"]
+        .into_iter()
+        .chain(paths.iter().map(String::as_str))
+    {
+        assert!(page(&server, path).contains(NOTICE), "{path}");
+    }
+    page(&server, "/holders");
+    assert_eq!(server.get("/auctions/0").status, 503);
+    assert!(page(&server, &format!("/v1/31337/shape/{id}.svg")).starts_with("<svg"));
+}
