@@ -81,7 +81,7 @@ fn the_time_left_stands_still_in_an_index_that_does_not_follow_the_chain() {
     let head = dev.rpc.head();
     let store = Store::synced(&dev.rpc, head);
     let text = page(&Index::serve(&store, ""), "/auctions/0");
-    assert!(text.contains(&format!("s left at block {head}<")) && !text.contains("data-seconds"), "{text}");
+    assert!(text.contains(&format!(" left at block {head}<")) && !text.contains("data-seconds"), "{text}");
     assert!(page(&dev.api, "/auctions/0").contains("data-seconds"));
 }
 
