@@ -11,7 +11,7 @@ const [node, browser] = await Promise.all([dev(), launch()]);
 after(() => browser.close().then(node.stop));
 const open = opener(browser, node.webUrl);
 const { accounts, pack, auction, stranded, blockBeforeBids, bid } = await fillMarket(node);
-const { seller, winner, loser, newcomer } = accounts;
+const { seller, winner, loser, heir, newcomer } = accounts;
 const contents = async (id) => (await node.graphql(`{ pack(id: "${node.packs}-${id}") { shapes { id effectiveModules } } }`)).pack.shapes;
 const cards = (shapes) => shapes.map(({ effectiveModules }) => `/cards/${effectiveModules.slice(2)}.svg`);
 const [packed] = await contents(pack.target);
@@ -91,6 +91,11 @@ test("packs, lots and bids are drawn with their cards, in pages", async (t) => {
   const firstPage = await pictures(page, "#shapes");
   await page.getByRole("link", { name: "Next" }).click();
   assert.deepEqual([...firstPage, ...(await pictures(page, "#shapes"))], cards(await contents(pack.large)));
+
+  await page.goto(`/holders/${heir}`);
+  const newest = await links(page, "#packs .tiles a");
+  await page.getByRole("navigation", { name: "Pages of packs" }).getByRole("link", { name: "Next" }).click();
+  assert.deepEqual([newest.length, await links(page, "#packs .tiles a")], [12, [`/packs/${pack.large}`]]);
 
   await page.goto(`/auctions/${auction.running}`);
   assert.deepEqual(await pictures(page, "#lot"), cards(await contents(pack.target)));

@@ -36,6 +36,7 @@ export async function fillMarket(node) {
 
   const large = await pack(heir, 40, 0);
   await packs(heir, "addToPack", [large, [], counts(30)], price(30));
+  for (let count = 0; count < 12; count += 1) await pack(heir, 0, 1);
   const [target, merged, opened, redeemed, claim, given, stray] = [
     await pack(seller, 2, 1), await pack(seller, 3, 0), await pack(seller, 1, 1), await pack(seller, 3, 0),
     await pack(seller, 2, 2), await pack(seller, 0, 1), await pack(seller, 3, 0),

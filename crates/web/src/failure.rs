@@ -27,6 +27,10 @@ impl Failure {
     pub(crate) fn not_found(message: impl Into<String>) -> Self {
         Self::new(StatusCode::NOT_FOUND, message)
     }
+
+    pub(crate) fn nothing_indexed() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "nothing is indexed yet; see /ready")
+    }
 }
 
 /// Paths, hosts and the database's own words go to the log, not to the client.
@@ -35,7 +39,7 @@ impl From<Error> for Failure {
         match error {
             Error::BadQuery(message) => Self::bad_request(message),
             Error::Incomplete(message) => Self::new(StatusCode::SERVICE_UNAVAILABLE, message),
-            Error::NoIndex(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "nothing is indexed yet; see /ready"),
+            Error::NoIndex(_) => Self::nothing_indexed(),
             error => {
                 tracing::warn!("cannot answer a request: {}", wording::index_error(&error));
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database cannot be read; the server's log says why")

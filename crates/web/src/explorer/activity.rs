@@ -46,9 +46,8 @@ fn list(snapshot: &mut Snapshot, rows: &[Activity]) -> Result<Markup, Failure> {
     let ladder = snapshot.deployment().ladder;
     let contracts = Contracts::read(snapshot)?;
     Ok(html! {
-        @if !rows.is_empty() { ol.activity { @for row in rows { (entry(row, ladder, &contracts)) } } }
-        @else if contracts.are_complete() { p { "Nothing has happened." } }
-        @else { p { "The index has nothing so far." } }
+        @if rows.is_empty() { p { "No activity was found." } }
+        @else { ol.activity { @for row in rows { (entry(row, ladder, &contracts)) } } }
     })
 }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::failure::Failure;
 use maud::{Markup, html};
-use shapes_index::{BlockId, Error, Phase, auctions::Auction, store::Snapshot};
+use shapes_index::{BlockId, Phase, auctions::Auction, store::Snapshot};
 use shapes_plan::custody::Stage;
 use std::time::SystemTime;
 
@@ -25,7 +25,7 @@ pub(super) struct Clock {
 
 impl Clock {
     pub(super) fn read(snapshot: &mut Snapshot, request: &Request) -> Result<Self, Failure> {
-        let block = snapshot.position()?.ok_or(Error::NoIndex(String::new()))?;
+        let block = snapshot.position()?.ok_or_else(Failure::nothing_indexed)?;
         let wall = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs());
         // A dev chain's time can be ahead of the wall clock.
         let now = (request.phase == Phase::Ready).then_some(wall.max(block.timestamp));

@@ -31,7 +31,7 @@ pub(super) fn title(kind: ActivityKind) -> &'static str {
         ActivityKind::PackCreated => "New pack",
         ActivityKind::PackExtended => "Pack extended",
         ActivityKind::PackMerged => "Packs merged",
-        ActivityKind::PackMergedAway => "Pack merged away",
+        ActivityKind::PackMergedAway => "Merged away",
         ActivityKind::PackTransferred => "Pack transfer",
         ActivityKind::PackUnsealed => "Pack unsealed",
         ActivityKind::PackShapesClaimed => "Shapes claimed",

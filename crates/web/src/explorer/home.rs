@@ -24,7 +24,7 @@ const TILES: usize = 6;
 
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     if snapshot.position()?.is_none() {
-        return Err(shapes_index::Error::NoIndex(String::new()).into());
+        return Err(Failure::nothing_indexed());
     }
     Page::new(
         "Overview",

@@ -17,7 +17,6 @@ use parameters::Selection;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use shapes_index::{
-    Error,
     shapes::{TokenState, tables::token},
     store::{Direction, Filter, ListQuery, Snapshot},
 };
@@ -76,7 +75,7 @@ fn route(snapshot: &mut Snapshot, request: &Request) -> Result<Response, Failure
         return Err(Failure::not_found(format!("this index has only chain {chain_id}")));
     }
     if snapshot.position()?.is_none() {
-        return Err(Error::NoIndex(String::new()).into());
+        return Err(Failure::nothing_indexed());
     }
     match *path {
         ["health"] => health(snapshot),

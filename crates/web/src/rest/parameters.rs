@@ -48,10 +48,13 @@ pub(super) fn digits<'a>(text: &'a str, name: &str) -> Result<&'a str, Failure> 
     Ok(Some(text.trim_start_matches('0')).filter(|rest| !rest.is_empty()).unwrap_or("0"))
 }
 
+fn id_digits(text: &str) -> Result<&str, Failure> {
+    digits(text.trim().trim_start_matches('#'), "a Shape's id")
+}
+
 /// `None` for an id too large ever to be issued.
 pub(super) fn id(text: &str) -> Result<Option<TokenId>, Failure> {
-    let digits = digits(text.trim().trim_start_matches('#'), "a Shape's id")?;
-    Ok(shapes_plan::ids::one(digits).ok())
+    Ok(shapes_plan::ids::one(id_digits(text)?).ok())
 }
 
 fn ids(lists: &[&str]) -> Result<Vec<TokenId>, Failure> {
@@ -59,9 +62,8 @@ fn ids(lists: &[&str]) -> Result<Vec<TokenId>, Failure> {
     let mut seen = HashSet::new();
     let mut ids = Vec::new();
     for item in items {
-        let id = id(item)?;
-        if seen.insert(item.trim_start_matches('#').trim_start_matches('0')) {
-            ids.extend(id);
+        if seen.insert(id_digits(item)?) {
+            ids.extend(id(item)?);
         }
         if seen.len() > MOST_SHAPES {
             return Err(Failure::bad_request(format!("ids may name at most {MOST_SHAPES} Shapes")));
