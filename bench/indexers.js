@@ -77,18 +77,22 @@ function fingerprint(rows) {
   return `${rows.length} rows, ${createHash("sha256").update(rows.map((row) => line(row).sort().join()).sort().join("\n")).digest("hex")}`;
 }
 
-/** @param {string} database */
-export const ourRows = (database) =>
+/** Activity is left out unless it is of one of these kinds, if any are given.
+ * @param {Record<string, unknown>[]} rows @param {string[]} [kinds] */
+const compared = (rows, kinds) => rows.filter((row) => !kinds || !("actor" in row) || kinds.includes(String(row.kind)));
+
+/** @param {string} database @param {string[]} [kinds] */
+export const ourRows = (database, kinds) =>
   ["tokens", "edges", "activity"].map((rows) =>
-    fingerprint(run(SHAPES, ["export", rows, "--format", "jsonl", "--database", database]).trim().split("\n").map((line) => JSON.parse(line))),
+    fingerprint(compared(run(SHAPES, ["export", rows, "--format", "jsonl", "--database", database]).trim().split("\n").map((line) => JSON.parse(line)), kinds)),
   );
 
-/** @param {string} database @param {string[]} tables */
-export async function peerRows(database, tables) {
+/** @param {string} database @param {string[]} tables @param {string[]} [kinds] */
+export async function peerRows(database, tables, kinds) {
   const fingerprints = [];
   for (const table of tables) {
     // The driver would read an array of numerics as floats, which are exact for ids.
-    fingerprints.push(fingerprint(await postgres.sql(database, `SELECT * FROM "${table}"`)));
+    fingerprints.push(fingerprint(compared(await postgres.sql(database, `SELECT * FROM "${table}"`), kinds)));
   }
   return fingerprints;
 }

@@ -7,7 +7,7 @@ import { Job, SHAPES, freePort, here, rpc } from "./system.js";
 /** `flags` are what ours needs on this chain, `range` is the most blocks that a peer asks for at once, and `isOpenEnded`
  * has Ponder follow the head, as ours does.
  * @typedef {{ url: string, chainId: number, address: string, from: number, to: number, unit: string, job?: Job,
- *   flags?: string[], range?: number, isOpenEnded?: boolean }} Source */
+ *   flags?: string[], range?: number, isOpenEnded?: boolean, kinds?: string[] }} Source */
 
 const SHARED = here("../../shared/");
 /** @param {string} name */

@@ -63,14 +63,14 @@ export function contestants(source, expected, binary) {
       const counted = await startCounting(source);
       return { seconds: await indexers.download(source), ...(await counted()) };
     },
-    sqlite: checked(() => indexers.shapes(source, indexers.newFile(), { binary }), indexers.ourRows, rmSync),
+    sqlite: checked(() => indexers.shapes(source, indexers.newFile(), { binary }), (database) => indexers.ourRows(database, source.kinds), rmSync),
     postgres: checked(
       async () => indexers.shapes(source, postgres.url(await postgres.createDatabase()), { binary }),
-      indexers.ourRows,
+      (database) => indexers.ourRows(database, source.kinds),
       (url) => postgres.dropDatabase(new URL(url).pathname.slice(1)),
     ),
-    envio: checked(() => indexers.envio(source), (name) => indexers.peerRows(name, ["Token", "LineageEdge", "Activity"]), postgres.dropDatabase),
-    ponder: checked(() => indexers.ponder(source), (name) => indexers.peerRows(name, ["token", "lineage_edge", "activity"]), postgres.dropDatabase),
+    envio: checked(() => indexers.envio(source), (name) => indexers.peerRows(name, ["Token", "LineageEdge", "Activity"], source.kinds), postgres.dropDatabase),
+    ponder: checked(() => indexers.ponder(source), (name) => indexers.peerRows(name, ["token", "lineage_edge", "activity"], source.kinds), postgres.dropDatabase),
   };
 }
 
@@ -102,11 +102,13 @@ export async function slowNode(source, expected, runs) {
 export async function thinChain(runs) {
   if (!hasRecording("mainnet-like")) return console.log("\nThe thin chain is skipped: it needs the mainnet-like recording.");
   const chain = await recorded("mainnet-like");
+  // The peers index Shapes alone. We index packs and auctions too, whose rows take the place of some of the other kinds.
+  const kinds = ["compose", "decompose", "split", "burnBacking"];
   // The recording's head is old, and the node has no cap on ranges: the peers make the fewest calls with one that spans the chain.
-  const source = { ...chain, flags: ["--max-head-age", "0"], range: 1_000_000, isOpenEnded: true };
+  const source = { ...chain, flags: ["--max-head-age", "0"], range: 1_000_000, isOpenEnded: true, kinds };
   const { job, database } = await indexers.shapes(source, indexers.newFile());
   await job.stop();
-  const { sqlite, postgres, envio, ponder } = contestants(source, indexers.ourRows(database));
+  const { sqlite, postgres, envio, ponder } = contestants(source, indexers.ourRows(database, kinds));
   await rpc(source.url, "recorded_set", { latency: 50 });
   const figures = await medians(runs, [sqlite, postgres, envio, ponder]);
   await source.job?.stop();
