@@ -23,8 +23,8 @@ pub(crate) fn contracts(renderer: Address, collection: Address) -> Vec<(Address,
         contracts.push((address, collection_code(number, collection)));
     }
     for address in POINTER_TARGETS {
-        // Answering 1 to every call claims every interface.
-        contracts.push((address, assemble("0x01 0x00 MSTORE 0x20 0x00 RETURN").into()));
+        // It answers 1 to a call with arguments, which claims every interface, and else 0, as a house without auctions.
+        contracts.push((address, assemble("0x04 CALLDATASIZE GT 0x00 MSTORE 0x20 0x00 RETURN").into()));
     }
     contracts
 }

@@ -7,17 +7,20 @@ use axum::{
 use serde_json::json;
 use shapes_index::Error;
 use shapes_plan::{PlanError, amount::AmountError, ids::IdError};
+use std::sync::Arc;
 
 /// A request that gets no answer. It is sent in GraphQL's form, whatever the route.
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
+    /// Rows of packs or auctions are lacking.
+    pub(crate) is_incomplete: bool,
 }
 
 impl Failure {
     pub(crate) fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self { status, message: message.into(), is_incomplete: false }
     }
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
@@ -38,7 +41,9 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::BadQuery(message) => Self::bad_request(message),
-            Error::Incomplete(message) => Self::new(StatusCode::SERVICE_UNAVAILABLE, message),
+            Error::Incomplete(message) => {
+                Self { is_incomplete: true, ..Self::new(StatusCode::SERVICE_UNAVAILABLE, message) }
+            }
             Error::NoIndex(_) => Self::nothing_indexed(),
             error => {
                 tracing::warn!("cannot answer a request: {}", wording::index_error(&error));
@@ -68,7 +73,7 @@ impl From<IdError> for Failure {
 
 impl From<Failure> for async_graphql::Error {
     fn from(failure: Failure) -> Self {
-        Self::new(failure.message)
+        Self { message: failure.message.clone(), source: Some(Arc::new(failure)), extensions: None }
     }
 }
 

@@ -58,6 +58,7 @@ pub(super) fn decode(bytes: &[u8], filter: &LogFilter) -> Result<Block, String> 
     let mut logs = Vec::new();
     let mut last_index = None;
     for transaction in transactions {
+        let first_log = logs.len();
         for StoredLog { index, address, topics: words, data } in transaction.logs {
             if last_index.replace(index) >= Some(index) || u64::from(index) > MAX_LOG_INDEX {
                 return Err(flaw("logs out of order"));
@@ -77,10 +78,10 @@ pub(super) fn decode(bytes: &[u8], filter: &LogFilter) -> Result<Block, String> 
                 tx_hash: transaction.hash,
                 index,
             };
-            if needs_sender(&log) && transaction.sender.is_none() {
-                return Err(flaw("a transaction without its sender"));
-            }
             logs.extend(Some(log).filter(|log| filter.keeps(log)));
+        }
+        if transaction.sender.is_none() && needs_sender(&logs[first_log..]) {
+            return Err(flaw("a transaction without its sender"));
         }
         block.senders.extend(transaction.sender.map(|sender| (transaction.hash, sender)));
     }

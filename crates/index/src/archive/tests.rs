@@ -14,8 +14,7 @@ use tempfile::NamedTempFile;
 fn history() -> Vec<Block> {
     let mut blocks = seeded_blocks(1, 40);
     for block in &mut blocks {
-        block.senders =
-            block.logs.iter().filter(|log| needs_sender(log)).map(|log| (log.tx_hash, Address::ZERO)).collect();
+        block.senders = needs_sender(&block.logs).then(|| (block.logs[0].tx_hash, Address::ZERO)).into_iter().collect();
     }
     blocks
 }

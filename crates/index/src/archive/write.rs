@@ -2,7 +2,7 @@
 
 use super::{ArchivedCustodian, Contents, MAGIC, VERSION, codec};
 use crate::{
-    Error, Refusal, Result,
+    Error, Refusal, Result, Status,
     custody::{Followed, Roster},
     store::{Deployment, Field, Table, Unwinding, blocks, fields, meta, sql::Connection, values},
 };
@@ -63,9 +63,14 @@ pub(crate) fn write(db: &mut dyn Connection, deployment: Deployment, out: impl W
     let tip = blocks::newest(db)?.ok_or_else(|| Error::damaged("it has no block"))?;
     let initial_values = meta::get(db)?.unwrap_or_default();
     let Roster(roster) = meta::get(db)?.unwrap_or_default();
-    let archived = |Followed { custodian, lacks_from, .. }| ArchivedCustodian {
+    let disputes = meta::get::<Status>(db)?.unwrap_or_default().audit.disputes;
+    let archived = |Followed { custodian, lacks_from, .. }: Followed| ArchivedCustodian {
         custodian,
-        last_block: lacks_from.map_or(tip.number, |first: u64| first.saturating_sub(1)),
+        last_block: match lacks_from {
+            _ if disputes.contains_key(&custodian.address) => 0,
+            Some(first) => first.saturating_sub(1),
+            None => tip.number,
+        },
     };
     let custodians = roster.into_iter().map(archived).collect();
     let contents = Contents { deployment, last_block: tip.number, last_hash: tip.hash, initial_values, custodians };

@@ -56,9 +56,9 @@ pub(crate) struct NamedContracts {
     collections: BTreeSet<Address>,
 }
 
-/// Whether a row made from this log names the transaction's sender, which costs a call to learn.
-pub(crate) fn needs_sender(log: &Log) -> bool {
-    shapes::logs::needs_sender(log) || packs::needs_sender(log)
+/// Whether a row made from a transaction's logs names its sender, which costs a call to learn.
+pub(crate) fn needs_sender(logs: &[Log]) -> bool {
+    logs.iter().any(shapes::logs::needs_sender) || packs::needs_sender(logs)
 }
 
 /// How many rows of activity the logs of Shapes give in these blocks, whether or not some have been left out.
@@ -184,11 +184,15 @@ impl Contracts {
         blocks: &[Block],
         reach: &Reach,
     ) -> Result<Job> {
-        self.custodians.begin_backfill(run, reach);
-        let mut dealings = Vec::new();
+        // This comes first, so that a failure changes no ledger.
+        let mut checked = Vec::new();
         for block in blocks.iter().filter(|block| run.contains(&block.id.number)) {
             let has_moves = self.shapes.addresses.has_moves(block);
-            let effects = if has_moves { self.shapes.check_again(db, block)? } else { Effects::default() };
+            checked.push((block, if has_moves { self.shapes.check_again(db, block)? } else { Effects::default() }));
+        }
+        self.custodians.begin_backfill(run, reach);
+        let mut dealings = Vec::new();
+        for (block, effects) in checked {
             if self.custodians.backfill(run, block, &effects, reach)? {
                 dealings.push(effects.dealings);
             }

@@ -108,7 +108,7 @@ pub(super) async fn identify(
         None => discover(fetcher, chain, options.address, options.from_block).await?,
     };
     check_options(options, &found.deployment)?;
-    let custodians = known::to_follow(&primary, found.deployment, &job.added_custodians(), &job.followed).await?;
+    let custodians = known::to_follow(&primary, found.deployment, &job.custodians).await?;
     let Deployment { address, block, .. } = found.deployment;
     let task = if job.is_archiving { "archiving".into() } else { format!("indexing into {}", options.location) };
     tracing::info!(chain = chain.id, %address, from_block = block, "{task}");

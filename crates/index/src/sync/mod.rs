@@ -17,7 +17,7 @@ pub(crate) use forecast::MANY_CALLS;
 use crate::{
     Result, Status,
     archive::Archive,
-    custody::{Custodian, CustodianKind, Roster},
+    custody::{Custodian, CustodianKind, Roster, known::Added},
     schema::SCHEMA,
     store::{Location, stored_deployment, stored_meta},
 };
@@ -66,23 +66,23 @@ struct Job {
     archive: Option<Archive>,
     /// The database is only a means to write an archive.
     is_archiving: bool,
-    /// The custodians that the database followed at the start.
-    followed: Vec<Custodian>,
+    custodians: Added,
 }
 
 impl Job {
     fn new(options: Options, is_archiving: bool) -> Result<Self> {
         let archive = options.archive.as_deref().map(Archive::open).transpose()?;
-        Ok(Self { options, archive, is_archiving, followed: Vec::new() })
-    }
-
-    /// The custodians that the options name, and then those of the archive, whose word on their first block is not taken.
-    fn added_custodians(&self) -> Vec<Custodian> {
-        let packs = self.options.packs.iter().map(|address| (CustodianKind::Packs, *address));
-        let houses = self.options.auction_houses.iter().map(|address| (CustodianKind::AuctionHouse, *address));
-        let archived = self.archive.iter().flat_map(|archive| &archive.contents.custodians);
-        let all = packs.chain(houses).chain(archived.map(|it| (it.custodian.kind, it.custodian.address)));
-        all.map(|(kind, address)| Custodian::new(kind, address, 0)).collect()
+        // Nobody's word is taken on a contract's first block.
+        let added = |kind, address| Custodian::new(kind, address, 0);
+        let packs = options.packs.iter().map(|address| added(CustodianKind::Packs, *address));
+        let houses = options.auction_houses.iter().map(|address| added(CustodianKind::AuctionHouse, *address));
+        let archived = archive.iter().flat_map(|archive| &archive.contents.custodians);
+        let custodians = Added {
+            given: packs.chain(houses).collect(),
+            archived: archived.map(|it| added(it.custodian.kind, it.custodian.address)).collect(),
+            followed: Vec::new(),
+        };
+        Ok(Self { options, archive, is_archiving, custodians })
     }
 
     fn archive_tip(&self) -> Option<u64> {
@@ -115,7 +115,7 @@ impl Indexer {
         if let Some(deployment) = &deployment {
             identity::check_options(&job.options, deployment)?;
             let Roster(roster) = stored_meta(&job.options.location)?.unwrap_or_default();
-            job.followed = roster.into_iter().map(|followed| followed.custodian).collect();
+            job.custodians.followed = roster.into_iter().map(|followed| followed.custodian).collect();
         }
         if let Some(archive) = &job.archive {
             identity::check_archive(archive, &job, deployment)?;

@@ -1,4 +1,4 @@
-//! Two trial migrations, from the real newest format to two made-up ones.
+//! The real migration, and two trial ones from the real newest format to two made-up ones.
 
 use super::{DEPLOYMENT, apply, lock, new_file, open};
 use crate::{
@@ -57,12 +57,17 @@ fn on_both_databases(check: impl Fn(&str)) {
     check(&Postgres::start().url());
 }
 
-/// Replaces whatever the database holds with a short history in the newest format.
-fn reset(location: &Location) {
+fn drop_tables(location: &Location) -> Box<dyn Connection> {
     let mut db = location.connect(Role::Writer).unwrap();
     for table in db.table_names().unwrap() {
         db.script(&format!("DROP TABLE {table}")).unwrap();
     }
+    db
+}
+
+/// Replaces whatever the database holds with a short history in the newest format.
+fn reset(location: &Location) {
+    drop_tables(location);
     let blocks = seeded_blocks(1, 30);
     let mut writer = open(location, &blocks);
     apply(&mut writer, &blocks);
@@ -287,4 +292,30 @@ fn on_postgres_neither_a_migration_nor_a_reader_waits_for_the_other_without_limi
     for reader in [reader, Reader::new(location)] {
         assert!(matches!(reader.snapshot(Some(Duration::from_millis(50))), Err(Error::BadQuery(_))));
     }
+}
+
+#[test]
+fn the_migration_from_format_1_makes_the_tables_of_a_new_database() {
+    static FORMAT_1: Schema = Schema { groups: SCHEMA.groups.split_at(2).0, migrations: &[], oldest_readable: 1 };
+    on_both_databases(|database| {
+        let location = Location::parse(database).unwrap();
+        let definitions = |formats: &[&'static Schema]| {
+            let mut db = drop_tables(&location);
+            formats.iter().for_each(|schema| upgrade(&location, schema));
+            let sql = match db.dialect() {
+                Dialect::Sqlite => {
+                    "SELECT t.name, t.wr, c.* FROM pragma_table_list t, pragma_table_info(t.name) c ORDER BY 1, 3"
+                }
+                Dialect::Postgres => {
+                    "SELECT concat_ws(' ', table_name, ordinal_position, column_name, data_type, is_nullable, collation_name) \
+                     FROM information_schema.columns WHERE table_schema = current_schema() UNION ALL \
+                     SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema() ORDER BY 1"
+                }
+            };
+            db.query(sql, &[]).unwrap()
+        };
+        let new = definitions(&[&SCHEMA]);
+        assert!(definitions(&[&FORMAT_1]).len() < new.len());
+        assert_eq!(definitions(&[&FORMAT_1, &SCHEMA]), new);
+    });
 }

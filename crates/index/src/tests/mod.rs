@@ -1,5 +1,6 @@
 //! Tests of the writer, the store and the contracts together, on real databases.
 
+mod custody;
 mod migrations;
 mod reading;
 mod writing;

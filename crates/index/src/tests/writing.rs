@@ -1,4 +1,4 @@
-use super::{apply, contents, new_file, open};
+use super::{apply, contents, custody, new_file, open};
 use crate::{
     contracts::shapes::ledger::tests::{blocks, seeded_blocks},
     writer::Discrepancies,
@@ -39,9 +39,9 @@ fn rows_written_ahead_of_a_commit_are_seen_only_with_it() {
 
 #[test]
 fn an_unwind_to_the_start_empties_every_table() {
-    let blocks = seeded_blocks(1, 300);
+    let blocks = blocks(&custody::seeded_world(1, 600));
     let (_directory, location) = new_file();
-    let mut writer = open(&location, &blocks);
+    let mut writer = custody::open(&location, &blocks);
     apply(&mut writer, &blocks);
     writer.commit().unwrap();
     for (table, rows) in contents(&location) {

@@ -117,9 +117,8 @@ fn block_of_logs(logs: Logs) -> Block {
 /// Looks up the senders that `detail` asks for.
 pub(super) async fn add_senders(node: &Node, blocks: &mut [Block], detail: Detail) -> Result<(), Fault> {
     let Detail::Full { needs_sender } = detail else { return Ok(()) };
-    let mut wanted: Vec<&Log> =
-        blocks.iter().flat_map(|block| block.logs.iter()).filter(|log| needs_sender(log)).collect();
-    wanted.dedup_by_key(|log| log.tx_hash);
+    let transactions = blocks.iter().flat_map(|block| block.logs.chunk_by(|a, b| a.tx_hash == b.tx_hash));
+    let wanted: Vec<&Log> = transactions.filter(|logs| needs_sender(logs)).map(|logs| &logs[0]).collect();
     let senders = node.senders(&wanted).await?;
     for block in blocks {
         for transaction in block.logs.chunk_by(|a, b| a.tx_hash == b.tx_hash) {

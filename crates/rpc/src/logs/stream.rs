@@ -35,8 +35,8 @@ pub enum Detail {
     LogsOnly,
     /// Every block's time, and some senders.
     Full {
-        /// Whether the sender of a log's transaction is wanted.
-        needs_sender: fn(&Log) -> bool,
+        /// Whether the sender of the transaction with these logs is wanted.
+        needs_sender: fn(&[Log]) -> bool,
     },
 }
 

@@ -29,7 +29,7 @@ fn busy_blocks(blocks: &[Block]) -> Vec<u64> {
 #[tokio::test]
 async fn a_stream_gives_whole_blocks_in_order_with_their_times_and_wanted_senders() {
     let providers = Providers::new(&[serve(honest).await], false).unwrap();
-    let detail = Detail::Full { needs_sender: |log| log.block_number > 2_000 };
+    let detail = Detail::Full { needs_sender: |logs| logs[0].block_number > 2_000 };
 
     let blocks = stream(&providers, hash_of(0), detail).await.unwrap();
 

@@ -37,6 +37,7 @@ impl Arguments {
         let service = Service::start()?;
         let archiver = Archiver::new(options, service.runtime().handle().clone(), service.stop_signal())?;
         service.runtime().spawn(progress::show_sync(archiver.status()));
+        let status = archiver.status();
         let (outcome, gathered) = archiver.run();
         if let Some(gathered) = gathered {
             let Archived { first_block, last_block } =
@@ -48,7 +49,13 @@ impl Arguments {
         }
         match outcome {
             Err(Error::Stopped) => bail!("stopped before the archive was whole; run it again to go on"),
-            outcome => Ok(outcome?),
+            outcome => outcome?,
+        }
+        match status.borrow().incomplete.first() {
+            Some(incomplete) => {
+                bail!("the archive is not whole, since {incomplete}; run it again with another --rpc-url")
+            }
+            None => Ok(()),
         }
     }
 }

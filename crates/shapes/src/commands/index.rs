@@ -23,11 +23,11 @@ pub(super) struct SyncFlags {
     address: Option<Address>,
 
     /// A packs contract to follow besides the known ones, from now on; repeat the flag to add more
-    #[arg(long, env = "SHAPES_PACKS", value_delimiter = ',', value_parser = flags::address, value_name = "ADDRESS")]
+    #[arg(long, value_delimiter = ',', value_parser = flags::address, value_name = "ADDRESS")]
     packs: Vec<Address>,
 
     /// An auction house to follow besides the known ones, from now on; repeat the flag to add more
-    #[arg(long, env = "SHAPES_AUCTION_HOUSE", value_delimiter = ',', value_parser = flags::address, value_name = "ADDRESS")]
+    #[arg(long, value_delimiter = ',', value_parser = flags::address, value_name = "ADDRESS")]
     auction_house: Vec<Address>,
 
     /// A block at or before the deployment, which spares the search for it

@@ -19,7 +19,7 @@ fn word_refusal(refusal: &Refusal) -> String {
         Refusal::OtherAddress { .. } | Refusal::NotADatabase { .. } | Refusal::ForeignTable { .. } => {
             "give another --database"
         }
-        Refusal::NoCustodian { .. } => "check --packs, --auction-house and any --archive",
+        Refusal::NoCustodian { .. } => "check --packs and --auction-house",
         Refusal::TooManyCustodians(_) => "give fewer of --packs and --auction-house",
         Refusal::NewerFormat { .. } => "upgrade shapes",
         Refusal::OlderFormat { .. } => "run `shapes index` on it, which migrates it",

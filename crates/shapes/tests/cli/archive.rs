@@ -8,16 +8,16 @@ use std::{fmt, fs, path::PathBuf};
 use tempfile::TempDir;
 
 /// The place of an archive, which is removed when dropped. It displays as its path.
-struct Archive(TempDir);
+pub(crate) struct Archive(TempDir);
 
 impl Archive {
     const NAME: &str = "history.archive";
 
-    fn absent() -> Self {
+    pub(crate) fn absent() -> Self {
         Self(TempDir::new().unwrap())
     }
 
-    fn of(rpc_url: &str) -> Self {
+    pub(crate) fn of(rpc_url: &str) -> Self {
         let archive = Self::absent();
         archive.write(rpc_url, "");
         archive
@@ -42,7 +42,7 @@ impl Archive {
     }
 
     #[track_caller]
-    fn write(&self, rpc_url: &str, flags: &str) {
+    pub(crate) fn write(&self, rpc_url: &str, flags: &str) {
         assert!(self.start_writing(rpc_url, flags).exit_status().success());
     }
 

@@ -23,14 +23,32 @@ fn blocks(name: &str, info: &str) -> Vec<String> {
     blocks
 }
 
+/// The commands that a help text lists.
+fn listed_in(help: &str) -> impl Iterator<Item = &str> {
+    let listed = help.split_once("Commands:\n").unwrap_or_default().1.lines().take_while(|line| !line.is_empty());
+    listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help")
+}
+
+/// Whether a part of a help text is under another heading than those of a command's own arguments.
+fn is_shared_flags(part: &str) -> bool {
+    let heading = part.lines().next().unwrap_or_default();
+    heading.ends_with(':') && !["Arguments:", "Options:"].contains(&heading)
+}
+
 #[test]
 fn the_command_reference_is_current() {
     let overview = succeeds("--help");
-    let listed = overview.split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.is_empty());
     let mut page = format!("# Commands\n\nGenerated from the binary's own help.\n\n```text\n{overview}```\n");
-    for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help") {
-        let help = succeeds(&format!("{command} -h"));
-        page += &format!("\n## {command}\n\n```text\n{}```\n", help.split("\nLogging:").next().unwrap());
+    let section = |command: &str| succeeds(&format!("{command} -h")).split("\nLogging:").next().unwrap().to_owned();
+    for command in listed_in(&overview) {
+        let help = section(command);
+        page += &format!("\n## {command}\n\n```text\n{help}```\n");
+        // The flags that every subcommand shares would fill the page, so each shows only its own.
+        for subcommand in listed_in(&help).map(|name| format!("{command} {name}")) {
+            let help = section(&subcommand);
+            let own = help.split_inclusive("\n\n").take_while(|part| !is_shared_flags(part)).collect::<String>();
+            page += &format!("\n### {subcommand}\n\n```text\n{}\n```\n", own.trim_end());
+        }
     }
     is_generated_as("docs/commands.md", &page);
 }
@@ -43,7 +61,8 @@ fn the_schema_is_current() {
 #[test]
 fn the_graphql_examples_run() {
     let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
-    for query in blocks("docs/graphql.md", "graphql").iter().filter(|query| !query.starts_with("subscription")) {
+    let queries = ["docs/graphql.md", "docs/custody.md"].map(|name| blocks(name, "graphql")).concat();
+    for query in queries.iter().filter(|query| !query.starts_with("subscription")) {
         assert!(dev.api.query(query).as_object().unwrap().values().all(|field| !field.is_null()), "{query}");
     }
 }

@@ -81,7 +81,8 @@ fn opens_whole_and_goes_on(folder: &'static str, exported_rows: usize) {
         let chain = &kept.chain;
         let head = chain.head();
         let fresh = Store::synced(chain, head);
-        assert_same_rows(&store, &fresh);
+        // Readers take it as it is.
+        assert!(exports(&store) == exports(&fresh), "the exports differ from those of a fresh sync");
         assert_eq!(exports(&store).lines().count(), exported_rows + CSV_HEADERS);
 
         let reader = Index::serve(&store, "");
@@ -90,6 +91,15 @@ fn opens_whole_and_goes_on(folder: &'static str, exported_rows: usize) {
             assert_eq!(state_at(&reader, block), state_at(&fresh_reader, block));
             succeeds(&format!("verify --rpc-url {} --database {store} --block {block}", chain.url));
         }
+
+        let incomplete = reader.ask("{ packs { totalCount } }")["errors"][0]["message"].take();
+        assert!(incomplete.as_str().unwrap().contains("incomplete"), "{incomplete}");
+        assert_eq!(store.note("format"), 1);
+
+        store.sync(chain, head);
+        assert_eq!(store.note("format"), 2);
+        assert_same_rows(&store, &fresh);
+        assert_eq!(reader.query("{ packs { totalCount } }")["packs"]["totalCount"], 0);
 
         // The reorg takes back rows that the released binary wrote.
         chain.call("anvil_rollback", json!([5]));
@@ -144,13 +154,17 @@ fn a_chain_of_format_1_gains_packs_and_auctions_and_keeps_them() {
 }
 
 #[test]
-fn an_archive_of_format_1_is_all_that_an_index_needs() {
+fn an_archive_that_names_no_custodian_is_all_that_shapes_needs() {
     let kept = Kept::open("v1/texts");
     let archive = in_repository("crates/shapes/tests/formats/archive-v1/texts.archive");
     let provider = Provider::start(&kept.chain.url, &[Quirk::PrunedBefore(kept.chain.head()), Quirk::NoCalls]);
     let store = Store::sqlite();
     let index = Index::start(&provider.url, &store, &format!("--archive {}", archive.display()));
     index.catches_up(&kept.chain);
+    assert!(exports(&store) == exports(&Store::synced(&kept.chain, kept.chain.head())));
+    assert_eq!(index.get("/ready").json()["incomplete"].as_array().unwrap().len(), 2);
+    drop(index);
+    store.sync(&kept.chain, kept.chain.head());
     assert_equals_fresh_sync(&store, &kept.chain);
 }
 

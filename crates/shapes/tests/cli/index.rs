@@ -48,9 +48,9 @@ fn refusals_leave_the_database_untouched() {
         fails(&index(&store, "--port 0"), "already writing");
     }
 
-    store.set_note("format", &json!(2));
+    store.set_note("format", &json!(3));
     fs::write(fresh.to_string(), "my notes, which are no database at all").unwrap();
-    for (store, cause) in [(&store, "newer format 2"), (&fresh, "not a database")] {
+    for (store, cause) in [(&store, "newer format 3"), (&fresh, "not a database")] {
         let bytes = fs::read(store.to_string()).unwrap();
         fails(&index(store, "--port 0"), cause);
         assert_eq!(fs::read(store.to_string()).unwrap(), bytes);
@@ -65,11 +65,11 @@ fn a_running_server_refuses_a_newer_format_and_logs_what_to_do() {
         let server = Index::serve(&store, "");
         assert_eq!(server.get("/tokens/0/image.svg").status, 200);
 
-        store.set_note("format", &json!(2));
+        store.set_note("format", &json!(3));
         assert_eq!(server.get("/tokens/0/image.svg").status, 503);
         assert_eq!(server.get("/ready").status, 503);
         assert!(server.ask("{ token(id: 0) { id } }")["errors"].is_array());
-        server.process.wait_for("newer format 2, and this version reads format 1; upgrade shapes");
+        server.process.wait_for("newer format 3, and this version reads format 2; upgrade shapes");
     }
 }
 

@@ -4,6 +4,7 @@ mod archive;
 mod audit;
 mod costs;
 mod crashes;
+mod custody;
 mod dependencies;
 mod dev_chain;
 mod docs;

@@ -24,6 +24,7 @@ fn unused_value(value: &Json) -> Json {
 fn a_change_to_any_column_of_any_table_is_noticed() {
     let chain = Chain::with_history(1, 25);
     chain.send_kinds(&mut chain.traffic(2), PRESENTATION_CHANGES);
+    chain.add_custody(3, 40);
     for store in Store::both() {
         store.sync(&chain, chain.head());
         let intact = assert_equals_fresh_sync(&store, &chain);
@@ -31,7 +32,7 @@ fn a_change_to_any_column_of_any_table_is_noticed() {
         for (table, rows) in &intact.0 {
             assert!(!rows.is_empty(), "the history leaves {table} empty");
             for column in rows[0].keys() {
-                // The auction columns are always null.
+                // The auction columns of `activity` are always null.
                 let Some(value) = rows.iter().map(|row| &row[column]).find(|value| !value.is_null()) else { continue };
                 let old = sql_literal(&store, value);
                 let new = sql_literal(&store, &unused_value(value));
@@ -42,11 +43,11 @@ fn a_change_to_any_column_of_any_table_is_noticed() {
         }
         assert!(Rows::of(&store).differences(&intact).is_empty());
 
-        store.execute("CREATE TABLE pack (id BIGINT); INSERT INTO pack VALUES (1)");
+        store.execute("CREATE TABLE novel (id BIGINT); INSERT INTO novel VALUES (1)");
         let with_a_new_table = Rows::of(&store);
-        assert!(with_a_new_table.differences(&intact).contains_key("pack"));
-        store.execute("UPDATE pack SET id = 2");
-        assert!(Rows::of(&store).differences(&with_a_new_table).contains_key("pack"));
+        assert!(with_a_new_table.differences(&intact).contains_key("novel"));
+        store.execute("UPDATE novel SET id = 2");
+        assert!(Rows::of(&store).differences(&with_a_new_table).contains_key("novel"));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tests on the recordings of the published contract, which live beside the repository in `../shared`.
 
+mod custody;
 mod providers;
 
 use crate::support::{Index, Process, ReservedPort, Run, Store, in_repository, quantity, succeeds, wait_until};

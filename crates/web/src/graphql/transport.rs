@@ -14,10 +14,17 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, de::DeserializeOwned};
-use std::{sync::Arc, time::Instant};
+use shapes_index::Phase;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 /// More errors than this only repeat the first, once for each row.
 const ERRORS_SHOWN: usize = 10;
+/// On a good node, the history of packs and auctions is fetched within this time, so a request that needs it waits.
+const BACKFILL_WAIT: Duration = Duration::from_secs(5);
+const STATUS_POLL: Duration = Duration::from_millis(50);
 
 /// Runs a request, and blocks meanwhile. An answer with any error has no data, so that no client takes a part for the whole.
 pub(super) fn execute(app: &Arc<App>, mut request: Request) -> async_graphql::Response {
@@ -36,13 +43,30 @@ pub(super) fn execute(app: &Arc<App>, mut request: Request) -> async_graphql::Re
 
 async fn answer(
     app: Arc<App>,
-    read: impl FnOnce() -> Result<Request, Failure> + Send + 'static,
+    read: impl FnOnce() -> Result<Request, Failure> + Clone + Send + 'static,
 ) -> Result<Response, Failure> {
-    let shared = Arc::clone(&app);
-    let body = app
-        .run_blocking(move || Ok(serde_json::to_vec(&execute(&shared, read()?)).expect("an answer is JSON")))
-        .await?;
+    let attempt = || {
+        let (shared, read) = (Arc::clone(&app), read.clone());
+        app.run_blocking(move || {
+            let response = execute(&shared, read()?);
+            let mut failures = response.errors.iter().filter_map(|error| error.source::<Failure>());
+            let is_incomplete = failures.any(|failure| failure.is_incomplete);
+            Ok((serde_json::to_vec(&response).expect("an answer is JSON"), is_incomplete))
+        })
+    };
+    let (mut body, is_incomplete) = attempt().await?;
+    if is_incomplete {
+        // Running out of time only means that the second answer is the same refusal.
+        drop(tokio::time::timeout(BACKFILL_WAIT, end_of_syncing(&app)).await);
+        (body, _) = attempt().await?;
+    }
     Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+}
+
+async fn end_of_syncing(app: &App) {
+    while app.status().await.phase == Phase::Syncing {
+        tokio::time::sleep(STATUS_POLL).await;
+    }
 }
 
 fn parse<T: DeserializeOwned>(what: &str, json: &str) -> Result<T, Failure> {

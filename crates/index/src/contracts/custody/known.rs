@@ -16,31 +16,36 @@ use shapes_rpc::{Cause, Fault, Provider};
 /// Each is an address in every request for logs, and providers limit those.
 const MOST_ADDED: usize = 32;
 
-/// The primary of each kind comes first. `followed` are those in the database, which have been checked before.
-pub(crate) async fn to_follow(
-    node: &Provider,
-    deployment: Deployment,
-    added: &[Custodian],
-    followed: &[Custodian],
-) -> Result<Vec<Custodian>> {
+/// The custodians besides the known ones.
+pub(crate) struct Added {
+    pub(crate) given: Vec<Custodian>,
+    pub(crate) archived: Vec<Custodian>,
+    /// Those in the database, which are not checked again.
+    pub(crate) followed: Vec<Custodian>,
+}
+
+/// The primary of each kind comes first.
+pub(crate) async fn to_follow(node: &Provider, deployment: Deployment, added: &Added) -> Result<Vec<Custodian>> {
+    if added.given.len().max(added.archived.len()) > MOST_ADDED {
+        return Err(Refusal::TooManyCustodians(MOST_ADDED).into());
+    }
+    let shapes = deployment.address;
     let mut custodians = known(node, deployment).await?;
-    let most = custodians.len() + MOST_ADDED;
-    for custodian in added {
-        let refuse = |evidence: String| {
-            let Custodian { address, kind, .. } = *custodian;
-            Refusal::NoCustodian { address, kind, shapes: deployment.address, evidence }.into()
+    for (place, custodian) in added.given.iter().chain(&added.archived).enumerate() {
+        let Custodian { address, kind, .. } = *custodian;
+        let evidence = match added.followed.iter().chain(&custodians).find(|other| other.address == address) {
+            Some(other) if other.kind == kind => continue,
+            Some(other) => Some(format!("it is {other}")),
+            None => evidence_against(node, shapes, custodian).await?,
         };
-        let same = |other: &&Custodian| other.address == custodian.address;
-        match followed.iter().chain(&custodians).find(same) {
-            Some(other) if other.kind != custodian.kind => return Err(refuse(format!("it is {other}"))),
-            Some(_) => continue,
-            None if custodians.len() == most => return Err(Refusal::TooManyCustodians(MOST_ADDED).into()),
-            None => {}
+        match evidence {
+            None => custodians.push(*custodian),
+            Some(evidence) if place < added.given.len() => {
+                return Err(Refusal::NoCustodian { address, kind, shapes, evidence }.into());
+            }
+            // If it was ever the market, the log that says so has it followed all the same.
+            Some(evidence) => tracing::warn!("the archive's word on {custodian} is not taken: {evidence}"),
         }
-        if let Some(evidence) = evidence_against(node, deployment.address, custodian).await? {
-            return Err(refuse(evidence));
-        }
-        custodians.push(*custodian);
     }
     Ok(custodians)
 }

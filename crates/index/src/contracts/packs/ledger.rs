@@ -16,10 +16,22 @@ use shapes_protocol::{
     custody::{check_pack_value, next_claimed},
 };
 use shapes_rpc::Log;
+use std::collections::BTreeSet;
 
-/// Whether this log's row names the transaction's sender.
-pub(crate) fn needs_sender(log: &Log) -> bool {
-    log.is(I::ShapesClaimed::SIGNATURE_HASH) || log.is(I::EthClaimed::SIGNATURE_HASH)
+/// Whether a row of this transaction names its sender, as that of a claim does unless the pack was just unsealed.
+pub(crate) fn needs_sender(logs: &[Log]) -> bool {
+    let mut unsealed = BTreeSet::new();
+    for log in logs {
+        let pack = (log.address, log.topics.get(1));
+        if log.is(I::PackUnsealed::SIGNATURE_HASH) {
+            unsealed.insert(pack);
+        } else if (log.is(I::ShapesClaimed::SIGNATURE_HASH) || log.is(I::EthClaimed::SIGNATURE_HASH))
+            && !unsealed.contains(&pack)
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// The real contract has an admin, whose events are among those that are passed over.

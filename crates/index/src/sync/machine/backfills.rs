@@ -115,6 +115,12 @@ impl Backfills {
         self.lagging().map(|(_, tracked)| self.failures_of(&tracked.followed).map_or(now, |it| it.retry_at)).min()
     }
 
+    /// A contradiction that a custodian has met among these blocks.
+    pub(super) fn stop_among(&self, blocks: RangeInclusive<u64>) -> Option<&str> {
+        let mut lagging = self.lagging().filter(|(from, _)| blocks.contains(from));
+        lagging.find_map(|(_, tracked)| Some(tracked.followed.stop.as_ref()?.words.as_str()))
+    }
+
     /// Whether some custodian goes on from this block.
     pub(super) fn needs(&self, block: u64) -> bool {
         self.lagging().any(|(from, _)| from == block)

@@ -65,6 +65,21 @@ impl Chain {
         }
     }
 
+    /// Like [`Self::with_history`], but most operations are on packs and auctions.
+    pub(crate) fn with_custody(seed: u64, operations: usize) -> Self {
+        let chain = Self::start("");
+        chain.add_custody(seed, operations);
+        chain.mine(70);
+        chain
+    }
+
+    pub(crate) fn add_custody(&self, seed: u64, operations: usize) {
+        let mut traffic = self.traffic(seed).tokens_only().with_custody();
+        for _ in 0..operations {
+            self.step(&mut traffic);
+        }
+    }
+
     /// A chain with the same id and contracts, but with another block 0.
     pub(crate) fn stranger(&self) -> Self {
         let genesis = |chain: &Self| chain.call("eth_getBlockByNumber", json!(["0x0", false]))["hash"].take();

@@ -1,7 +1,7 @@
 //! The judge of reorgs, crashes and faults: whatever an index has been through, it must equal a fresh sync.
 
 use super::{Row, Store, json_column, succeeds, wait_until};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use shapes_testkit::Rpc;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,7 +28,8 @@ pub(crate) fn assert_has_the_chains_history(store: &Store, rpc: &Rpc) -> Rows {
 /// A new index of the whole chain, to compare `store` with.
 ///
 /// A collection stays watched after a reorg has removed the block that named it, and its text changes are still stored,
-/// though nothing shows them. So the new index is told to watch every collection that `store` does.
+/// though nothing shows them. So the new index is told to watch every collection that `store` does, and likewise every
+/// market.
 pub(crate) fn fresh_sync(store: &Store, rpc: &Rpc) -> Store {
     let fresh = Store::synced(rpc, store.note("deployment")["block"].as_u64().unwrap());
     let mut note = fresh.note("sync");
@@ -38,6 +39,11 @@ pub(crate) fn fresh_sync(store: &Store, rpc: &Rpc) -> Store {
     }
     note["collections"] = watched;
     fresh.set_note("sync", &note);
+    let mut custodians = store.note("custodians");
+    for followed in custodians.as_array_mut().unwrap() {
+        *followed = json!({ "custodian": followed["custodian"] });
+    }
+    fresh.set_note("custodians", &custodians);
     fresh.sync(rpc, rpc.head());
     fresh
 }
@@ -111,6 +117,9 @@ impl Rows {
             let mut note = json_column(row);
             note["recheck_from"] = Json::Null;
             row.insert("json".into(), note.to_string().into());
+        }
+        for row in self.table_mut("shapes_meta") {
+            row.insert("json".into(), json_column(row).to_string().into());
         }
     }
 

@@ -31,6 +31,8 @@ pub(super) struct Advance {
     target: Target,
     fetch: Fetch,
     commits: CommitSchedule,
+    /// The first block, if the blocks are an archive's.
+    imported_from: Option<u64>,
 }
 
 impl Rounds {
@@ -83,8 +85,10 @@ impl Rounds {
 
     fn start_advancing(&self, target: Target, to: u64, source: Source, situation: &Situation) -> Step {
         let parent = situation.position.map(|block| block.hash);
-        let fetch = Fetch::Starting(Blocks { from: self.next_block(situation), to, parent, source });
-        Step::Advancing(Advance { target, fetch, commits: CommitSchedule::start(situation.now) })
+        let from = self.next_block(situation);
+        let fetch = Fetch::Starting(Blocks { from, to, parent, source });
+        let imported_from = (source == Source::Archive).then_some(from);
+        Step::Advancing(Advance { target, fetch, commits: CommitSchedule::start(situation.now), imported_from })
     }
 
     pub(super) fn advance(&mut self, advance: Advance, context: &mut Context, situation: &Situation) -> Move {
@@ -116,6 +120,11 @@ impl Rounds {
             }
             (Fetch::Arrived { through }, Seen::Applied) => {
                 self.note_progress(through, context, situation);
+                // An archive has a custodian's logs only as far as they passed its ledger, so these were altered since.
+                if let Some(words) = advance.imported_from.and_then(|from| context.backfills.stop_among(from..=through))
+                {
+                    context.exit = Some(Exit::BadArchive(ArchiveFlaw::Refuted(words.into())));
+                }
                 return Step::Advancing(Advance { fetch: Fetch::Applied, ..advance });
             }
             (_, Seen::Contradiction(contradiction)) => return self.halt(contradiction, context, situation),

@@ -99,9 +99,11 @@ fn after_run(
     context: &mut Context,
     situation: &Situation,
 ) {
-    // With no such block, a custodian that is left behind has met a contradiction, which speaks for itself.
-    let block = found.first().unwrap_or(through);
-    let words = format!("block {block} now comes with other logs than the index holds");
+    // A custodian that has met a contradiction is left behind too, but that speaks for itself.
+    let (block, words) = match found.first() {
+        Some(block) => (block, format!("block {block} now comes with other logs than the index holds")),
+        None => (through, "the archive lacks its later logs".into()),
+    };
     context.backfills.put_off(from..=block, &Setback::Logs(words), situation.now);
     if matches!(context.health.obstacle(), Some(Obstacle::SlowNode(_))) {
         context.health.make_progress();

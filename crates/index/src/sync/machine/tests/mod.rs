@@ -1,6 +1,7 @@
 //! The machine, driven without a network, a database or a real clock.
 
 mod audits;
+mod backfills;
 mod drafts;
 mod rhythm;
 mod simulation;

@@ -1,4 +1,4 @@
-mod mutations;
+pub(crate) mod mutations;
 
 use super::*;
 use alloy_primitives::{Address, B256, keccak256};
@@ -111,7 +111,7 @@ impl Memory {
 
 /// A block for each transaction, from block 1.
 pub(crate) fn blocks(world: &World) -> Vec<Block> {
-    let block = |(number, logs): (u64, &Vec<alloy_primitives::Log>)| {
+    let block = |(number, (logs, &timestamp)): (u64, (&Vec<alloy_primitives::Log>, &u64))| {
         let log = |(index, log): (u32, &alloy_primitives::Log)| Log {
             address: log.address,
             topics: topics(log.topics()),
@@ -122,9 +122,9 @@ pub(crate) fn blocks(world: &World) -> Vec<Block> {
             ..Log::default()
         };
         let logs: Vec<Log> = (0..).zip(logs).map(log).collect();
-        Block { id: BlockId { number, ..BlockId::default() }, logs: logs.into(), ..Block::default() }
+        Block { id: BlockId { number, timestamp, ..BlockId::default() }, logs: logs.into(), ..Block::default() }
     };
-    (1..).zip(&world.history).map(block).collect()
+    (1..).zip(world.history.iter().zip(&world.times)).map(block).collect()
 }
 
 /// The blocks of so many operations.

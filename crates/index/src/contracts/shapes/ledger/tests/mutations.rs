@@ -3,7 +3,7 @@
 use super::{Event, Memory, blocks, seeded_world, topics};
 use crate::{
     Error, Provider,
-    contracts::audit::{Scope, Step, Witness},
+    contracts::audit::{Difference, Scope, Step, Witness},
     tests::{apply, new_file, open},
     writer::Writer,
 };
@@ -37,7 +37,7 @@ fn mutations(log: &Log) -> Vec<(&'static str, Vec<Log>)> {
 }
 
 /// Each way to spoil a block, which is one transaction: its kind, the log that it strikes, and the logs that are left.
-fn spoilings(block: &Block) -> Vec<(&'static str, &Log, Vec<Log>)> {
+pub(crate) fn spoilings(block: &Block) -> Vec<(&'static str, &Log, Vec<Log>)> {
     let mut all = vec![("transaction removed", &block.logs[0], Vec::new())];
     for (at, log) in block.logs.iter().enumerate() {
         for (how, replacement) in mutations(log) {
@@ -67,18 +67,19 @@ impl Auditor {
         let (deployment, tip) = (writer.deployment(), writer.position().unwrap().number);
         let step = Step::read(writer.wait().unwrap(), deployment, witness, tip, Scope::ManyFrom(0)).unwrap();
         writer.drop_draft().unwrap();
-        let answer = |(to, input): (Address, &Bytes)| {
-            let outcome = world.run(Operation {
-                from: Address::ZERO,
-                to: Target::Other(to),
-                value: U256::ZERO,
-                data: input.clone(),
-            });
-            outcome.ok.then_some(outcome.output)
-        };
-        let answers: Vec<_> = step.claims().calls().map(answer).collect();
-        !step.claims().judge(&answers).is_empty()
+        !differences(world, &step).is_empty()
     }
+}
+
+/// What an audit of these contracts finds.
+pub(crate) fn differences(world: &mut World, step: &Step) -> Vec<Difference> {
+    let answer = |(to, input): (Address, &Bytes)| {
+        let outcome =
+            world.run(Operation { from: Address::ZERO, to: Target::Other(to), value: U256::ZERO, data: input.clone() });
+        outcome.ok.then_some(outcome.output)
+    };
+    let answers: Vec<_> = step.claims().calls().map(answer).collect();
+    step.claims().judge(&answers)
 }
 
 /// Who holds which Shape, with all that it can be decomposed into, and the totals.
@@ -88,12 +89,23 @@ fn holdings(memory: &Memory) -> impl PartialEq + use<> {
 }
 
 #[derive(Default)]
-struct Outcomes {
-    by_rules: u32,
-    by_audit: u32,
+pub(crate) struct Outcomes {
+    pub(crate) by_rules: u32,
+    pub(crate) by_audit: u32,
     /// Not caught, but without effect on any answer.
-    harmless: u32,
-    missed: u32,
+    pub(crate) harmless: u32,
+    pub(crate) missed: u32,
+}
+
+#[track_caller]
+pub(crate) fn assert_documented(outcomes: &BTreeMap<&str, Outcomes>) {
+    let rows = outcomes.iter().map(|(how, Outcomes { by_rules, by_audit, harmless, missed })| {
+        let cases = by_rules + by_audit + harmless + missed;
+        format!("| {how} | {cases} | {by_rules} | {by_audit} | {harmless} | {missed} |\n")
+    });
+    let table: String = rows.collect();
+    let documented = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/correctness.md"));
+    assert!(documented.unwrap_or_default().contains(&table), "docs/correctness.md should hold:\n{table}");
 }
 
 #[test]
@@ -135,16 +147,6 @@ fn nothing_that_changes_a_holder_a_shape_or_a_total_is_missed() {
         before.take(block).unwrap();
     }
 
-    let rows = outcomes.iter().map(|(how, Outcomes { by_rules, by_audit, harmless, missed })| {
-        let cases = by_rules + by_audit + harmless + missed;
-        format!("| {how} | {cases} | {by_rules} | {by_audit} | {harmless} | {missed} |\n")
-    });
-    let table: String = rows.collect();
-    let missed_events = Vec::from_iter(missed_events);
-    let documented = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/correctness.md"));
-    assert!(
-        documented.unwrap_or_default().contains(&table),
-        "docs/correctness.md should hold:\n{table}{missed_events:?}"
-    );
-    assert_eq!(missed_events, ["ShapeMinted", "ShapeRedeemed", "Transfer"]);
+    assert_documented(&outcomes);
+    assert_eq!(Vec::from_iter(missed_events), ["ShapeMinted", "ShapeRedeemed", "Transfer"]);
 }
