@@ -6,7 +6,7 @@
 use crate::{
     Result, archive,
     contracts::{BlockTotals, Contracts, InitialCalls, NamedContract, NamedContracts, count_activity},
-    custody::{Custodian, Reach, tables::custodian_block},
+    custody::{Custodian, Followed, Reach, tables::custodian_block},
     digest::Digest,
     schema::BLOCK,
     store::{
@@ -281,9 +281,17 @@ impl Writer {
     }
 
     pub(crate) fn weigh_draft(&mut self, range: RangeInclusive<u64>) -> Result<Weight> {
-        let weigh = |db: &mut dyn Connection| -> Result<(BTreeSet<u64>, u64)> {
-            let numbers = blocks::with_logs(db, range.clone())?.iter().map(|(id, _)| id.number).collect();
-            Ok((numbers, count_activity(db, range.clone())?))
+        // A custodian that has stopped in the draft says so, and fetches its blocks again.
+        let followed: Vec<Followed> = self.contracts.custodians().cloned().collect();
+        let weigh = |db: &mut dyn Connection| -> Result<(BTreeSet<_>, u64)> {
+            let of_shapes = blocks::with_logs(db, range.clone())?;
+            let mut with_logs = BTreeSet::from_iter(of_shapes.iter().map(|(id, _)| (id.number, None)));
+            for Followed { custodian, lacks_from, .. } in &followed {
+                let reached = *range.start()..lacks_from.unwrap_or(u64::MAX).min(range.end() + 1);
+                let digests = custodian_block::digests(db, custodian.address, &reached)?;
+                with_logs.extend(digests.into_keys().map(|number| (number, Some(custodian.address))));
+            }
+            Ok((with_logs, count_activity(db, range.clone())?))
         };
         let (served_blocks, served_activity) = weigh(self.database.served_rows()?)?;
         let (drafted_blocks, drafted_activity) = weigh(self.wait()?)?;

@@ -12,11 +12,7 @@ use crate::{
     store::{FromRow, sql::Connection, values},
 };
 use alloy_primitives::{Address, U256};
-use alloy_sol_types::SolCall;
-use shapes_protocol::{
-    abi::{IEarlyAuctionHouse as Early, IShapeAuctionHouse as I},
-    custody,
-};
+use shapes_protocol::{abi::IShapeAuctionHouse as I, custody};
 use std::collections::BTreeMap;
 
 const FIELDS: [&str; 11] = [
@@ -58,7 +54,7 @@ pub(crate) fn add(db: &mut dyn Connection, claims: &mut Claims, selection: Selec
         let id = auction.state.id;
         let values = FIELDS.into_iter().zip(words(auction.nft, auction.token_id, &auction.state)).collect();
         claims.add_output(holding, I::auctionsCall { auctionId: id }, values, move |output| {
-            let view = read(output)?;
+            let view = custody::decode_auction(output)?;
             Some(words(view.nft, view.tokenId, &custody::Auction::from_abi(id, &view)).into())
         });
 
@@ -92,26 +88,4 @@ fn words(nft: Address, token_id: U256, state: &custody::Auction) -> [String; 11]
         state.settled.to_string(),
         state.lot_claimed.to_string(),
     ]
-}
-
-/// What `auctions` answers, from a house with start times or without.
-fn read(output: &[u8]) -> Option<I::Auction> {
-    I::auctionsCall::abi_decode_returns_validate(output).ok().or_else(|| {
-        let early = Early::auctionsCall::abi_decode_returns_validate(output).ok()?;
-        Some(I::Auction {
-            seller: early.seller,
-            nft: early.nft,
-            tokenId: early.tokenId,
-            endTime: early.endTime,
-            startTime: 0,
-            duration: early.duration,
-            extensionWindow: early.extensionWindow,
-            minIncrementBps: early.minIncrementBps,
-            reserveUnits: early.reserveUnits,
-            highestUnits: early.highestUnits,
-            highestBidder: early.highestBidder,
-            settled: early.settled,
-            lotClaimed: early.lotClaimed,
-        })
-    })
 }

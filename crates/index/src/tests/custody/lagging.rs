@@ -13,7 +13,7 @@ use crate::{
     shapes::{Activity, ActivityKind, Holder, tables::activity},
     store::{Filter, FromRow, ListQuery, Location, Reader, blocks::EMPTY_BLOCKS_KEPT},
     tests,
-    writer::{Discrepancies, Writer},
+    writer::{Discrepancies, Weight, Writer},
 };
 use alloy_sol_types::SolEvent;
 use proptest::prelude::*;
@@ -196,4 +196,22 @@ fn a_deep_reorg_takes_back_the_blocks_with_only_a_custodians_logs_that_are_fetch
     apply(&mut writer, &blocks[next..]);
     writer.keep_draft().unwrap();
     assert_eq!(lags(&writer), [None, None]);
+}
+
+#[test]
+fn a_draft_that_lacks_a_block_with_only_a_custodians_logs_has_lost_something() {
+    let blocks = blocks(&seeded_world(1, 100));
+    let last = blocks.iter().rposition(|block| block.logs.iter().all(|log| log.address == PACKS)).unwrap();
+    let number = blocks[last].id.number;
+    let (_directory, location) = new_file();
+    let mut writer = open(&location, &blocks);
+    apply(&mut writer, &blocks[..=last]);
+    writer.commit().unwrap();
+    for (again, loses) in [(&blocks[last], false), (&Block { id: blocks[last].id, ..Block::default() }, true)] {
+        writer.begin_draft(number).unwrap();
+        writer.apply(again).unwrap();
+        writer.commit().unwrap();
+        assert_eq!(writer.weigh_draft(number..=number).unwrap(), Weight { loses, gains: false });
+        writer.drop_draft().unwrap();
+    }
 }

@@ -166,7 +166,11 @@ impl Rounds {
 
     /// Keeps or drops a draft whose audit has ended. `None` leaves it open, for a hunt.
     pub(super) fn judge_draft(&mut self, context: &mut Context, situation: &Situation) -> Option<Step> {
-        match (self.purpose()?, context.audits.report().state) {
+        let draft = self.draft.as_ref()?;
+        let report = context.audits.report();
+        let has_new_dispute = report.disputes.keys().any(|it| !draft.audits.report().disputes.contains_key(it));
+        match (draft.purpose, report.state) {
+            (Purpose::ProvingLoss { from }, _) if has_new_dispute => Some(self.refuse_loss(from, context, situation)),
             (_, AuditState::Agreed) | (Purpose::Importing { .. }, AuditState::Unavailable) => {
                 Some(self.keep_draft(context))
             }
