@@ -63,8 +63,12 @@ pub(crate) async fn show_sync(status: watch::Receiver<Status>) {
     let mut sync: Option<(u64, Progress)> = None;
     while status.has_changed().is_ok() {
         let Status { phase, start, block, target, .. } = *status.borrow();
-        match (phase, block.map(|block| block + 1).or(start), target) {
+        let next = block.map(|block| block + 1).or(start);
+        // At the head, what remains is a backfill.
+        let backfill = status.borrow().incomplete.iter().map(|it| it.from_block).min().filter(|_| next > target);
+        match (phase, backfill.or(next), target) {
             (Phase::Syncing, Some(next), Some(target)) => {
+                sync.take_if(|(first, _)| next < *first);
                 let (first, progress) = sync.get_or_insert_with(|| (next, Progress::new("blocks")));
                 progress.set(next.saturating_sub(*first), (target + 1).saturating_sub(*first));
             }

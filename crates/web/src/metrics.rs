@@ -46,7 +46,7 @@ pub(crate) async fn page(State(app): State<Arc<App>>) -> impl IntoResponse {
     let position = app.read(|snapshot| Ok(snapshot.position()?)).await.ok().flatten();
     let mut registry = Registry::with_prefix("shapes");
     register_phase(&mut registry, status.phase, app.is_standby());
-    register_sync(&mut registry, &status, position);
+    register_sync(&mut registry, &status, position, app.incomplete(&status).await.len());
     register_audit(&mut registry, status.audit.state);
     register_calls(&mut registry, &status);
     app.counters.register(&mut registry);
@@ -81,7 +81,7 @@ fn register_calls(registry: &mut Registry, status: &Status) {
     registry.register("rpc_calls", "Calls to nodes, counting each in a batch and each try", calls);
 }
 
-fn register_sync(registry: &mut Registry, status: &Status, position: Option<BlockId>) {
+fn register_sync(registry: &mut Registry, status: &Status, position: Option<BlockId>, incomplete: usize) {
     let gauges = [
         ("ready", "1 when /ready answers 200", Some(status.phase.is_ready().into())),
         ("indexed_block", "The newest block indexed", position.map(|block| block.number)),
@@ -95,7 +95,7 @@ fn register_sync(registry: &mut Registry, status: &Status, position: Option<Bloc
         (
             "incomplete_contracts",
             "Packs contracts and auction houses whose rows are incomplete",
-            Some(status.incomplete.len() as u64),
+            Some(incomplete as u64),
         ),
         ("cross_checking", "1 while every range is fetched more than once", Some(status.cross_checking.into())),
     ];

@@ -17,6 +17,18 @@ impl App {
         stored.unwrap_or_else(|failure| Status::stalled(failure.message))
     }
 
+    /// The contracts whose rows cannot be relied on. If no writer has added any yet, one entry stands for all.
+    pub(crate) async fn incomplete(&self, status: &Status) -> Vec<Value> {
+        let has_writer = self.options.indexer.is_some() && !self.is_standby() && status.block.is_some();
+        if !has_writer
+            && let Err(failure) = self.read(|snapshot| Ok(snapshot.custodians()?)).await
+            && failure.is_incomplete
+        {
+            return vec![json!({ "contract": null, "kind": null, "fromBlock": null, "reason": failure.message })];
+        }
+        status.incomplete.iter().map(describe).collect()
+    }
+
     /// Whether this process has an indexer that waits for another writer to go.
     pub(crate) fn is_standby(&self) -> bool {
         self.options.indexer.as_ref().is_some_and(|status| status.borrow().phase == Phase::Standby)
@@ -35,8 +47,8 @@ pub(crate) async fn health() -> &'static str {
 
 pub(crate) async fn ready(State(app): State<Arc<App>>) -> impl IntoResponse {
     let status = app.status().await;
-    let Status { phase, reason, block, target, halted_at, audit, incomplete, .. } = &status;
-    let incomplete: Vec<Value> = incomplete.iter().map(describe).collect();
+    let Status { phase, reason, block, target, halted_at, audit, .. } = &status;
+    let incomplete = app.incomplete(&status).await;
     let code = if phase.is_ready() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     let body = json!({
         "ready": phase.is_ready(), "phase": phase.name(), "reason": reason, "block": block, "target": target, "haltedAt": halted_at,

@@ -102,7 +102,7 @@ impl<T: Cell> Field<T> {
         self
     }
 
-    /// The text holds an address, which people write in any case.
+    /// The text holds an address or a hash, which people write in any case.
     pub(crate) const fn in_lower_case(mut self) -> Self {
         self.column.is_lower_case = true;
         self

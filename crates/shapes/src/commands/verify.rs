@@ -55,9 +55,10 @@ impl Arguments {
                 json!({ "block": block, "liveTokens": live_tokens, "differences": differences, "leftOut": left_out })
             )
         } else if differences.is_empty() {
+            let custody = if left_out.is_empty() { " So do all its packs and auctions." } else { "" };
             writeln!(
                 out,
-                "The index agrees with the contract at block {block}: the totals and {live_tokens} live tokens."
+                "The index agrees with the contract at block {block}: the totals and {live_tokens} live tokens.{custody}"
             )
         } else {
             differences.iter().try_for_each(|difference| writeln!(out, "{difference}"))

@@ -109,6 +109,11 @@ fn the_dev_chains_contracts_are_followed_through_a_reorg_and_audited() {
             let rows = data[list]["items"].as_array().unwrap();
             assert!(!rows.is_empty() && rows.iter().all(|row| wei(&row[total]) == sum(&row[parts])), "{rows:?}");
         }
+        for list in ["bid", "escrowedCard"] {
+            let id = index.query(&format!("{{ all: {list}s {{ items {{ id }} }} }}"))["all"]["items"][0]["id"].take();
+            let shouted = id.to_string().to_uppercase();
+            assert_eq!(index.query(&format!("{{ one: {list}(id: {shouted}) {{ id }} }}"))["one"]["id"], id);
+        }
         let whole = |kind| json!({ "kind": kind, "primary": true, "complete": true });
         assert_eq!(data["custodians"], json!([whole("packs"), whole("auctionHouse")]));
     }
@@ -163,6 +168,11 @@ fn format_1_gains_them_from_a_node_or_an_archive_and_loses_no_row_without_either
         without_custodians(&chain, &store);
         store.make_format_1();
         let (before, rows_before) = (exports(&store), Rows::of(&store));
+        let server = Index::serve(&store, "");
+        assert!(server.get("/ready").json()["incomplete"][0]["reason"].as_str().unwrap().contains("not begun"));
+        assert_eq!(server.metric("shapes_incomplete_contracts "), Some(1));
+        drop(server);
+
         let provider = Provider::start(&chain.url, &[Quirk::PrunedBefore(chain.head() - 10)]);
         let index = Index::start(&provider.url, &store, QUICK);
         assert_eq!(packs_are_incomplete(&index, "--archive")["fromBlock"], store.note("deployment")["block"]);

@@ -83,6 +83,7 @@ fn the_time_left_stands_still_in_an_index_that_does_not_follow_the_chain() {
     let text = page(&Index::serve(&store, ""), "/auctions/0");
     assert!(text.contains(&format!(" left at block {head}<")) && !text.contains("data-seconds"), "{text}");
     assert!(page(&dev.api, "/auctions/0").contains("data-seconds"));
+    assert!(page(&dev.api, "/auctions/0?block=1").contains("as it is now"));
 }
 
 #[test]

@@ -47,6 +47,9 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     Page::new(
         handle.title(),
         html! {
+            @if request.query.get("block").is_some() {
+                p.notice { "This is the auction as it is now. Its bids below give their blocks." }
+            }
             div #auction .hero data-by-block {
                 (lot.fan())
                 div {

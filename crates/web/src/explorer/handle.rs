@@ -33,7 +33,7 @@ pub(super) fn read_id(kind: CustodianKind, text: &str) -> Result<u64, Failure> {
 
 /// Reads `3`, which is of the primary contract, or `0xCONTRACT-3`. Gives the contract and the id.
 pub(super) fn read(contracts: &Contracts, kind: CustodianKind, text: &str) -> Result<(Address, u64), Failure> {
-    match text.split_once('-') {
+    match text.split_once('-').filter(|(contract, _)| !contract.is_empty()) {
         Some((contract, id)) => Ok((read_address(contract)?, read_id(kind, id)?)),
         None => Ok((contracts.primary(kind)?.address, read_id(kind, text)?)),
     }

@@ -5,6 +5,7 @@ use crate::{
     Error, Incomplete, Result, Status,
     store::{Cell, Column, ListQuery, Operand, Snapshot, Test, Value, meta},
 };
+use alloy_primitives::Address;
 use std::sync::Arc;
 
 /// A followed custodian, and what its rows lack.
@@ -77,9 +78,10 @@ pub(crate) fn guard_primary(snapshot: &mut Snapshot, kind: CustodianKind) -> Res
 fn outcome_for_row_of(custodian: &Custodian, column: &Column, test: &Test) -> Option<bool> {
     match test {
         _ if column.field == "contract" => test.outcome_for(&custodian.address.into_value()),
-        Test::Equals(Operand::Stored(Value::Text(id))) if column.field == "id" && column.is_lower_case => {
-            let is_of_another = !id.to_lowercase().starts_with(&format!("{:#x}", custodian.address));
-            is_of_another.then_some(false)
+        // The id of a pack or an auction begins with its contract. That of a bid does not.
+        Test::Equals(Operand::Stored(Value::Text(id))) if column.field == "id" => {
+            let contract: Address = id.split_once('-')?.0.parse().ok()?;
+            (contract != custodian.address).then_some(false)
         }
         _ => None,
     }

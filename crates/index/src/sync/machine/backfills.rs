@@ -126,6 +126,11 @@ impl Backfills {
         self.lagging().any(|(from, _)| from == block)
     }
 
+    /// Whether this block's logs have been a setback before.
+    pub(super) fn has_doubted(&self, block: u64) -> bool {
+        self.failures.values().any(|it| it.block == block && matches!(it.last, Setback::Logs(_)))
+    }
+
     /// Puts off each custodian that was to get past one of these blocks, and has not.
     pub(super) fn put_off(&mut self, blocks: RangeInclusive<u64>, setback: &Setback, now: Instant) {
         let stuck: Vec<(u64, Followed)> = self

@@ -9,7 +9,7 @@ use alloy_primitives::{Address, B256};
 use shapes_protocol::TokenId;
 
 fields! { COLUMNS:
-    pub ID: String = Field::shown("id", "id").unique();
+    pub ID: String = Field::shown("id", "id").unique().in_lower_case();
     pub ORDER_KEY: OrderKey = Field::shown("orderKey", "order_key").unique();
     pub CONTRACT: Address = Field::shown("contract", "contract");
     pub AUCTION_ID: u64 = Field::shown("auctionId", "auction_id");

@@ -8,7 +8,7 @@ use alloy_primitives::B256;
 use shapes_protocol::{Denomination, TokenId};
 
 fields! { COLUMNS:
-    ID: String = Field::shown("id", "id").unique();
+    ID: String = Field::shown("id", "id").unique().in_lower_case();
     TX_HASH: B256 = Field::shown("txHash", "tx_hash");
     TOKEN: TokenId = Field::shown("tokenId", "token_id");
     DENOMINATION: Denomination = Field::shown("denomIndex", "denom_index");

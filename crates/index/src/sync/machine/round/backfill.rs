@@ -104,6 +104,7 @@ fn after_run(
         Some(block) => (block, format!("block {block} now comes with other logs than the index holds")),
         None => (through, "the archive lacks its later logs".into()),
     };
+    let is_from_receipts = context.backfills.has_doubted(block);
     context.backfills.put_off(from..=block, &Setback::Logs(words), situation.now);
     if matches!(context.health.obstacle(), Some(Obstacle::SlowNode(_))) {
         context.health.make_progress();
@@ -114,8 +115,10 @@ fn after_run(
     if source == Source::Archive || found.first().is_none() {
         return;
     }
-    if let Some(first) = found.changed.first() {
-        context.rechecks.queue(*first);
+    // One reply is no evidence against held rows, since a node may drop some of a block's logs.
+    if is_from_receipts && found.changed.contains(&block) {
+        context.rechecks.queue(block);
+        context.follow_ups.push_back(Action::DistrustPrimary);
     }
     context.follow_ups.push_back(Action::Doubt([found.changed, found.silent].concat()));
     context.fail_over(situation);

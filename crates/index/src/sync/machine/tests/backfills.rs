@@ -82,6 +82,30 @@ fn a_fault_in_a_backfill_neither_stalls_nor_ends_it() {
 }
 
 #[test]
+fn a_block_that_comes_clipped_is_read_from_its_receipts_before_the_index_is_doubted() {
+    let mut it = synced(500);
+    it.clipped_block = (0..).zip(&it.chain).skip(100).find(|(_, block)| block.has_logs).map(|(number, _)| number);
+    add(&mut it, &[START], Goal::default());
+    it.run_until(|it| lags(it) == [None]);
+    assert_eq!(count(&it, |action| matches!(action, Action::Doubt(_))), 1);
+    assert_eq!(
+        fetches(&it, |blocks, purpose| purpose != Purpose::Backfill && Some(blocks.from) == it.clipped_block),
+        0
+    );
+}
+
+#[test]
+fn a_backfill_mends_a_block_that_was_held_clipped() {
+    let mut it = Simulation::new(500, Goal::default());
+    it.clipped_block = (0..).zip(&it.chain).skip(100).find(|(_, block)| block.has_logs).map(|(number, _)| number);
+    it.run_until(|it| it.phase() == Phase::Ready);
+    it.clipped_block = None;
+    add(&mut it, &[START], Goal::default());
+    it.run_until(|it| lags(it) == [None]);
+    assert_eq!(it.unwinds().len(), 1);
+}
+
+#[test]
 fn a_lasting_contradiction_costs_one_review_and_never_readiness() {
     let mut it = synced(500);
     it.custodians_bad_block = Some(300);

@@ -35,6 +35,7 @@ pub(super) const COLLECTION: NamedContract = NamedContract::Collection(Address::
 pub(super) struct Block {
     pub(super) hash: B256,
     pub(super) has_logs: bool,
+    is_clipped: bool,
     timestamp: u64,
 }
 
@@ -72,6 +73,8 @@ pub(super) struct Simulation {
     pub(super) lost_block: Option<u64>,
     /// A block whose logs only its receipts show.
     pub(super) hidden_block: Option<u64>,
+    /// A block whose logs only its receipts show in full.
+    pub(super) clipped_block: Option<u64>,
     /// A block whose logs nothing shows.
     pub(super) erased_block: Option<u64>,
     /// The node has no logs before this block.
@@ -131,6 +134,7 @@ impl Simulation {
             lag: 0,
             lost_block: None,
             hidden_block: None,
+            clipped_block: None,
             erased_block: None,
             pruned_before: 0,
             states: 0,
@@ -184,7 +188,7 @@ impl Simulation {
             let has_logs = number == START || (number > START && self.hashes_made.is_multiple_of(3));
             let hash = B256::left_padding_from(&self.hashes_made.to_be_bytes());
             let timestamp = self.mining.map_or(0, |(_, due)| (EPOCH + (due - self.began_at)).as_secs());
-            self.chain.push(Block { hash, has_logs, timestamp });
+            self.chain.push(Block { hash, has_logs, is_clipped: false, timestamp });
         }
     }
 
@@ -471,7 +475,8 @@ impl Simulation {
         let left_out = [lost, self.hidden_block.filter(|number| !is_from_receipts(*number)), self.erased_block];
         let as_given = |number| {
             let block = self.block(number);
-            (number, Block { has_logs: block.has_logs && !left_out.contains(&Some(number)), ..block })
+            let is_clipped = self.clipped_block == Some(number) && !is_from_receipts(number);
+            (number, Block { has_logs: block.has_logs && !left_out.contains(&Some(number)), is_clipped, ..block })
         };
         let is_given = |(number, block): &(u64, Block)| *number == through || block.has_logs;
         self.arrived = (blocks.from..=through).map(as_given).filter(is_given).collect();
