@@ -132,8 +132,8 @@ pub fn settle(wallet: &Wallet, listing: &Listing, now: u64, gas_cap: u64) -> Res
     draft.finish()
 }
 
-/// Cancels the account's auction, and takes the lot back.
-pub fn cancel(wallet: &Wallet, listing: &Listing, account: Address, gas_cap: u64) -> Result<Plan> {
+/// Cancels the account's auction, and takes the lot back unless its collection would refuse that.
+pub fn cancel(wallet: &Wallet, listing: &Listing, account: Address, is_stuck: bool, gas_cap: u64) -> Result<Plan> {
     let Listing { house, id, auction, lot, .. } = *listing;
     auction.check_cancel(account).map_err(|_| match auction.seller {
         seller if seller != account => CustodyError::NotSeller { auction: id, seller }.into(),
@@ -142,6 +142,8 @@ pub fn cancel(wallet: &Wallet, listing: &Listing, account: Address, gas_cap: u64
     })?;
     let mut draft = Draft::new(wallet, gas_cap);
     draft.call(house, Call::CancelAuction { auction: id }, Vec::new())?;
-    draft.call(house, Call::ClaimLot { auction: id, lot }, lot.shapes())?;
+    if !is_stuck {
+        draft.call(house, Call::ClaimLot { auction: id, lot }, lot.shapes())?;
+    }
     draft.finish()
 }

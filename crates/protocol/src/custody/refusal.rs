@@ -16,7 +16,7 @@ pub enum CustodyRefusal {
     StartTooFar,
     #[error("the seller cannot bid")]
     SellerCannotBid,
-    #[error("auction {0} is already settled")]
+    #[error("auction {0} is already settled or cancelled")]
     AuctionAlreadySettled(U256),
     #[error("auction {auction} does not start until time {start_time}")]
     NotStarted { auction: U256, start_time: u64 },

@@ -88,6 +88,11 @@ pub(crate) struct PolicyFlags {
 }
 
 impl PolicyFlags {
+    /// For a command in which a second id after `--keep` would pass for its amount, or for a Shape to give away.
+    pub(crate) fn keep_takes_words(keep: clap::Arg) -> clap::Arg {
+        keep.num_args(1..)
+    }
+
     /// The policy under Ethereum's gas cap. Each plan is made under a cap of its own.
     pub(crate) fn policy(&self) -> Result<Policy> {
         let keep = ids::many(&self.keep.join(","))?.into_iter().collect();

@@ -95,9 +95,9 @@ impl Client {
         Ok(cards.into_iter().zip(units).map(|(cards, units)| Escrow { cards, units }).collect())
     }
 
-    /// Whether the account could take a settled auction's lot now. The lot's own collection has a say in that.
-    pub fn can_claim_lot(&self, house: Address, auction: AuctionId, account: Address) -> Result<bool> {
-        let call = House::claimLotCall { auctionId: auction.into() };
-        Ok(self.output_for(account, house, &call)?.is_some())
+    /// Whether a lot's collection refuses to let the house hand it to this account. Only an unknown one can.
+    pub fn is_stuck(&self, house: Address, lot: &Lot, account: Address) -> Result<bool> {
+        let call = Packs::transferFromCall { from: house, to: account, tokenId: lot.id };
+        Ok(lot.kind == LotKind::Unknown && self.output_for(house, lot.collection, &call)?.is_none())
     }
 }

@@ -13,6 +13,7 @@ use shapes_wallet::CustodianKind;
 
 /// Bid with exact change from your Shapes, with new ones, or with those that you name
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("keep", PolicyFlags::keep_takes_words))]
 pub(super) struct Arguments {
     /// The auction
     auction: String,
@@ -26,7 +27,7 @@ pub(super) struct Arguments {
     mint: bool,
 
     /// Shapes to put in, such as 12,3-7; without an amount, nothing else is added
-    #[arg(long, value_name = "IDS")]
+    #[arg(long, num_args = 1.., value_name = "IDS")]
     cards: Vec<String>,
 
     #[command(flatten)]

@@ -44,11 +44,14 @@ impl Arguments {
             let client = runner.client();
             let listing = read_listing(&runner, house, id)?;
             if !progress.done.is_empty() {
-                return collect::plan(&runner, &client.in_auctions(runner.from, house, &[listing])?.dues, gas_cap);
+                return collect::plan(&runner, client.in_auctions(runner.from, house, &[listing])?.dues, gas_cap);
             }
-            runner.set_notes(notes_on(&runner, &listing));
+            let is_stuck = client.is_stuck(house, &listing.lot, runner.from)?;
+            let mut notes = notes_on(&runner, &listing);
+            notes.extend(is_stuck.then(|| "The lot stays there, since its collection refuses to hand it over.".into()));
+            runner.set_notes(notes);
             let in_house = if listing.auction.lot_claimed { Vec::new() } else { listing.lot.shapes() };
-            Ok(custody::cancel(&client.wallet_with(&in_house)?, &listing, runner.from, gas_cap)?)
+            Ok(custody::cancel(&client.wallet_with(&in_house)?, &listing, runner.from, is_stuck, gas_cap)?)
         })
     }
 }

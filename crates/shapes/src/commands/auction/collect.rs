@@ -6,7 +6,7 @@ use crate::wallet::{
 use anyhow::Result;
 use shapes_plan::{
     Plan,
-    custody::{self, Due, DueKind, LotKind},
+    custody::{self, Due, DueKind},
 };
 use shapes_wallet::CustodianKind;
 
@@ -29,14 +29,14 @@ impl Arguments {
             return runner.run("auction collect", |_, gas_cap| {
                 let found = client.in_custody(runner.from, runner.connection.contracts.genuine(client)?)?;
                 dues::warn_of_unread(&found);
-                plan(&runner, &without_stuck_lots(&runner, found.dues)?, gas_cap)
+                plan(&runner, found.dues, gas_cap)
             });
         }
         let house = runner.custodian(CustodianKind::House)?;
         let list = ids::plain(named.iter().map(|id| id.0));
         runner.run(&format!("auction collect {list}{}", flag_for(CustodianKind::House, house)), |_, gas_cap| {
             let listings = named.iter().map(|id| read_listing(&runner, house, *id)).collect::<Result<Vec<_>>>()?;
-            plan(&runner, &client.in_auctions(runner.from, house, &listings)?.dues, gas_cap)
+            plan(&runner, client.in_auctions(runner.from, house, &listings)?.dues, gas_cap)
         })
     }
 }
@@ -46,9 +46,7 @@ fn without_stuck_lots(runner: &Runner, all: Vec<Due>) -> Result<Vec<Due>> {
     let mut free = Vec::new();
     for due in all {
         if let DueKind::WonLot(auction, lot) | DueKind::UnsoldLot(auction, lot) = due.kind
-            && lot.kind == LotKind::Unknown
-            && !due.needs_settling
-            && !runner.client().can_claim_lot(due.custodian, auction, runner.from)?
+            && runner.client().is_stuck(due.custodian, &lot, runner.from)?
         {
             tracing::warn!("{lot} stays in auction {auction}, since its collection refuses to hand it over");
         } else {
@@ -58,8 +56,9 @@ fn without_stuck_lots(runner: &Runner, all: Vec<Due>) -> Result<Vec<Due>> {
     Ok(free)
 }
 
-pub(super) fn plan(runner: &Runner, owed: &[Due], gas_cap: u64) -> Result<Plan> {
+pub(super) fn plan(runner: &Runner, owed: Vec<Due>, gas_cap: u64) -> Result<Plan> {
+    let owed = without_stuck_lots(runner, owed)?;
     let shapes: Vec<_> = owed.iter().flat_map(|due| &due.shapes).copied().collect();
     runner.set_notes(owed.iter().map(|due| format!("From {}: {}.", due.custodian, dues::in_words(due, runner.ladder))));
-    Ok(custody::collect(&runner.client().wallet_with(&shapes)?, owed, gas_cap)?)
+    Ok(custody::collect(&runner.client().wallet_with(&shapes)?, &owed, gas_cap)?)
 }

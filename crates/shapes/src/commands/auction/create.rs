@@ -74,7 +74,9 @@ fn token_id(text: &str) -> Result<U256, String> {
 }
 
 fn seconds(text: &str) -> Result<u64, String> {
-    let duration = humantime::parse_duration(text.trim()).ok().filter(|duration| duration.subsec_nanos() == 0);
+    // No term is as long as a month, so `M` can only mean minutes.
+    let duration = humantime::parse_duration(&text.trim().to_lowercase()).ok();
+    let duration = duration.filter(|duration| duration.subsec_nanos() == 0);
     let advice = || "a time is whole seconds or more, with its unit, such as 30s, 90m, 24h or 3days".into();
     duration.map(|duration| duration.as_secs()).ok_or_else(advice)
 }
@@ -184,11 +186,15 @@ impl Wish {
         let is_approved = client.may_take(house, runner.from, &lot)?;
         let sale = Sale { house, lot, lot_units, has_packed_owner_token, terms, is_approved };
         let plan = custody::sell(&wallet, &sale, client.time(), gas_cap)?;
+        let opening = match start_time {
+            Some(time) if time < now => format!("at once, since {} is past", words::time(time)),
+            Some(time) => format!("from {}", words::time(time)),
+            None => "at once".into(),
+        };
         runner.set_notes([
             format!("{house} takes {}.", auctions::lot_in_words(&lot, Some(lot_units), runner.ladder)),
             format!(
-                "It takes bids {}. Each must beat the last by {}, and leaves at least {} to run.",
-                start_time.map_or_else(|| "at once".into(), |time| format!("from {}", words::time(time))),
+                "It takes bids {opening}. Each must beat the last by {}, and leaves at least {} to run.",
                 auctions::percent(increment_bps),
                 words::duration(extension_window.into())
             ),

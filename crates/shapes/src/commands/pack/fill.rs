@@ -7,7 +7,7 @@ use crate::{
         custody::{ApprovalFlags, flag_for, ids, packs, worth},
     },
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value as Json;
 use shapes_plan::{
     Plan, Policy,
@@ -46,6 +46,7 @@ pub(super) struct Add {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("keep", PolicyFlags::keep_takes_words))]
 struct ContentFlags {
     /// Shapes of yours, such as 12 3-7
     #[arg(required_unless_present_any = ["amount", "mint"])]
@@ -56,7 +57,7 @@ struct ContentFlags {
     amount: Option<String>,
 
     /// Shapes to mint into the pack with ETH: a list such as 1,0.01x5, or one amount to mint as the fewest
-    #[arg(long, value_name = "AMOUNTS")]
+    #[arg(long, num_args = 1.., value_name = "AMOUNTS")]
     mint: Vec<String>,
 
     #[command(flatten)]
@@ -101,6 +102,13 @@ impl ContentFlags {
     fn mints(&self, runner: &Runner) -> Result<Vec<Denomination>> {
         if self.mint.is_empty() {
             return Ok(Vec::new());
+        }
+        for pair in self.mint.windows(2) {
+            let (before, word) = (&pair[0], &pair[1]);
+            ensure!(
+                before.ends_with([',', 'x', 'X']) || ids::shapes(&pair[1..]).is_err(),
+                "{word} could be an amount or a Shape; put ids before --mint, and commas between amounts"
+            );
         }
         match amount::units(&self.mint.join(" "), runner.ladder) {
             Ok(units) => Ok(amount::fewest_denominations(units)?),

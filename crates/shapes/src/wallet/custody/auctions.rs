@@ -32,7 +32,7 @@ pub(crate) fn stage_in_words(listing: &Listing, now: u64, ladder: Ladder) -> Str
             "running at {highest} ETH, with {} left; the next bid is at least {minimum} ETH",
             words::duration(auction.end_time.saturating_sub(now))
         ),
-        Stage::Ended => format!("ended at {highest} ETH, and not settled yet"),
+        Stage::Ended => format!("over at {highest} ETH, and not settled yet"),
         Stage::Settled => format!("sold for {highest} ETH"),
         Stage::Cancelled => "cancelled".into(),
     }

@@ -59,6 +59,7 @@ impl Runner {
             Place::Claim(pack, claimant) if claimant == self.from => {
                 format!("`shapes pack claim {pack}{}` takes it out", flag()?)
             }
+            Place::Stranded => "no call takes it out".into(),
             _ => "see `shapes list`".into(),
         };
         Ok(Some(anyhow!("Shape #{id} is {place}; {advice}")))

@@ -133,6 +133,9 @@ fn refusals_say_what_to_do_and_send_nothing() {
         ("bid 2 0.5 --cards 6".into(), "more than the bid of 0.5 ETH"),
         ("bid 2 --cards 1".into(), "Shape #1 is the lot of auction 0"),
         ("bid 2 6500 --mint".into(), "at most 64 cards, not 65"),
+        ("bid 2 --cards 6 1".into(), "Shape #1 is the lot of auction 0"),
+        ("bid 2 --cards 6 7 --mint".into(), "required"),
+        ("bid 2 --cards 6 --keep 4 7 --mint".into(), "required"),
         ("bid 2 0.215".into(), "steps of 0.01 ETH"),
         ("bid 2".into(), "required"),
         ("settle 2".into(), "auction 2 runs until 20"),
@@ -152,6 +155,8 @@ fn refusals_say_what_to_do_and_send_nothing() {
         wallet.command(&format!("auction {arguments} --yes")).fails(cause);
     }
     assert!(wallet.command("auction create 6 --reserve 0.5 --dry-run").succeeds().contains("win it for less"));
+    let preview = wallet.command("auction create 6 --duration 1H --start 2020-01-01T00:00:00Z --dry-run").succeeds();
+    assert!(preview.contains("at once, since 2020-01-01"), "{preview}");
     assert_eq!(wallet.chain.head(), head);
 }
 
@@ -207,12 +212,15 @@ fn a_lot_from_an_unknown_collection_is_warned_of_and_cannot_block_a_collection()
 
     wallet.send_at_once("auction bid 0 0.05 --mint");
     all_as(&wallet, RIVAL, &["auction bid 0 0.1 --mint"]);
+    wallet.send_at_once("pack create --mint 0.05");
+    wallet.send_at_once("auction create 3 --pack");
     let_a_day_pass(&wallet);
-    wallet.send("auction settle 1");
     let always_reverts = "0x5f5ffd";
     wallet.chain.call("anvil_setCode", json!([PACKS, always_reverts]));
     assert_eq!(kinds(&wallet.send_at_once("auction collect")), ["withdraw"]);
-    assert_eq!(owed(&wallet), ["wonLot"]);
+    assert_eq!(wallet.send_at_once("auction collect 1")["sent"], false);
+    assert_eq!(kinds(&wallet.send_at_once("auction cancel 2")), ["cancel-auction"]);
+    assert_eq!(owed(&wallet), ["wonLot", "unsoldLot"]);
 }
 
 #[test]
