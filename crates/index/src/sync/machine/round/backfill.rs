@@ -118,8 +118,9 @@ fn after_run(
     // One reply is no evidence against held rows, since a node may drop some of a block's logs.
     if is_from_receipts && found.changed.contains(&block) {
         context.rechecks.queue(block);
-        context.follow_ups.push_back(Action::DistrustPrimary);
     }
+    // It may as well lose a block that has logs of custodians alone, which nothing held would show.
+    context.follow_ups.push_back(Action::DistrustPrimary);
     context.follow_ups.push_back(Action::Doubt([found.changed, found.silent].concat()));
     context.fail_over(situation);
 }

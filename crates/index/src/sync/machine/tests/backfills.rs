@@ -82,16 +82,12 @@ fn a_fault_in_a_backfill_neither_stalls_nor_ends_it() {
 }
 
 #[test]
-fn a_block_that_comes_clipped_is_read_from_its_receipts_before_the_index_is_doubted() {
+fn a_block_that_comes_clipped_puts_the_node_in_doubt_and_takes_no_row_back() {
     let mut it = synced(500);
     it.clipped_block = (0..).zip(&it.chain).skip(100).find(|(_, block)| block.has_logs).map(|(number, _)| number);
     add(&mut it, &[START], Goal::default());
     it.run_until(|it| lags(it) == [None]);
-    assert_eq!(count(&it, |action| matches!(action, Action::Doubt(_))), 1);
-    assert_eq!(
-        fetches(&it, |blocks, purpose| purpose != Purpose::Backfill && Some(blocks.from) == it.clipped_block),
-        0
-    );
+    assert!(count(&it, |action| matches!(action, Action::DistrustPrimary)) > 0 && it.unwinds().is_empty());
 }
 
 #[test]
