@@ -20,13 +20,15 @@ impl App {
     /// The contracts whose rows cannot be relied on. If no writer has added any yet, one entry stands for all.
     pub(crate) async fn incomplete(&self, status: &Status) -> Vec<Value> {
         let has_writer = self.options.indexer.is_some() && !self.is_standby() && status.block.is_some();
-        if !has_writer
-            && let Err(failure) = self.read(|snapshot| Ok(snapshot.custodians()?)).await
-            && failure.is_incomplete
-        {
-            return vec![json!({ "contract": null, "kind": null, "fromBlock": null, "reason": failure.message })];
+        // A stored status can be older than the rows, so a reader goes by what its queries go by.
+        let stored = if has_writer { None } else { Some(self.read(|snapshot| Ok(snapshot.custodians()?)).await) };
+        match stored {
+            Some(Ok(custodians)) => custodians.iter().flat_map(|it| &it.incomplete).map(describe).collect(),
+            Some(Err(failure)) if failure.is_incomplete => {
+                vec![json!({ "contract": null, "kind": null, "fromBlock": null, "reason": failure.message })]
+            }
+            Some(Err(_)) | None => status.incomplete.iter().map(describe).collect(),
         }
-        status.incomplete.iter().map(describe).collect()
     }
 
     /// Whether this process has an indexer that waits for another writer to go.

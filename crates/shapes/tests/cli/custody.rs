@@ -194,6 +194,12 @@ fn format_1_gains_them_from_a_node_or_an_archive_and_loses_no_row_without_either
         );
         drop(index);
 
+        // The writer adds its contracts before it stores a status that names them.
+        let mut status = store.note("status");
+        status["incomplete"] = json!([]);
+        store.set_note("status", &status);
+        assert_eq!(Index::serve(&store, "").metric("shapes_incomplete_contracts "), Some(2));
+
         let index = match has_archive {
             true => Index::start(&provider.url, &store, &format!("{QUICK} --archive {archive}")),
             false => Index::start(&chain.url, &store, QUICK),
