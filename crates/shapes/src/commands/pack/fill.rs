@@ -1,5 +1,6 @@
 //! `pack create` and `pack add`.
 
+use super::mints::MintFlags;
 use crate::{
     flags::{self, Named},
     wallet::{
@@ -7,14 +8,14 @@ use crate::{
         custody::{ApprovalFlags, flag_for, ids, packs, worth},
     },
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value as Json;
 use shapes_plan::{
     Plan, Policy,
     amount::{self, units_as_ether},
     custody::{self, Flow, Funds, PackId, PackTarget},
 };
-use shapes_protocol::{Denomination, Ladder, U256};
+use shapes_protocol::{Ladder, U256};
 use shapes_wallet::{CustodianKind, Progress};
 use std::collections::BTreeSet;
 
@@ -56,9 +57,8 @@ struct ContentFlags {
     #[arg(long, conflicts_with = "ids")]
     amount: Option<String>,
 
-    /// Shapes to mint into the pack with ETH: a list such as 1,0.01x5, or one amount to mint as the fewest
-    #[arg(long, num_args = 1.., value_name = "AMOUNTS")]
-    mint: Vec<String>,
+    #[command(flatten)]
+    mints: MintFlags,
 
     #[command(flatten)]
     approval: ApprovalFlags,
@@ -95,25 +95,8 @@ impl ContentFlags {
         Ok(Funds {
             named: ids::shapes(&self.ids)?,
             change_units: amount.transpose().context("--amount")?.unwrap_or(0),
-            mints: self.mints(runner).context("--mint")?,
+            mints: self.mints.denominations(runner).context("--mint")?,
         })
-    }
-
-    fn mints(&self, runner: &Runner) -> Result<Vec<Denomination>> {
-        if self.mint.is_empty() {
-            return Ok(Vec::new());
-        }
-        for pair in self.mint.windows(2) {
-            let (before, word) = (&pair[0], &pair[1]);
-            ensure!(
-                before.ends_with([',', 'x', 'X']) || ids::shapes(&pair[1..]).is_err(),
-                "{word} could be an amount or a Shape; put ids before --mint, and commas between amounts"
-            );
-        }
-        match amount::units(&self.mint.join(" "), runner.ladder) {
-            Ok(units) => Ok(amount::fewest_denominations(units)?),
-            Err(_) => runner.denominations(&self.mint),
-        }
     }
 
     fn fill(&self, runner: &Runner, action: &str, target: PackTarget) -> Result<()> {

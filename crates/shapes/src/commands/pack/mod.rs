@@ -1,5 +1,6 @@
 mod fill;
 mod merge;
+mod mints;
 mod show;
 mod transfer;
 mod unpack;

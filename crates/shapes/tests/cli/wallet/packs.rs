@@ -69,6 +69,14 @@ fn packs_are_made_merged_given_and_emptied() {
 }
 
 #[test]
+fn each_mint_flag_is_read_by_itself() {
+    let wallet = Wallet::new("");
+    wallet.send_at_once("pack create --mint 0.37 --mint 1 --mint 5 --mint 0.01x2");
+    assert_eq!((units_in(&wallet, 1), on_chain(&wallet, 1).1.len()), (639, 10));
+    wallet.command("pack add 1 --mint 0.01x60000 --mint 0.01x60000 --yes").fails("at most 100000 Shapes");
+}
+
+#[test]
 fn refusals_say_what_to_do_and_send_nothing() {
     let wallet = Wallet::new("");
     wallet.send("mint 0.05,0.01x2");
