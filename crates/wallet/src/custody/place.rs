@@ -3,7 +3,7 @@
 use super::{CustodianKind, Custodians};
 use crate::{Client, Result};
 use alloy_primitives::{Address, U256};
-use shapes_plan::custody::{AuctionId, PackHolder, PackId};
+use shapes_plan::custody::{AuctionId, Listing, Lot, PackHolder, PackId};
 use shapes_protocol::{TokenId, abi::IShapePacks as Packs};
 use std::fmt;
 
@@ -37,6 +37,11 @@ impl fmt::Display for Place {
     }
 }
 
+fn as_lot(lot: Lot, listings: &[Listing]) -> Option<Place> {
+    let listing = listings.iter().find(|it| it.lot == lot && !it.auction.lot_claimed)?;
+    Some(Place::Lot(listing.id, listing.auction.lot_recipient()))
+}
+
 impl Client {
     /// Where a Shape is, if its holder is one of these genuine contracts.
     pub fn place_of_shape(&self, id: TokenId, holder: Address, genuine: &Custodians) -> Result<Option<Place>> {
@@ -59,8 +64,7 @@ impl Client {
             return Ok(None);
         }
         let lot = self.lot(collection, id, genuine);
-        let listing = self.listings(holder, genuine)?.into_iter().find(|it| it.lot == lot && !it.auction.lot_claimed);
-        Ok(listing.map(|listing| Place::Lot(listing.id, listing.auction.lot_recipient())))
+        Ok(as_lot(lot, &self.listings(holder, genuine)?))
     }
 
     fn place_in_packs(&self, id: TokenId, contract: Address) -> Result<Place> {
@@ -73,10 +77,10 @@ impl Client {
     }
 
     fn place_in_house(&self, id: TokenId, house: Address, genuine: &Custodians) -> Result<Place> {
-        if let Some(place) = self.place_as_lot(self.address, id.0, house, genuine)? {
+        let listings = self.listings(house, genuine)?;
+        if let Some(place) = as_lot(self.lot(self.address, id.0, genuine), &listings) {
             return Ok(place);
         }
-        let listings = self.listings(house, genuine)?;
         let led: Vec<_> = listings.iter().filter_map(|it| Some((it, it.auction.highest_bidder?))).collect();
         let escrows = self.escrows(house, &led.iter().map(|(it, leader)| (it.id, *leader)).collect::<Vec<_>>())?;
         Ok(match led.into_iter().zip(escrows).find(|(_, escrow)| escrow.cards.contains(&id)) {
