@@ -116,6 +116,27 @@ test("a payment of several transactions asks once for each, though two tabs are 
   assert.equal(BigInt(holdings(account).backingWei), parseEther("0.83"));
 });
 
+test("a pack is made in stages, sold and collected through two wallets", async (t) => {
+  const [seller, buyer] = [await setUp(t), await setUp(t, {}, addressNamed("buyer"))];
+  async function send({ wallet, command }, ...args) {
+    const earlier = sends(wallet).length;
+    const ended = await command(...args);
+    assert.deepEqual(hashes(ended), sends(wallet).slice(earlier).map(({ result }) => result));
+    return JSON.parse(ended.stdout);
+  }
+  const { packId, transactions } = await send(seller, "pack", "create", "--mint", "0.01x5", "--gas-cap", "900000");
+  assert.ok(transactions.length > 1);
+  const { auctionId } = await send(seller, "auction", "create", packId, "--pack", "--duration", "1h");
+  await send(buyer, "auction", "bid", auctionId, "0.1", "--mint");
+  await node.rpc("evm_increaseTime", 3_600);
+  await node.rpc("evm_mine");
+  await send(buyer, "auction", "collect");
+  await send(buyer, "pack", "open", packId);
+  await send(seller, "auction", "collect");
+  assert.equal(BigInt(holdings(buyer.account).backingWei), parseEther("0.05"));
+  assert.equal(BigInt(holdings(seller.account).backingWei), parseEther("0.1"));
+});
+
 test("of several wallets, only the chosen one is asked", async (t) => {
   const { wallet, context, start } = await setUp(t);
   const other = testWallet(node.rpcUrl, deployer);
