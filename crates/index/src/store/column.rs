@@ -41,8 +41,9 @@ pub struct Column {
     pub(super) is_unique: bool,
     /// It is text in lower case, and a filter's text is put in lower case too.
     pub(crate) is_lower_case: bool,
-    /// For a list of ids: a condition that finds the rows that hold one id, which stands in it as `?`.
-    pub(super) membership: Option<&'static str>,
+    /// A condition that finds a value by an index, which stands in it as `?`. For a list of ids, it gives the rows that
+    /// hold that id. For any other column, it gives at least the rows that equal the value.
+    pub(super) search: Option<&'static str>,
 }
 
 impl Column {
@@ -88,7 +89,7 @@ impl<T: Cell> Field<T> {
             is_nullable: T::IS_NULLABLE,
             is_unique: false,
             is_lower_case: false,
-            membership: None,
+            search: None,
         };
         Self { column, holds: PhantomData }
     }
@@ -114,8 +115,8 @@ impl<T: Cell> Field<T> {
         self
     }
 
-    pub(crate) const fn searched_by(mut self, membership: &'static str) -> Self {
-        self.column.membership = Some(membership);
+    pub(crate) const fn searched_by(mut self, condition: &'static str) -> Self {
+        self.column.search = Some(condition);
         self
     }
 }

@@ -80,7 +80,7 @@ impl Conditions {
             Test::Equals(operand) => match self.stored(column, operand) {
                 // A literal lets the planner use partial indexes, such as those of live tokens.
                 Some(Value::Int(flag)) if column.kind == Kind::Boolean => format!("{name} = {flag}"),
-                Some(value) => format!("{name} = {}", self.bind(value)),
+                Some(value) => self.equals(column, value),
                 None => NEVER.into(),
             },
             Test::In(operands) => self.among(column, operands),
@@ -94,7 +94,7 @@ impl Conditions {
                 };
                 format!("{name} {sign} {}", self.bind(floor))
             }
-            Test::Has(operand) => match (column.membership, operand.exactly(self.ladder)) {
+            Test::Has(operand) => match (column.search, operand.exactly(self.ladder)) {
                 (Some(condition), Some(id)) => condition.replace('?', &self.bind(id)),
                 _ => NEVER.into(),
             },
@@ -108,6 +108,15 @@ impl Conditions {
             Value::Text(text) if column.is_lower_case => Value::Text(text.to_lowercase()),
             value => value,
         })
+    }
+
+    fn equals(&mut self, column: &Column, value: Value) -> String {
+        let value = self.bind(value);
+        let is_equal = format!("{} = {value}", column.name);
+        match column.search.filter(|_| column.kind != Kind::Ids) {
+            Some(search) => format!("({} AND {is_equal})", search.replace('?', &value)),
+            None => is_equal,
+        }
     }
 
     fn among(&mut self, column: &Column, operands: &[Operand]) -> String {

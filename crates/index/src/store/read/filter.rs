@@ -76,6 +76,18 @@ impl Filter {
         Self::Any(vec![self, other])
     }
 
+    /// Parts the tests of one column that every row must pass from the rest.
+    pub(super) fn split(&self, wanted: &Column) -> (Self, Self) {
+        match self {
+            Self::All(parts) => {
+                let (tests, rest) = parts.iter().map(|part| part.split(wanted)).unzip();
+                (Self::All(tests), Self::All(rest))
+            }
+            Self::Passes(column, _) if column == wanted => (self.clone(), Self::EVERYTHING),
+            _ => (Self::EVERYTHING, self.clone()),
+        }
+    }
+
     /// Whether a row could pass, of which only the outcomes of some tests are known.
     pub(crate) fn may_pass(&self, outcome: &dyn Fn(&Column, &Test) -> Option<bool>) -> bool {
         match self {

@@ -18,11 +18,18 @@ pub struct List {
     pub type_name: &'static str,
     /// The first is `id`.
     pub(crate) columns: Columns,
-    /// What to select its rows from, now or as of a block.
-    pub(crate) source: fn(Option<u64>) -> String,
+    pub(super) source: Source,
     /// What to select them from in a database of format 1, if that differs.
     pub(super) source_in_format_1: Option<fn() -> String>,
     pub(super) guard: Guard,
+}
+
+/// What to select a list's rows from, now or as of a block.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Source {
+    Rows(fn(Option<u64>) -> String),
+    /// Sums by `id`, of the rows that pass a condition on it. SQLite would sum a whole union, and filter only then.
+    Sums(fn(Option<u64>, &str) -> String),
 }
 
 /// Refuses a query whose answer would lack rows, or hold stale ones.
@@ -30,6 +37,18 @@ type Guard = fn(&mut Snapshot, &ListQuery) -> Result<()>;
 
 impl List {
     pub(crate) const fn new(type_name: &'static str, columns: Columns, source: fn(Option<u64>) -> String) -> Self {
+        Self::of(type_name, columns, Source::Rows(source))
+    }
+
+    pub(crate) const fn of_sums(
+        type_name: &'static str,
+        columns: Columns,
+        source: fn(Option<u64>, &str) -> String,
+    ) -> Self {
+        Self::of(type_name, columns, Source::Sums(source))
+    }
+
+    const fn of(type_name: &'static str, columns: Columns, source: Source) -> Self {
         Self { type_name, columns, source, source_in_format_1: None, guard: |_, _| Ok(()) }
     }
 

@@ -1,6 +1,6 @@
 //! Ordered, filtered pages. A cursor is a row's place in the order, so paging costs the same at any depth.
 
-use super::{Direction, Filter, FromRow, List, ListQuery, Operand, Snapshot, conditions::Conditions};
+use super::{Direction, Filter, FromRow, List, ListQuery, Operand, Snapshot, conditions::Conditions, list::Source};
 use crate::{
     Error, Result,
     store::{Column, Row, Value},
@@ -155,10 +155,13 @@ impl Snapshot {
         (list.guard)(self, query)?;
         let ladder = self.deployment().ladder;
         let mut conditions = Conditions::new(self.db()?.dialect(), ladder);
-        let filter = conditions.filter(&query.filter)?;
-        let source = match list.source_in_format_1 {
-            Some(source) if self.format == 1 => source(),
-            _ => (list.source)(query.block),
+        let (source, filter) = match (list.source, list.source_in_format_1) {
+            (_, Some(source)) if self.format == 1 => (source(), conditions.filter(&query.filter)?),
+            (Source::Rows(source), _) => (source(query.block), conditions.filter(&query.filter)?),
+            (Source::Sums(source), _) => {
+                let (on_id, rest) = query.filter.split(list.id());
+                (source(query.block, &conditions.filter(&on_id)?), conditions.filter(&rest)?)
+            }
         };
         let from = format!("{source} WHERE {filter}");
         let order = query.order_by.unwrap_or(*list.id());

@@ -2,12 +2,16 @@
 
 mod lagging;
 mod mutations;
+mod reading;
 
 use super::{apply, contents, new_file};
 use crate::{
     auctions::{Auction, Bid, tables::bid},
     contracts::shapes::ledger::tests::blocks,
-    custody::{Account, Custodian, CustodianKind, Custody, CustodyKind},
+    custody::{
+        Account, Custodian, CustodianKind, Custody, CustodyKind,
+        tables::{account, held_shape},
+    },
     packs::Pack,
     shapes::{TokenState, tables::token},
     store::{Filter, FromRow, ListQuery, Location, Reader, Snapshot},
@@ -150,10 +154,18 @@ fn assert_equals_reads(world: &mut World, location: &Location, block: Option<u64
         } += units;
     }
     assert_eq!(places, Places::new(), "the contracts list Shapes that they do not hold");
-    assert_eq!(
-        BTreeSet::from_iter(all::<Custody>(snapshot, Filter::EVERYTHING, block).iter().map(|it| it.token)),
-        held
-    );
+    let in_custody: Vec<Custody> = all(snapshot, Filter::EVERYTHING, block);
+    assert_eq!(BTreeSet::from_iter(in_custody.iter().map(|it| it.token)), held);
+    for beneficiary in in_custody.iter().filter_map(|it| it.beneficiary).collect::<BTreeSet<_>>() {
+        let expected = Vec::from_iter(in_custody.iter().filter(|it| it.beneficiary == Some(beneficiary)).copied());
+        assert_eq!(all::<Custody>(snapshot, held_shape::BENEFICIARY.is(Some(beneficiary)), block), expected);
+    }
+    for (address, account) in &accounts {
+        assert_eq!(snapshot.find(account::ID.is(*address), block).unwrap().as_ref(), Some(account));
+        let filter = account::PACK_UNITS.at_least(1).and(account::ID.at_least(*address));
+        let expected = accounts.range(*address..).map(|(_, it)| *it).filter(|it| it.pack_units > 0);
+        assert_eq!(all::<Account>(snapshot, filter, block), Vec::from_iter(expected));
+    }
     assert_eq!(all::<Account>(snapshot, Filter::EVERYTHING, block), Vec::from_iter(accounts.into_values()));
 }
 

@@ -39,7 +39,13 @@ pub(crate) static TABLE: Table = Table {
     name: "auction",
     columns: &[COLUMNS],
     primary_key: &[ID.column, SINCE.column],
-    indexes: &[("number", "(auction_id)"), ("seller", "(seller)"), ("lot", "(lot_key)"), ("block", "(since_block)")],
+    indexes: &[
+        ("number", "(auction_id)"),
+        ("seller", "(seller)"),
+        ("recipient", "(lot_recipient)"),
+        ("lot", "(lot_key)"),
+        ("block", "(since_block)"),
+    ],
     unwinding: Unwinding::ByBlock(SINCE),
 };
 

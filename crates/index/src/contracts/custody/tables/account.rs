@@ -1,9 +1,10 @@
 //! A view of the live tokens, summed by whose they are, wherever they are held.
 
-use super::held_shape;
+use super::held_shape::{self, IS_WON};
 use crate::{
     auctions::tables::auction,
-    shapes::tables::token,
+    packs::tables::pack,
+    shapes::tables::holder,
     store::{Field, List, fields},
 };
 use alloy_primitives::Address;
@@ -21,23 +22,43 @@ fields! { COLUMNS:
 }
 
 /// The accounts, now or as of a block. Any custodian may hold something of any account.
-pub const LIST: List = List::new("account", &[COLUMNS], source)
+pub const LIST: List = List::of_sums("account", &[COLUMNS], source)
     .guarded_by(|snapshot, query| snapshot.require_complete(query.block, |_| true));
 
-fn source(block: Option<u64>) -> String {
+fn source(block: Option<u64>, on_id: &str) -> String {
     let part = |way| format!(", CAST(sum(CASE WHEN way = '{way}' THEN units ELSE 0 END) AS BIGINT) AS {way}_units");
     let parts = ["direct", "pack", "claim", "bid", "lot", "proceeds"].map(part).concat();
-    // A pack that is a lot belongs to the house, so its Shapes count for whoever the lot is for.
     format!(
-        "(SELECT id, count(*) AS token_count, CAST(sum(units) AS BIGINT) AS backing_units{parts} FROM (\
-         SELECT holder AS id, CAST('direct' AS TEXT) AS way, backing_units AS units FROM {tokens} \
-         WHERE live = 1 AND holder NOT IN (SELECT DISTINCT contract FROM custodian_block) UNION ALL \
-         SELECT coalesce(listing.lot_recipient, beneficiary), CASE WHEN listing.id IS NULL THEN kind ELSE 'lot' END, \
-         backing_units FROM {held} LEFT JOIN {auctions} listing ON listing.lot_key = holding_key AND kind = 'pack' \
-         AND listing.contract = beneficiary AND listing.lot_claimed = 0 WHERE beneficiary IS NOT NULL\
-         ) owned GROUP BY id) account",
-        tokens = token::source(block),
-        held = held_shape::source(block),
-        auctions = auction::TABLE.versions_at(block),
+        "(SELECT id, CAST(sum(shapes) AS BIGINT) AS token_count, CAST(sum(units) AS BIGINT) AS backing_units{parts} \
+         FROM ({}) owned WHERE {on_id} GROUP BY id) account",
+        ways_to_own(block).join(" UNION ALL ")
     )
+}
+
+/// Each has its account in a column with an index, so that one account is summed without reading the others' rows.
+fn ways_to_own(block: Option<u64>) -> [String; 7] {
+    let holders = holder::source(block);
+    let packs = pack::source(block);
+    let auctions = auction::source(block);
+    let in_auctions =
+        format!("{auctions} JOIN {} held ON held.holding_key = auction.id", held_shape::TABLE.versions_at(block));
+    let is_listed = "auction.lot_key = pack.id AND auction.contract = pack.owner AND auction.lot_claimed = 0";
+    let of_pack = "pack.shape_count, pack.backing_units";
+    let of_shape = "1, held.backing_units";
+    [
+        format!(
+            "SELECT id, 'direct' AS way, token_count AS shapes, backing_units AS units FROM {holders} \
+             WHERE NOT EXISTS (SELECT 1 FROM custodian_block WHERE contract = holder.id)"
+        ),
+        format!(
+            "SELECT pack.owner, 'pack', {of_pack} FROM {packs} \
+             WHERE pack.owner IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {auctions} WHERE {is_listed})"
+        ),
+        format!("SELECT pack.claimant, 'claim', {of_pack} FROM {packs} WHERE pack.claimant IS NOT NULL"),
+        // A pack that is a lot belongs to the house, so its Shapes count for whoever the lot is for.
+        format!("SELECT auction.lot_recipient, 'lot', {of_pack} FROM {auctions} JOIN {packs} ON {is_listed}"),
+        format!("SELECT auction.lot_recipient, 'lot', {of_shape} FROM {in_auctions} WHERE held.place = 'lot'"),
+        format!("SELECT held.bidder, 'bid', {of_shape} FROM {in_auctions} WHERE held.place = 'bid' AND NOT ({IS_WON})"),
+        format!("SELECT auction.seller, 'proceeds', {of_shape} FROM {in_auctions} WHERE {IS_WON}"),
+    ]
 }

@@ -24,7 +24,7 @@ pub(crate) static TABLE: Table = Table {
     name: "custodian_block",
     columns: &[COLUMNS],
     primary_key: &[NUMBER.column, CONTRACT.column],
-    indexes: &[],
+    indexes: &[("contract", "(contract)")],
     unwinding: Unwinding::ByBlock(NUMBER),
 };
 

@@ -32,10 +32,16 @@ fields! { STORED:
     SINCE: u64 = Field::hidden("since_block");
 }
 
+/// The packs and auctions in which an account has ever had a part. No index can have the beneficiary itself.
+const IN_A_HOLDING_OF: &str = "holding_key IN (\
+    SELECT id FROM pack WHERE owner = ? UNION ALL SELECT id FROM pack WHERE claimant = ? UNION ALL \
+    SELECT id FROM auction WHERE seller = ? UNION ALL SELECT id FROM auction WHERE lot_recipient = ? UNION ALL \
+    SELECT holding_key FROM held_shape WHERE bidder = ?)";
+
 // What follows from the state of its pack or auction.
 fields! { DERIVED:
     pub KIND: CustodyKind = Field::shown("kind", "kind");
-    pub BENEFICIARY: Option<Address> = Field::shown("beneficiary", "beneficiary");
+    pub BENEFICIARY: Option<Address> = Field::shown("beneficiary", "beneficiary").searched_by(IN_A_HOLDING_OF);
     pub IS_COLLECTABLE: bool = Field::shown("collectable", "is_collectable");
 }
 
@@ -43,7 +49,11 @@ pub(crate) static TABLE: Table = Table {
     name: "held_shape",
     columns: &[COLUMNS, STORED],
     primary_key: &[ID.column, CONTRACT.column, SINCE.column],
-    indexes: &[("holding", "(holding_key)"), ("block", "(since_block)")],
+    indexes: &[
+        ("holding", "(holding_key)"),
+        ("bidder", "(bidder) WHERE bidder IS NOT NULL"),
+        ("block", "(since_block)"),
+    ],
     unwinding: Unwinding::ByBlock(SINCE),
 };
 
@@ -51,13 +61,15 @@ pub(crate) static TABLE: Table = Table {
 pub const LIST: List =
     List::new("heldShape", &[COLUMNS, DERIVED], source).guarded_by(|snapshot, query| guard_kind(snapshot, query, None));
 
+/// The condition that a card is among its auction's proceeds.
+pub(super) const IS_WON: &str = "auction.settled = 1 AND held.bidder = auction.highest_bidder";
+
 pub(super) fn source(block: Option<u64>) -> String {
-    let is_won = "auction.settled = 1 AND held.bidder = auction.highest_bidder";
     format!(
         "(SELECT held.id, held.contract, held.holding_id, held.holding_key, held.bidder, held.list_position, \
          held.backing_units, \
-         CASE WHEN pack.claimant IS NOT NULL THEN 'claim' WHEN {is_won} THEN 'proceeds' ELSE held.place END AS kind, \
-         CASE WHEN {is_won} THEN auction.seller \
+         CASE WHEN pack.claimant IS NOT NULL THEN 'claim' WHEN {IS_WON} THEN 'proceeds' ELSE held.place END AS kind, \
+         CASE WHEN {IS_WON} THEN auction.seller \
               ELSE coalesce(pack.owner, pack.claimant, held.bidder, auction.lot_recipient) END AS beneficiary, \
          CAST(CASE WHEN pack.claimant IS NOT NULL OR auction.settled = 1 OR held.bidder <> auction.highest_bidder \
               THEN 1 ELSE 0 END AS BIGINT) AS is_collectable \

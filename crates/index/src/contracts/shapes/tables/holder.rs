@@ -14,7 +14,7 @@ fields! { COLUMNS:
 /// The holders, now or as of a block.
 pub const LIST: List = List::new("holder", &[COLUMNS], source);
 
-fn source(block: Option<u64>) -> String {
+pub(crate) fn source(block: Option<u64>) -> String {
     format!(
         "(SELECT holder AS id, count(*) AS token_count, CAST(sum(backing_units) AS BIGINT) AS backing_units, \
          CAST(sum(origin_count) AS BIGINT) AS origin_count FROM {} WHERE live = 1 GROUP BY holder) holder",
