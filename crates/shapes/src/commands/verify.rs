@@ -64,9 +64,12 @@ impl Arguments {
             differences.iter().try_for_each(|difference| writeln!(out, "{difference}"))
         };
         let count = differences.len();
+        let is_only_custody = differences.iter().all(|difference| difference.holding.is_some());
+        let otherwise = ". If that changes nothing, those contracts work otherwise than the published ones";
         ensure!(
             count == 0,
-            "the index differs from the contract at block {block}, in {count} of its values; index again into a new database, with --cross-check"
+            "the index differs from the contract at block {block}, in {count} of its values; index again into a new database, with --cross-check{}",
+            if is_only_custody { otherwise } else { "" }
         );
         Ok(written?)
     }

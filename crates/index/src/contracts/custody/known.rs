@@ -35,6 +35,9 @@ pub(crate) async fn to_follow(node: &Provider, deployment: Deployment, added: &A
         let Custodian { address, kind, .. } = *custodian;
         let evidence = match added.followed.iter().chain(&custodians).find(|other| other.address == address) {
             Some(other) if other.kind == kind => continue,
+            Some(other) if added.followed.contains(other) => {
+                Some(format!("this database follows it as {other}, which only a new database undoes"))
+            }
             Some(other) => Some(format!("it is {other}")),
             None => evidence_against(node, shapes, custodian).await?,
         };

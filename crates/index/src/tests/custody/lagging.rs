@@ -15,11 +15,15 @@ use crate::{
     tests,
     writer::{Discrepancies, Weight, Writer},
 };
+use alloy_primitives::U256;
 use alloy_sol_types::SolEvent;
 use proptest::prelude::*;
-use shapes_protocol::{Ladder, abi::IShapePacks};
+use shapes_protocol::{
+    Ladder,
+    abi::{IShapePacks, IShapes},
+};
 use shapes_rpc::{Block, BlockId, Log};
-use shapes_testkit::{AUCTION_HOUSE, PACKS, SHAPES, World, histories_with_custody, property_config};
+use shapes_testkit::{AUCTION_HOUSE, Operation, PACKS, SHAPES, World, histories_with_custody, property_config};
 
 fn changed(blocks: &[Block], change: impl Fn(&Log) -> Option<Log>) -> Vec<Block> {
     let block = |block: &Block| Block {
@@ -124,6 +128,36 @@ fn what_a_backfill_has_not_reached_is_refused_and_the_rest_is_served() {
     backfill(&mut writer, &blocks[100..]);
     assert_eq!(unwinds(), 1);
     assert_eq!(count::<Pack>(&location, pack::ID.is(row_id(PACKS, 1).to_uppercase()), None).unwrap(), 1);
+}
+
+#[test]
+fn accounts_wait_only_for_a_custodian_that_holds_something() {
+    let mut world = World::new(1, Ladder::MAINNET).with_custody();
+    let (seller, pack) = (world.view(IShapes::ownerCall).unwrap(), U256::ONE);
+    let counts = vec![3, 0, 0, 0, 0, 0, 0, 0, 0];
+    let value = world.view_at(PACKS, IShapePacks::quoteMintCall { mintCounts: counts.clone() }).unwrap().totalWei;
+    let create = IShapePacks::createPackCall { shapeIds: Vec::new(), mintCounts: counts };
+    world.run(Operation { value, ..Operation::to(PACKS, seller, create) });
+    world.run(Operation::to(
+        PACKS,
+        seller,
+        IShapePacks::transferFromCall { from: seller, to: AUCTION_HOUSE, tokenId: pack },
+    ));
+    let blocks = blocks(&world);
+    let [.., before, packed, sent] = &Vec::from_iter(blocks.iter().map(|block| Some(block.id.number)))[..] else {
+        panic!()
+    };
+
+    // Each in turn lags, while the other is whole. The house only ever holds the pack.
+    for ([whole, lagging], last_empty, first_holding) in [(BOTH, packed, sent), ([BOTH[1], BOTH[0]], before, packed)] {
+        let (_directory, location) = new_file();
+        let mut writer = tests::open(&location, &blocks);
+        writer.follow_custodians(&[whole]).unwrap();
+        apply(&mut writer, &changed(&blocks, |log| (log.address != lagging.address).then(|| log.clone())));
+        writer.follow_custodians(&[lagging]).unwrap();
+        assert!(count::<Account>(&location, Filter::EVERYTHING, *last_empty).unwrap() > 0);
+        refusal(count::<Account>(&location, Filter::EVERYTHING, *first_holding));
+    }
 }
 
 #[test]

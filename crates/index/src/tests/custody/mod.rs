@@ -140,6 +140,9 @@ fn assert_equals_reads(world: &mut World, location: &Location, block: Option<u64
             Some(_) => continue,
             None => (None, holder),
         };
+        if [PACKS, AUCTION_HOUSE].contains(&owner) {
+            continue;
+        }
         let account = accounts.entry(owner).or_insert(Account { address: owner, ..Account::default() });
         let units = u64::from(token.shape.backing_units());
         account.token_count += 1;
