@@ -10,7 +10,7 @@ import { dev, eventually } from "./support.js";
 const [node, browser] = await Promise.all([dev(), launch()]);
 after(() => browser.close().then(node.stop));
 const open = opener(browser, node.webUrl);
-const { accounts, pack, auction, stranded, blockBeforeBids, bid } = await fillMarket(node);
+const { accounts, pack, auction, stranded, blockBeforeBids, bid, packs } = await fillMarket(node);
 const { seller, winner, loser, heir, newcomer } = accounts;
 const contents = async (id) => (await node.graphql(`{ pack(id: "${node.packs}-${id}") { shapes { id effectiveModules } } }`)).pack.shapes;
 const cards = (shapes) => shapes.map(({ effectiveModules }) => `/cards/${effectiveModules.slice(2)}.svg`);
@@ -178,4 +178,20 @@ test("the time left ticks from the chain's time, whatever the browser's, and a n
     return (await page.locator("#bids h3").first().innerText()) === "0.14 ETH, the highest";
   });
   assert.match(await page.locator("#auction .figures").innerText(), /0.14 ETH/);
+});
+
+test("open pages follow the opening of an account's only pack", async (t) => {
+  await node.rpc("anvil_impersonateAccount", newcomer);
+  await node.rpc("anvil_setBalance", newcomer, "0xffffffffffffffff");
+  const [{ packId }] = (await node.graphql(`{ packs(where: {owner: "${newcomer}"}) { items { packId } } }`)).packs.items;
+  const [holder, list, one] = [await open(t), await open(t), await open(t)];
+  await holder.goto(`/holders/${newcomer}`);
+  await list.goto(`/packs?holder=${newcomer}`);
+  await one.goto(`/packs/${packId}`);
+
+  await packs(newcomer, "open", [BigInt(packId)]);
+  await holder.getByText("In packs").waitFor({ state: "detached" });
+  await eventually(async () => (await pictures(holder, "#gallery")).length === 4);
+  await list.getByText("Nothing matches.").waitFor();
+  await one.getByText("This pack is gone").waitFor();
 });

@@ -82,5 +82,6 @@ export async function fillMarket(node) {
     stranded,
     blockBeforeBids,
     bid,
+    packs,
   };
 }

@@ -40,15 +40,15 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
         html! {
             h1 { (title) @if custodian.is_none() { a.aside href=(format!("/workbench?holder={address}")) { "Open in the workbench" } } }
             p.lead.hex { (address) }
-            div #holdings data-by-block[holdings.is_some()] {
+            div #holdings data-by-block {
                 @match custodian {
                     Some(custodian) => { (role(custodian)) (direct_totals(snapshot, &direct, " in custody")) },
                     None => (totals(snapshot, &contracts, address, &direct)?),
                 }
                 (holdings.unwrap_or_default())
             }
-            (gallery::section(snapshot, &request.query, Some(address))?)
-            section {
+            div #direct data-by-block { (gallery::section(snapshot, &request.query, Some(address))?) }
+            section #history data-by-block {
                 h2 { "Recent activity" a.aside href=(format!("/activity?account={address}")) { "All of it" } }
                 (activity::latest(snapshot, activity::involving(address), RECENT_ROWS)?)
             }

@@ -46,23 +46,25 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { subject, query, .. }: &Req
         handle.title(),
         html! {
             (as_of_notice(block, &handle.url()))
-            div.hero {
-                (tiles::fan(&packs::first_cards(snapshot, &pack, block, CARDS_IN_A_FAN)?, "Empty"))
-                div {
-                    h1 { (handle.title()) }
-                    (summary(&contracts, &pack, block))
-                    (traits(snapshot, &contracts, &pack, block)?)
-                    form.row { (text_field("As of block", "block", query.get("block"), &count(pack.created_block))) button { "Show" } }
+            div #pack data-by-block {
+                div.hero {
+                    (tiles::fan(&packs::first_cards(snapshot, &pack, block, CARDS_IN_A_FAN)?, "Empty"))
+                    div {
+                        h1 { (handle.title()) }
+                        (summary(&contracts, &pack, block))
+                        (traits(snapshot, &contracts, &pack, block)?)
+                        form.row { (text_field("As of block", "block", query.get("block"), &count(pack.created_block))) button { "Show" } }
+                    }
                 }
-            }
-            @if pack.shape_count > 0 { (contents(snapshot, query, &pack, block, "Shapes")?) }
-            @else if let Some(new) = find(snapshot, contract, id, Some(pack.created_block))? {
-                (contents(snapshot, query, &new, Some(pack.created_block), "What it held when it was new")?)
-            }
-            @if handle.is_primary() {
-                section {
-                    h2 { "History" a.aside href=(format!("/activity?pack={id}")) { "All of it" } }
-                    (activity::latest(snapshot, history, HISTORY_ROWS)?)
+                @if pack.shape_count > 0 { (contents(snapshot, query, &pack, block, "Shapes")?) }
+                @else if let Some(new) = find(snapshot, contract, id, Some(pack.created_block))? {
+                    (contents(snapshot, query, &new, Some(pack.created_block), "What it held when it was new")?)
+                }
+                @if handle.is_primary() {
+                    section {
+                        h2 { "History" a.aside href=(format!("/activity?pack={id}")) { "All of it" } }
+                        (activity::latest(snapshot, history, HISTORY_ROWS)?)
+                    }
                 }
             }
         },

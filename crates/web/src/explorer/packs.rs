@@ -137,7 +137,7 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
                 (contracts.choice(CustodianKind::Packs, query))
                 button { "Filter" }
             }
-            (found.unwrap_or_else(|| contracts.nothing_found(CustodianKind::Packs)))
+            div #packs data-by-block { (found.unwrap_or_else(|| contracts.nothing_found(CustodianKind::Packs))) }
         },
     )
 }
