@@ -1,6 +1,6 @@
 use crate::{
     flags,
-    wallet::{PolicyFlags, Runner, SendFlags},
+    wallet::{PolicyFlags, Runner, SendFlags, command_line},
 };
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
@@ -32,7 +32,7 @@ impl Arguments {
         let into = amount::denomination(&self.into, runner.ladder)?;
         ensure!(into > Denomination::MIN, "nothing composes into the smallest Shape; choose a larger --into");
         let command = format!("breed --into {} --ink {}", amount::list(&[into], runner.ladder), self.ink.name());
-        runner.run(&command, |progress, gas_cap| {
+        runner.take_up(&command)?.with_flags(command_line::policy(&policy)).carry_out(|progress, gas_cap| {
             let made = runner.client().live_tokens(&progress.changed())?;
             if made.iter().any(|token| token.shape.denomination == into) {
                 return runner.empty_plan();

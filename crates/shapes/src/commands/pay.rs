@@ -1,6 +1,6 @@
 use crate::{
     flags::{self, Named},
-    wallet::{NextRound, PolicyFlags, Runner, SendFlags, command_line, payees},
+    wallet::{PolicyFlags, Runner, SendFlags, command_line, payees},
 };
 use anyhow::{Context, Result, bail, ensure};
 use shapes_plan::{
@@ -76,8 +76,8 @@ impl Arguments {
             (_, true) => (Earlier::Resume, ""),
             _ => (Earlier::Ask, ""),
         };
-        let mut run = runner.take_up_payment(&format!("pay {what}{id_flag}{new_flag}"), &payment, wish)?;
-        run.next_round = NextRound::Again(command_line::policy(&policy));
+        let run = runner.take_up_payment(&format!("pay {what}{id_flag}{new_flag}"), &payment, wish)?;
+        let run = run.with_flags(command_line::policy(&policy));
 
         let paid = run.earlier.units_gone;
         runner.add_json_field("paidEarlierWei", ladder.units_to_wei(paid).to_string().into());

@@ -3,7 +3,7 @@ use crate::{
     wallet::{SendFlags, command_line},
 };
 use anyhow::{Result, ensure};
-use shapes_plan::{Draft, Step, ids};
+use shapes_plan::{Draft, Permissions, Policy, Step, ids};
 use std::collections::BTreeSet;
 
 /// Destroy Shapes, and take out their ETH
@@ -51,7 +51,9 @@ impl Arguments {
         let keep = BTreeSet::from_iter(ids::many(&self.keep.join(","))?);
         let runner = self.send.connect()?;
         let to = runner.recipient_of_ether(self.to.as_ref())?;
-        runner.run(&format!("redeem --all{}", command_line::to(to)), |_, gas_cap| {
+        let permissions = Permissions { use_owner_token: self.use_owner_token, break_complete: false };
+        let flags = command_line::policy(&Policy { keep: keep.clone(), permissions, ..Policy::default() });
+        runner.take_up(&format!("redeem --all{}", command_line::to(to)))?.with_flags(flags).carry_out(|_, gas_cap| {
             let wallet = runner.holdings()?;
             // A mistyped id would let the Shape that was meant be destroyed.
             let strangers: Vec<_> = keep.iter().copied().filter(|id| !wallet.shapes.contains_key(id)).collect();

@@ -1,4 +1,4 @@
-use crate::wallet::{NextRound, PolicyFlags, SendFlags, command_line};
+use crate::wallet::{PolicyFlags, SendFlags, command_line};
 use anyhow::Result;
 use shapes_plan::{Policy, amount, fewest, reshape, reshape_complete};
 
@@ -29,16 +29,18 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let policy = self.policy.policy()?;
         let runner = self.send.connect()?;
+        let flags = command_line::policy(&policy);
         if self.fewest {
-            return runner.run("reshape --fewest", |_, gas_cap| {
-                Ok(fewest(&runner.holdings()?, &Policy { gas_cap, ..policy.clone() })?)
-            });
+            return runner
+                .take_up("reshape --fewest")?
+                .with_flags(flags)
+                .carry_out(|_, gas_cap| Ok(fewest(&runner.holdings()?, &Policy { gas_cap, ..policy.clone() })?));
         }
         let targets = runner.denominations(&self.into)?;
         let flag = if self.complete { " --complete" } else { "" };
         let plan = if self.complete { reshape_complete } else { reshape };
-        let mut run = runner.take_up(&format!("reshape --into {}{flag}", amount::list(&targets, runner.ladder)))?;
-        run.next_round = NextRound::Again(command_line::policy(&policy));
+        let command = format!("reshape --into {}{flag}", amount::list(&targets, runner.ladder));
+        let run = runner.take_up(&command)?.with_flags(flags);
         run.carry_out(|_, gas_cap| Ok(plan(&runner.holdings()?, &targets, &Policy { gas_cap, ..policy.clone() })?))
     }
 }

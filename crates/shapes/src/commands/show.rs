@@ -1,9 +1,13 @@
-use crate::wallet::{NodeFlags, cards, custody::place_json};
+use crate::wallet::{
+    NodeFlags, cards,
+    custody::{Contracts, place_json},
+};
+use alloy_primitives::Address;
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 use shapes_plan::{Wallet, ids, words::counted};
 use shapes_protocol::{ComposeRecord, Denomination, Ladder, Token, TokenId, abi::IShapes::splitOriginOfReturn, art};
-use shapes_wallet::{Place, ShapeDetails};
+use shapes_wallet::{Client, Place, ShapeDetails};
 use std::io::{self, Write};
 
 /// A longer list of inputs, or a longer tree, is cut short.
@@ -34,19 +38,33 @@ impl Arguments {
         let id = ids::one(&self.id)?;
         let client = self.node.connect()?;
         let details = client.details(id)?;
-        let place = self.node.contracts(&client)?.place_of(&client, id, details.holder)?;
+        let places = Places::read(&client, &self.node.contracts(&client)?, id, details.holder)?;
         let token = details.wallet.token(id)?;
         let text =
-            if self.json { to_json(&token, &details, place).to_string() } else { to_text(&token, &details, place)? };
+            if self.json { to_json(&token, &details, places).to_string() } else { to_text(&token, &details, places)? };
         Ok(writeln!(io::stdout(), "{text}")?)
     }
 }
 
-fn to_text(
-    token: &Token,
-    ShapeDetails { holder, wallet, ancestry }: &ShapeDetails,
-    place: Option<Place>,
-) -> Result<String> {
+/// Where a Shape is in custody, and where its pack is in turn. Each place comes with its contract.
+#[derive(Clone, Copy)]
+struct Places {
+    of_shape: Option<(Place, Address)>,
+    of_pack: Option<(Place, Address)>,
+}
+
+impl Places {
+    fn read(client: &Client, contracts: &Contracts, id: TokenId, holder: Address) -> Result<Self> {
+        let place = contracts.place_of(client, id, holder)?;
+        let of_pack = match place {
+            Some(Place::Pack(pack, owner)) => contracts.place_of_pack(client, holder, pack, owner)?.zip(Some(owner)),
+            _ => None,
+        };
+        Ok(Self { of_shape: place.zip(Some(holder)), of_pack })
+    }
+}
+
+fn to_text(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails, places: Places) -> Result<String> {
     let role = if wallet.is_owner_token(token.id) { ", the owner token" } else { "" };
     let mut lines = vec![format!("Shape #{}{role}\n", token.id)];
     lines.extend(art::unicode_card(&token.shape.effective_modules()).lines().map(|row| format!("  {row}")));
@@ -55,7 +73,8 @@ fn to_text(
         cards::traits(&token.shape, wallet.ladder),
         token.shape.seed
     ));
-    lines.extend(place.map(|place| format!("It is {place}.")));
+    lines.extend(places.of_shape.map(|(place, _)| format!("It is {place}.")));
+    lines.extend(places.of_pack.map(|(place, _)| format!("That pack is {place}.")));
     let mut stack = Vec::new();
     write_stack(&mut stack, wallet, token.id, "");
     if !stack.is_empty() {
@@ -129,7 +148,7 @@ fn with_records(token: &Token, wallet: &Wallet) -> Json {
     json
 }
 
-fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails, place: Option<Place>) -> Json {
+fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetails, places: Places) -> Json {
     let origin = |above: Json, origin: &splitOriginOfReturn| {
         json!({
             "parentId": origin.parentId.to_string(), "parentSeed": origin.parentSeed, "parentDenomIndex": origin.parentDenomIndex,
@@ -139,7 +158,9 @@ fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetai
     };
     let mut json = with_records(token, wallet);
     json["owner"] = json!(holder);
-    json["custody"] = json!(place.map(|place| place_json(place, *holder)));
+    for (field, place) in [("custody", places.of_shape), ("packCustody", places.of_pack)] {
+        json[field] = json!(place.map(|(place, contract)| place_json(place, contract)));
+    }
     json["isOwnerToken"] = wallet.is_owner_token(token.id).into();
     json["splitOrigin"] = ancestry.iter().take(ANCESTORS_IN_JSON).rev().fold(Json::Null, origin);
     json

@@ -43,8 +43,8 @@ impl ExportFlags {
 
 /// How a command goes on once the first round of its exported plan is mined. No journal knows of that round.
 pub(crate) enum NextRound {
-    /// By the same command with these flags, since it plans from what the account holds.
-    Again(String),
+    /// By the same command, since it plans from what the account holds.
+    Again,
     /// By `reshape` with these flags, on the Shapes that the first round makes. A recipient is then paid with them.
     Reshape(String, Option<Address>),
 }
@@ -54,7 +54,7 @@ impl NextRound {
     pub(super) fn commands(&self, runner: &Runner, command: &str, plan: &Plan) -> Result<Vec<String>> {
         let commands = match self {
             _ if plan.first_round() == plan.transactions.len() => Vec::new(),
-            Self::Again(flags) => vec![format!("{command}{flags}")],
+            Self::Again => vec![command.into()],
             Self::Reshape(flags, to) => {
                 let keep =
                     runner.holdings()?.shapes.into_keys().filter(|id| !plan.before.shapes.contains_key(id)).collect();

@@ -26,9 +26,10 @@ use crate::{
     flags::{self, Named, Secret},
     wording,
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use custody::{ContractFlags, Contracts};
 use shapes_plan::{Permissions, Policy, gas, ids};
+use shapes_protocol::TokenId;
 use shapes_wallet::{Client, Index};
 use std::time::Duration;
 
@@ -91,6 +92,14 @@ impl PolicyFlags {
     /// For a command in which a second id after `--keep` would pass for its amount, or for a Shape to give away.
     pub(crate) fn keep_takes_words(keep: clap::Arg) -> clap::Arg {
         keep.num_args(1..)
+    }
+
+    /// The policy of a command that also spends these Shapes by name.
+    pub(crate) fn policy_beside(&self, named: &[TokenId]) -> Result<Policy> {
+        let policy = self.policy()?;
+        let both: Vec<TokenId> = named.iter().copied().filter(|id| policy.keep.contains(id)).collect();
+        ensure!(both.is_empty(), "--keep has {}, which would also be put in; name each only once", ids::list(&both));
+        Ok(policy)
     }
 
     /// The policy under Ethereum's gas cap. Each plan is made under a cap of its own.

@@ -43,11 +43,19 @@ impl<'r> Run<'r> {
             runner,
             sender,
             task,
-            next_round: NextRound::Again(String::new()),
+            next_round: NextRound::Again,
             command: command.into(),
             gas_cap: runner.gas_cap,
             outcome: Outcome::default(),
         })
+    }
+
+    /// Gives the run the flags that limit its plans, such as `--keep`. They do not tell commands apart, but each command
+    /// line that is offered for going on must have them.
+    pub(crate) fn with_flags(mut self, flags: String) -> Self {
+        self.command += &flags;
+        self.task.set_flags(flags);
+        self
     }
 
     /// Whether an earlier run has reported the outcome already.

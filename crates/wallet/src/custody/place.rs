@@ -2,7 +2,7 @@
 
 use super::{CustodianKind, Custodians};
 use crate::{Client, Result};
-use alloy_primitives::{Address, U256};
+use alloy_primitives::Address;
 use shapes_plan::custody::{AuctionId, Listing, Lot, PackHolder, PackId};
 use shapes_protocol::{TokenId, abi::IShapePacks as Packs};
 use std::fmt;
@@ -32,7 +32,7 @@ impl fmt::Display for Place {
                 write!(f, "in the proceeds of auction {auction}, for {seller} to collect")
             }
             Self::OutbidOrStranded => f.write_str("in an auction house, as the card of an outbid bidder or stranded"),
-            Self::Stranded => f.write_str("stranded for good in a packs contract, in no pack"),
+            Self::Stranded => f.write_str("stranded for good, since it was sent to a contract unasked"),
         }
     }
 }
@@ -52,19 +52,20 @@ impl Client {
         }
     }
 
-    /// The auction whose lot a token is, if its holder is one of these genuine houses.
-    pub fn place_as_lot(
+    /// Where a pack is, if its owner is one of these genuine contracts.
+    pub fn place_of_pack(
         &self,
-        collection: Address,
-        id: U256,
-        holder: Address,
+        contract: Address,
+        id: PackId,
+        owner: Address,
         genuine: &Custodians,
     ) -> Result<Option<Place>> {
-        if genuine.kind_of(holder) != Some(CustodianKind::House) {
-            return Ok(None);
-        }
-        let lot = self.lot(collection, id, genuine);
-        Ok(as_lot(lot, &self.listings(holder, genuine)?))
+        let listings = match genuine.kind_of(owner) {
+            Some(CustodianKind::House) => self.listings(owner, genuine)?,
+            Some(CustodianKind::Packs) => Vec::new(),
+            None => return Ok(None),
+        };
+        Ok(as_lot(self.lot(contract, id.into(), genuine), &listings).or(Some(Place::Stranded)))
     }
 
     fn place_in_packs(&self, id: TokenId, contract: Address) -> Result<Place> {

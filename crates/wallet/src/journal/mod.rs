@@ -129,9 +129,10 @@ impl Journal {
                 }
                 self.jobs.insert(job.id, job);
             }
-            Record::Continued { job, at } => {
+            Record::Continued { job, at, flags } => {
                 if let Some(job) = self.jobs.get_mut(&job) {
                     job.at = at;
+                    job.flags = flags;
                     job.has_ended = false;
                 }
             }

@@ -18,6 +18,8 @@ pub(crate) enum Record {
     Continued {
         job: JobId,
         at: Moment,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        flags: String,
     },
     /// A transaction is about to leave.
     Signed {
@@ -60,6 +62,9 @@ pub(crate) struct Job {
     /// Equal for the runs of one command.
     pub(crate) key: B256,
     pub(crate) command: String,
+    /// What the newest run was allowed and forbidden, each flag after a space. The key leaves these out.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) flags: String,
     /// The account's nonce when the job began.
     pub(crate) first_nonce: u64,
     /// When a run last took the job up.
@@ -67,6 +72,13 @@ pub(crate) struct Job {
     pub(crate) payment: Option<Terms>,
     #[serde(skip)]
     pub(crate) has_ended: bool,
+}
+
+impl Job {
+    /// What to run so that the job goes on as it was asked for.
+    pub(crate) fn command_line(&self) -> String {
+        format!("{}{}", self.command, self.flags)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

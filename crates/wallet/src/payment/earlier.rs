@@ -124,7 +124,7 @@ impl Sender<'_> {
                 reached = reached.saturating_sub(*units);
             }
             if !paid_twice.is_empty() {
-                return Err(Error::OverlappingPayment { command: job.command.clone(), payees: paid_twice });
+                return Err(Error::OverlappingPayment { command: job.command_line(), payees: paid_twice });
             }
         }
         Ok(())

@@ -124,7 +124,7 @@ impl Sender<'_> {
             steps: own.map(|attempt| attempt.steps.clone()).unwrap_or_default(),
             is_cancellation: original.as_ref().is_some_and(|it| it.to() == Some(self.from) && it.input().is_empty()),
             call: original.as_ref().and_then(|it| Some((it.to()?, it.transaction.value.unwrap_or_default()))),
-            command: own.and_then(|attempt| self.journal.job(attempt.job?)).map(|job| job.command.clone()),
+            command: own.and_then(|attempt| self.journal.job(attempt.job?)).map(Job::command_line),
             fees: signed.map(fees_of).or_else(|| own?.fees()),
             is_pooled: pooled.is_some() || is_counted,
             original,
@@ -138,8 +138,10 @@ impl Sender<'_> {
         for job in jobs {
             let progress = self.progress_of(&job).ok();
             if progress.as_ref().is_none_or(|it| it.open_nonce.is_some() || !it.done.is_empty() || it.units_gone > 0) {
-                unfinished
-                    .push(Unfinished { command: job.command, done: progress.map(|progress| progress.done.len()) });
+                unfinished.push(Unfinished {
+                    command: job.command_line(),
+                    done: progress.map(|progress| progress.done.len()),
+                });
             }
         }
         unfinished

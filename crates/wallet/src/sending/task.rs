@@ -63,6 +63,11 @@ impl Task {
     pub fn was_reported(&self) -> bool {
         self.job.has_ended
     }
+
+    /// Notes the flags that limit this run's plans, so that the command is shown with them if it stays unfinished.
+    pub fn set_flags(&mut self, flags: String) {
+        self.job.flags = flags;
+    }
 }
 
 impl Progress {
@@ -158,7 +163,16 @@ impl Sender<'_> {
     /// The job is written down with its first transaction.
     pub(crate) fn new_job(&self, key: B256, command: &str, payment: Option<Terms>) -> Result<Job> {
         let (id, first_nonce) = (self.journal.next_job_id(), self.client.nonce(self.from)?);
-        Ok(Job { id, key, command: command.into(), first_nonce, at: self.now(), payment, has_ended: false })
+        Ok(Job {
+            id,
+            key,
+            command: command.into(),
+            flags: String::new(),
+            first_nonce,
+            at: self.now(),
+            payment,
+            has_ended: false,
+        })
     }
 
     pub(crate) fn task(&self, job: Job, payment: Option<Payment>) -> Result<Task> {
@@ -268,7 +282,7 @@ impl Sender<'_> {
         task.job.at = self.now();
         task.job.has_ended = false;
         let record = match self.journal.job(task.job.id) {
-            Some(job) => Record::Continued { job: job.id, at: task.job.at },
+            Some(job) => Record::Continued { job: job.id, at: task.job.at, flags: task.job.flags.clone() },
             None => Record::Began(task.job.clone()),
         };
         Ok(self.journal.write(record)?)

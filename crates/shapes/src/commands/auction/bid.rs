@@ -1,6 +1,6 @@
 use super::{notes_on, read_listing};
 use crate::wallet::{
-    NextRound, PolicyFlags, SendFlags, command_line,
+    PolicyFlags, SendFlags, command_line,
     custody::{ApprovalFlags, flag_for, ids, worth},
 };
 use anyhow::Result;
@@ -44,7 +44,7 @@ impl Arguments {
     pub(super) fn run(self) -> Result<()> {
         let id = ids::auction(&self.auction)?;
         let cards = ids::shapes(&self.cards)?;
-        let policy = self.policy.policy()?;
+        let policy = self.policy.policy_beside(&cards)?;
         let runner = self.send.connect()?;
         let (client, ladder) = (runner.client(), runner.ladder);
         let total = (!self.amount.is_empty()).then(|| amount::units(&self.amount.join(" "), ladder));
@@ -56,9 +56,8 @@ impl Arguments {
         command.extend(bid.total_units.map(|units| format!(" {}", units_as_ether(units, ladder))));
         command.extend((!bid.cards.is_empty()).then(|| format!(" --cards {}", command_line::ids(&bid.cards))));
         command.extend(self.mint.then_some(" --mint"));
-        let mut run = runner.take_up(&(command + &flag_for(CustodianKind::House, house)))?;
-        run.next_round = NextRound::Again(self.approval.with_policy(&policy));
-        run.carry_out(|progress, gas_cap| {
+        let run = runner.take_up(&(command + &flag_for(CustodianKind::House, house)))?;
+        run.with_flags(self.approval.with_policy(&policy)).carry_out(|progress, gas_cap| {
             if progress.has_reached(Subject::Auction(id)) {
                 return runner.empty_plan();
             }

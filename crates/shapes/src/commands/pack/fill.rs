@@ -4,18 +4,19 @@ use super::mints::MintFlags;
 use crate::{
     flags::{self, Named},
     wallet::{
-        NextRound, PolicyFlags, Runner, SendFlags, command_line,
+        PolicyFlags, Runner, SendFlags, command_line,
         custody::{ApprovalFlags, flag_for, ids, packs, worth},
     },
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value as Json;
 use shapes_plan::{
     Plan, Policy,
     amount::{self, units_as_ether},
-    custody::{self, Flow, Funds, PackId, PackTarget},
+    custody::{self, Call, Flow, Funds, PackId, PackTarget},
+    words::counted,
 };
-use shapes_protocol::{Ladder, U256};
+use shapes_protocol::{Ladder, TokenId, U256};
 use shapes_wallet::{CustodianKind, Progress};
 use std::collections::BTreeSet;
 
@@ -101,15 +102,15 @@ impl ContentFlags {
 
     fn fill(&self, runner: &Runner, action: &str, target: PackTarget) -> Result<()> {
         let funds = self.funds(runner)?;
-        let policy = self.policy.policy()?;
+        let policy = self.policy.policy_beside(&funds.named)?;
         let contents = plain(&funds, runner.ladder);
         let place = command_line::to(target.to) + &flag_for(CustodianKind::Packs, target.contract);
-        let mut run = runner.take_up(&format!("{action}{contents}{place}"))?;
-        run.next_round = NextRound::Again(self.approval.with_policy(&policy));
-        run.carry_out(|progress, gas_cap| {
+        let run = runner.take_up(&format!("{action}{contents}{place}"))?;
+        run.with_flags(self.approval.with_policy(&policy)).carry_out(|progress, gas_cap| {
             let is_delivered = progress.steps().any(|step| step.recipient().is_some());
             let pack = target.pack.or(progress.created().map(PackId));
             let target = PackTarget { pack, to: target.to.filter(|_| !is_delivered), ..target };
+            check_holds_no_more(runner, target, progress)?;
             self.plan(runner, target, &remaining(&funds, progress), &Policy { gas_cap, ..policy.clone() })
         })
     }
@@ -149,13 +150,30 @@ fn plain(funds: &Funds, ladder: Ladder) -> String {
     parts.into_iter().filter_map(|(is_given, part)| is_given.then_some(part)).collect()
 }
 
+fn intakes(progress: &Progress) -> impl Iterator<Item = (&Call, &[TokenId])> {
+    progress.custody_calls().filter(|(call, _)| call.flow() == Flow::In)
+}
+
+/// A pack that is made in stages is given away last, and with it whatever other commands have put in meanwhile.
+fn check_holds_no_more(runner: &Runner, target: PackTarget, progress: &Progress) -> Result<()> {
+    let PackTarget { contract, pack: Some(id), to: Some(to) } = target else { return Ok(()) };
+    let put_in: usize = intakes(progress).map(|(call, shapes)| shapes.len() + call.mints().len()).sum();
+    let others = runner.client().pack(contract, id)?.shapes.len().saturating_sub(put_in);
+    ensure!(
+        others == 0,
+        "another command has put {} into pack {id} meanwhile, which {to} would get too; see `shapes pack show {id}`, \
+         give this up with `shapes pending --forget`, and go on with `shapes pack add` or `shapes pack transfer`",
+        counted(others, "Shape")
+    );
+    Ok(())
+}
+
 /// What has not gone into the pack yet.
 fn remaining(funds: &Funds, progress: &Progress) -> Funds {
-    let intakes = || progress.custody_calls().filter(|(call, _)| call.flow() == Flow::In);
-    let packed: BTreeSet<_> = intakes().flat_map(|(_, shapes)| shapes).collect();
+    let packed: BTreeSet<_> = intakes(progress).flat_map(|(_, shapes)| shapes).collect();
     Funds {
         named: funds.named.iter().filter(|id| !packed.contains(id)).copied().collect(),
         change_units: funds.change_units.saturating_sub(progress.units_gone),
-        mints: amount::without(&funds.mints, intakes().flat_map(|(call, _)| call.mints())),
+        mints: amount::without(&funds.mints, intakes(progress).flat_map(|(call, _)| call.mints())),
     }
 }

@@ -30,17 +30,14 @@ impl Arguments {
         let pack = client.pack(contracts.chosen(&client, CustodianKind::Packs)?, id)?;
         let tokens = client.live_tokens(&pack.shapes)?;
         let creator = client.creator_of(&pack)?;
-        let as_lot = match pack.holder {
-            PackHolder::Owner(owner) if contracts.kind_of(&client, owner)?.is_some() => {
-                let place = client.place_as_lot(pack.contract, id.into(), owner, contracts.genuine(&client)?)?;
-                place.map(|place| (place, owner))
-            }
+        let in_custody = match pack.holder {
+            PackHolder::Owner(owner) => contracts.place_of_pack(&client, pack.contract, id, owner)?.zip(Some(owner)),
             _ => None,
         };
         if self.json {
             let mut json = packs::to_json(&pack, client.ladder);
             json["creator"] = json!(creator);
-            json["custody"] = json!(as_lot.map(|(place, house)| place_json(place, house)));
+            json["custody"] = json!(in_custody.map(|(place, owner)| place_json(place, owner)));
             json["shapes"] = tokens.iter().map(|token| cards::to_json(token, client.ladder)).collect();
             return Ok(writeln!(io::stdout(), "{json}")?);
         }
@@ -52,7 +49,7 @@ impl Arguments {
             PackHolder::Nobody => "It is gone: it was opened, redeemed or merged into another.\n".into(),
         };
         text.extend(creator.map(|creator| format!("Creator  {creator}\n")));
-        text.extend(as_lot.map(|(place, _)| format!("It is {place}.\n")));
+        text.extend(in_custody.map(|(place, _)| format!("It is {place}.\n")));
         Ok(write!(io::stdout(), "{text}")?)
     }
 }

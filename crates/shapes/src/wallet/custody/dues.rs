@@ -11,13 +11,14 @@ use shapes_wallet::{Client, CustodianKind, InCustody};
 pub(crate) fn in_words(due: &Due, ladder: Ladder) -> String {
     let cards = worth(due.units, due.shapes.len(), ladder);
     let lot = |lot| auctions::lot_in_words(&lot, Some(due.units), ladder);
-    match due.kind {
+    let what = match due.kind {
         DueKind::Claim(pack) => format!("{cards}, left in the unsealed pack {pack}"),
         DueKind::Outbid(auction) => format!("{cards}, outbid in auction {auction}"),
         DueKind::Proceeds(auction) => format!("{cards}, the proceeds of auction {auction}"),
         DueKind::WonLot(auction, won) => format!("{}, won in auction {auction}", lot(won)),
         DueKind::UnsoldLot(auction, unsold) => format!("{}, unsold in auction {auction}", lot(unsold)),
-    }
+    };
+    if due.needs_settling { what + " once that is settled" } else { what }
 }
 
 /// The command that fetches this alone.
@@ -47,6 +48,7 @@ pub(crate) fn to_json(due: &Due, command: &str, ladder: Ladder) -> Json {
         "lot": due.kind.lot().as_ref().map(auctions::lot_json),
         "shapeIds": ids_json(&due.shapes),
         "backingWei": wei_json(due.units, ladder),
+        "needsSettling": due.needs_settling,
         "command": command,
         "warnings": auctions::warnings_json(due.kind.lot()),
     })

@@ -5,7 +5,7 @@ use crate::{wallet::Runner, wording};
 use alloy_primitives::Address;
 use anyhow::{Result, anyhow};
 use serde_json::{Value as Json, json};
-use shapes_plan::{PlanError, amount::units_as_ether};
+use shapes_plan::{PlanError, amount::units_as_ether, custody::PackId};
 use shapes_protocol::TokenId;
 use shapes_wallet::{Client, CustodianKind, Error, Place};
 
@@ -31,6 +31,20 @@ impl Contracts {
             return Ok(None);
         }
         Ok(client.place_of_shape(id, holder, self.genuine(client)?)?)
+    }
+
+    /// Where a pack is, if its owner is a packs contract or a house.
+    pub(crate) fn place_of_pack(
+        &self,
+        client: &Client,
+        contract: Address,
+        id: PackId,
+        owner: Address,
+    ) -> Result<Option<Place>> {
+        if self.kind_of(client, owner)?.is_none() {
+            return Ok(None);
+        }
+        Ok(client.place_of_pack(contract, id, owner, self.genuine(client)?)?)
     }
 }
 

@@ -99,6 +99,7 @@ fn collect_fetches_all_that_is_owed_and_settles_where_it_must() {
         text.contains("shapes auction collect 2\n") && text.contains("0.05 ETH in auctions, and 1.66 ETH"),
         "{text}"
     );
+    assert_eq!(text.matches("once that is settled").count(), 2, "{text}");
     let collected = wallet.send("auction collect");
     assert_eq!(
         kinds(&collected),

@@ -76,6 +76,29 @@ fn a_journal_holds_no_secret_and_a_damaged_one_stops_sending() {
 }
 
 #[test]
+fn the_command_that_pending_shows_spares_what_the_last_run_kept() {
+    let pay = format!("pay 0.3 --to {PAYEE}");
+    for command in
+        [&pay, "pack create --amount 0.3", "auction bid 0 0.3", "reshape --into 0.1x2,0.05x2", "redeem --all"]
+    {
+        let wallet = Wallet::new("");
+        wallet.send("mint 0.1x3,1");
+        wallet.as_account(0, "auction create 0 --yes").succeeds();
+        wallet.kill_after(1, &format!("{command} --keep 1-3"));
+        let shown = wallet.json("pending")["unfinished"][0]["command"].take();
+        assert!(shown.as_str().unwrap().ends_with(" --keep 1-3"), "{shown}");
+        wallet.send_at_once(shown.as_str().unwrap());
+        (1..=3).for_each(|id| assert_eq!(wallet.json(&format!("show {id}"))["owner"], json!(ME), "{shown}"));
+    }
+
+    let wallet = Wallet::new("");
+    wallet.send("mint 0.1x3,1");
+    wallet.kill_after(1, &format!("{pay} --keep 1-3"));
+    wallet.kill_after(1, &format!("{pay} --keep 1-2"));
+    assert_eq!(wallet.json("pending")["unfinished"][0]["command"], format!("{pay} --keep 1-2"));
+}
+
+#[test]
 fn an_unfinished_command_can_be_given_up() {
     let wallet = Wallet::new("");
     wallet.kill_after(1, "mint 1,0.5");

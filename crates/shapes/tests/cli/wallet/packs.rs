@@ -3,7 +3,7 @@
 use super::{ME, PAYEE, UNIT, Wallet, kinds, transactions, wei};
 use crate::support::{Process, Run, wait_until};
 use alloy_primitives::{Address, U256};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use shapes_chain::ACCOUNTS;
 use shapes_protocol::abi::{IShapePacks as Packs, IShapes as I};
 use shapes_testkit::{AUCTION_HOUSE, PACKS};
@@ -90,6 +90,8 @@ fn refusals_say_what_to_do_and_send_nothing() {
         ("pack create --mint 0.015".into(), "steps of 0.01 ETH"),
         ("pack create --mint 0.015 ETH".into(), "steps of 0.01 ETH"),
         ("pack create --mint 1 2".into(), "2 could be an amount or a Shape"),
+        ("pack create 2 3 --keep 3".into(), "--keep has #3, which would also be put in"),
+        ("auction bid 0 --cards 2 3 --keep 3".into(), "--keep has #3, which would also be put in"),
         ("pack create 2 --keep 1 3".into(), "this one would hold 0.01 ETH"),
         ("pack create --mint 100x101".into(), "has 9999."),
         ("pack create 1".into(), "`shapes pack open 1` takes it out"),
@@ -160,6 +162,27 @@ fn nothing_is_sent_where_it_would_be_stranded() {
 }
 
 #[test]
+fn a_shape_tells_whether_its_pack_is_a_lot_or_stranded() {
+    let wallet = Wallet::new("");
+    wallet.send_at_once("pack create --mint 0.05");
+    wallet.send_at_once("pack create --mint 0.05");
+    assert_eq!(wallet.json("show 1")["packCustody"], Json::Null);
+    wallet.send("auction create 1 --pack");
+    wallet.call_as(ME, PACKS, Packs::transferFromCall { from: ME, to: AUCTION_HOUSE, tokenId: U256::from(2) });
+
+    let as_lot = json!({ "kind": "lot", "contract": AUCTION_HOUSE, "id": "0", "beneficiary": ME });
+    assert_eq!(wallet.json("show 1")["packCustody"], as_lot);
+    assert!(
+        wallet
+            .command("show 1")
+            .succeeds()
+            .contains(&format!("That pack is the lot of auction 0, and belongs to {ME}"))
+    );
+    assert!(wallet.command("show 2").succeeds().contains("That pack is stranded for good"));
+    assert_eq!(wallet.json("pack show 2")["custody"]["kind"], "stranded");
+}
+
+#[test]
 fn a_pack_above_the_gas_cap_is_made_and_opened_in_stages_that_outlast_a_kill() {
     let wallet = Wallet::new("");
     let create = "pack create --mint 0.01x600";
@@ -190,11 +213,18 @@ fn a_pack_is_given_and_redeemed_in_stages() {
     assert!(wallet.as_account(2, &redeem).succeeds().contains("Sent 3 of 3"));
     assert_eq!(wallet.ether_of(PAYEE), U256::from(12 * UNIT));
 
+    // What another command adds between the stages is not given away.
+    let give = format!("pack create --mint 0.01x5 --to {PAYEE} --gas-cap 900000");
+    wallet.kill_after(1, &give);
+    wallet.send_at_once("pack add 2 --mint 50");
+    wallet.command(&format!("{give} --yes")).fails("another command has put 1 Shape into pack 2");
+    assert_eq!(on_chain(&wallet, 2).0, ME);
+
     // What another command takes as Shapes is not reported as redeemed.
     wallet.send_at_once("pack create --mint 0.01x12");
-    wallet.kill_after(2, "pack redeem 2 --gas-cap 700000");
+    wallet.kill_after(2, "pack redeem 3 --gas-cap 700000");
     wallet.send("auction collect");
-    wallet.command("pack redeem 2 --gas-cap 700000 --yes").fails("another command has claimed 2 Shapes");
+    wallet.command("pack redeem 3 --gas-cap 700000 --yes").fails("another command has claimed 2 Shapes");
 }
 
 #[test]
