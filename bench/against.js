@@ -1,6 +1,7 @@
 // This build beside another build of ours, such as the last release.
 
 import * as indexers from "./indexers.js";
+import * as postgres from "./postgres.js";
 import * as serving from "./serving.js";
 import * as sync from "./sync.js";
 import { SHAPES, medians, table } from "./system.js";
@@ -17,10 +18,14 @@ export async function against(source, expected, other, runs) {
   });
   table("First sync, beside the other build", ["", "This build", "The other", "Ratio"], rows);
 
-  const servers = [];
-  for (const binary of [SHAPES, other]) servers.push(await indexers.shapes(source, indexers.newFile(), { binary }));
-  await serving.queries(servers[0].url, { name: "The other's", url: servers[1].url, hasLineage: true }, runs);
-  const [we, they] = servers.map(({ job }) => job.peak());
-  table("The server's memory, with its sync and that load", ["", "This build", "The other", "Ratio"], [["Peak MB", we, they, we / they]]);
-  for (const { job } of servers) await job.stop();
+  const newPostgres = () => postgres.createDatabase().then(postgres.url);
+  for (const [store, newDatabase] of Object.entries({ SQLite: indexers.newFile, PostgreSQL: newPostgres })) {
+    const servers = [];
+    for (const binary of [SHAPES, other]) servers.push(await indexers.shapes(source, await newDatabase(), { binary }));
+    console.log(`\nServed from ${store}:`);
+    await serving.queries(servers[0].url, { name: "The other's", url: servers[1].url, hasLineage: true }, runs);
+    const [we, they] = servers.map(({ job }) => job.peak());
+    table("The server's memory, with its sync and that load", ["", "This build", "The other", "Ratio"], [["Peak MB", we, they, we / they]]);
+    for (const { job } of servers) await job.stop();
+  }
 }
