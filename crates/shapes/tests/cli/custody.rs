@@ -180,6 +180,7 @@ fn format_1_gains_them_from_a_node_or_an_archive_and_loses_no_row_without_either
             "packs { totalCount }",
             "packHoldings { totalCount }",
             "bids { totalCount }",
+            "accounts { totalCount }",
             r#"activitys(where: { kind: "bid" }) { totalCount }"#,
         ] {
             assert!(refusal(&index, &format!("{{ {query} }}")).contains("incomplete"), "{query}");
