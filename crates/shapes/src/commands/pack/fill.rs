@@ -8,12 +8,13 @@ use crate::{
         custody::{ApprovalFlags, flag_for, ids, packs, worth},
     },
 };
+use alloy_primitives::Address;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value as Json;
 use shapes_plan::{
     Plan, Policy,
     amount::{self, units_as_ether},
-    custody::{self, Call, Flow, Funds, PackId, PackTarget},
+    custody::{self, Call, Flow, Funds, Pack, PackId, PackTarget},
     words::counted,
 };
 use shapes_protocol::{Ladder, TokenId, U256};
@@ -110,12 +111,19 @@ impl ContentFlags {
             let is_delivered = progress.steps().any(|step| step.recipient().is_some());
             let pack = target.pack.or(progress.created().map(PackId));
             let target = PackTarget { pack, to: target.to.filter(|_| !is_delivered), ..target };
-            check_holds_no_more(runner, target, progress)?;
-            self.plan(runner, target, &remaining(&funds, progress), &Policy { gas_cap, ..policy.clone() })
+            self.plan(runner, target, &funds, progress, &Policy { gas_cap, ..policy.clone() })
         })
     }
 
-    fn plan(&self, runner: &Runner, target: PackTarget, funds: &Funds, policy: &Policy) -> Result<Plan> {
+    fn plan(
+        &self,
+        runner: &Runner,
+        target: PackTarget,
+        all: &Funds,
+        progress: &Progress,
+        policy: &Policy,
+    ) -> Result<Plan> {
+        let funds = &remaining(all, progress);
         let is_full = funds.named.is_empty() && funds.change_units == 0 && funds.mints.is_empty();
         if is_full && target.to.is_none() {
             return runner.empty_plan();
@@ -123,6 +131,9 @@ impl ContentFlags {
         let mut notes = Vec::new();
         if let Some(id) = target.pack {
             let pack = runner.client().pack(target.contract, id)?;
+            if let Some(to) = target.to {
+                check_holds_no_more(&pack, to, progress)?;
+            }
             pack.check_owner(runner.from)?;
             notes.push(packs::summary(&pack, runner.ladder));
         }
@@ -155,10 +166,9 @@ fn intakes(progress: &Progress) -> impl Iterator<Item = (&Call, &[TokenId])> {
 }
 
 /// A pack that is made in stages is given away last, and with it whatever other commands have put in meanwhile.
-fn check_holds_no_more(runner: &Runner, target: PackTarget, progress: &Progress) -> Result<()> {
-    let PackTarget { contract, pack: Some(id), to: Some(to) } = target else { return Ok(()) };
-    let put_in: usize = intakes(progress).map(|(call, shapes)| shapes.len() + call.mints().len()).sum();
-    let others = runner.client().pack(contract, id)?.shapes.len().saturating_sub(put_in);
+fn check_holds_no_more(Pack { id, shapes, .. }: &Pack, to: Address, progress: &Progress) -> Result<()> {
+    let put_in: usize = intakes(progress).map(|(call, pulled)| pulled.len() + call.mints().len()).sum();
+    let others = shapes.len().saturating_sub(put_in);
     ensure!(
         others == 0,
         "another command has put {} into pack {id} meanwhile, which {to} would get too; see `shapes pack show {id}`, \

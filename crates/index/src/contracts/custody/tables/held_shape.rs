@@ -64,7 +64,7 @@ pub const LIST: List =
 /// The condition that a card is among its auction's proceeds.
 pub(super) const IS_WON: &str = "auction.settled = 1 AND held.bidder = auction.highest_bidder";
 
-pub(super) fn source(block: Option<u64>) -> String {
+fn source(block: Option<u64>) -> String {
     format!(
         "(SELECT held.id, held.contract, held.holding_id, held.holding_key, held.bidder, held.list_position, \
          held.backing_units, \
