@@ -8,6 +8,7 @@ mod clock;
 mod contracts;
 mod entry;
 mod family;
+mod fate;
 mod gallery;
 mod handle;
 mod holder;
@@ -18,7 +19,6 @@ mod lot;
 mod pack;
 mod packs;
 mod parts;
-mod preview;
 mod query;
 mod search;
 mod sources;
@@ -80,8 +80,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/activity", page(activity::page))
         .route("/tx/{hash}", page(activity::transaction))
         .route("/search", page(search::page))
-        .route("/workbench", page(workbench::page))
-        .route("/workbench/revert", get(preview::explain))
+        .merge(workbench::routes())
 }
 
 fn page(render: fn(&mut Snapshot, &Request) -> Rendered) -> MethodRouter<Arc<App>> {

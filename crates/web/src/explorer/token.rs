@@ -52,7 +52,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
                 div {
                     h1 { (text("name")) }
                     @if token.live { p.lead { (text("description")) } }
-                    @else { p.notice { "This Shape is not live: it was absorbed, split or redeemed, and holds no ETH. This is how it last was." } }
+                    @else { (super::fate::notice(snapshot, &token, block)?) }
                     (traits(snapshot, &token, block)?)
                     form.row { (text_field("As of block", "block", request.query.get("block"), &count(token.birth.block))) button { "Show" } }
                     @if token.live && block.is_none() {

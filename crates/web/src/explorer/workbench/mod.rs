@@ -1,14 +1,16 @@
 //! Picking Shapes and an operation. These are plain forms; only the sending needs a script.
 
+mod preview;
+
 use super::{
     Page, Rendered, Request, gallery,
     layout::sentence,
     parts::{caption, choice, pager, picture, read_address, text_field},
-    preview,
     query::Query,
 };
-use crate::failure::Failure;
+use crate::{app::App, failure::Failure};
 use alloy_primitives::Address;
+use axum::{Router, routing::get};
 use maud::{Markup, html};
 use shapes_index::{shapes::tables::token, store::Snapshot};
 use shapes_plan::{
@@ -16,8 +18,13 @@ use shapes_plan::{
     ids::{self, IdError},
 };
 use shapes_protocol::{Denomination, TokenId};
+use std::sync::Arc;
 
-pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Rendered {
+pub(super) fn routes() -> Router<Arc<App>> {
+    Router::new().route("/workbench", super::page(page)).route("/workbench/revert", get(preview::explain))
+}
+
+fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Rendered {
     let holder = query.get("holder").map(read_address).transpose();
     let chain_id = snapshot.deployment().chain_id;
     // Only on a dev chain are a local node's accounts offered.
@@ -49,7 +56,7 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request
 }
 
 /// The ids that are ticked or typed, each once.
-pub(super) fn picked(query: &Query) -> Result<Vec<TokenId>, IdError> {
+fn picked(query: &Query) -> Result<Vec<TokenId>, IdError> {
     let mut picked = ids::many(&query.all("more").chain(query.all("ids")).collect::<Vec<_>>().join(","))?;
     let mut seen = std::collections::HashSet::new();
     picked.retain(|id| seen.insert(*id));

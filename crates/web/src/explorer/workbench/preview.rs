@@ -1,12 +1,15 @@
 //! The workbench's previews, worked out by the same planner that the command line uses.
 
-use super::{
-    layout::sentence,
-    parts::{caption, count, counted, ether, picture},
-    query::Query,
-    workbench::picked,
+use super::picked;
+use crate::{
+    app::App,
+    explorer::{
+        layout::sentence,
+        parts::{caption, count, counted, ether, picture},
+        query::Query,
+    },
+    failure::Failure,
 };
-use crate::{app::App, failure::Failure};
 use alloy_primitives::{Address, Bytes};
 use alloy_sol_types::{SolCall, SolValue};
 use axum::{extract::State, http::Uri};
