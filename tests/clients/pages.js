@@ -3,16 +3,22 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { run } from "./support.js";
+import { eventually, run } from "./support.js";
 
+/** The widths at which pages are checked, each with its colour scheme. */
+export const SCREENS = [[1280, "light"], [390, "dark"]];
+
+/** Chromium with its back/forward cache on, as people have it. Playwright turns that off unless told. */
 export function launch() {
   const executablePath = process.env.CHROMIUM ?? run("sh", ["-c", "command -v chromium || command -v chromium-browser"]);
-  return chromium.launch({ executablePath, args: ["--disable-background-networking", "--disable-component-update"] });
+  const args = ["--disable-background-networking", "--disable-component-update"];
+  return chromium.launch({ executablePath, args, ignoreDefaultArgs: ["--disable-back-forward-cache"] });
 }
 
 /** Gives the function that opens a page, which fails its test on any console error or request to another host. */
 export const opener = (browser, baseURL) => async (t, options) => {
   const context = await browser.newContext({ baseURL, ...options });
+  await context.addInitScript(`addEventListener("pageshow", (event) => { window.lastShown = { id: Math.random(), persisted: event.persisted }; })`);
   const page = await context.newPage();
   const problems = [];
   page.on("console", (message) => {
@@ -26,19 +32,39 @@ export const opener = (browser, baseURL) => async (t, options) => {
   return page;
 };
 
-/** Each page must be accessible and fit its screen, wide in light and narrow in dark. The one called `missing` is a 404. */
+/**
+ * Presses Back on a page from `opener`, and gives whether the earlier page came out of the back/forward cache.
+ * Playwright's own `goBack` waits for a `load` event, which such a page never fires.
+ */
+export async function goBack(page) {
+  const lastShown = () => page.evaluate("window.lastShown").catch(() => undefined);
+  const left = await eventually(lastShown);
+  await page.evaluate("setTimeout(() => history.back())");
+  const shown = await eventually(async () => {
+    const now = await lastShown();
+    return now?.id !== left.id && now;
+  });
+  return shown.persisted;
+}
+
+/** The page, as it now stands, must be accessible and fit its screen. */
+export async function checkPage(page, name) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run({ preload: false })");
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${page.viewportSize().width}.png`, fullPage: true });
+  assert.deepEqual(violations.map(({ id, nodes }) => `${name}: ${id} at ${nodes[0].html}`), []);
+  assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), `${name} is wider than the screen`);
+}
+
+/** Checks each page on each screen. The one called `missing` is a 404. */
 export async function checkPages(t, open, pages) {
-  for (const [width, colorScheme] of [[1280, "light"], [375, "dark"]]) {
+  for (const [width, colorScheme] of SCREENS) {
     const page = await open(t, { viewport: { width, height: 800 }, colorScheme });
     for (const [name, path] of Object.entries(pages)) {
       const response = await page.goto(path);
       assert.equal(response.status(), name === "missing" ? 404 : 200, name);
       assert.match(response.headers()["content-security-policy"], /default-src 'none'/);
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate("axe.run({ preload: false })");
-      if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png`, fullPage: true });
-      assert.deepEqual(violations.map(({ id, nodes }) => `${name}: ${id} at ${nodes[0].html}`), []);
-      assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), `${name} is wider than the screen`);
+      await checkPage(page, name);
     }
   }
 }

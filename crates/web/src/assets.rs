@@ -1,6 +1,6 @@
 //! Files inside the binary.
 
-use crate::failure::Failure;
+use crate::{failure::Failure, sending_assets::SENDING_ASSETS};
 use axum::{
     extract::Path,
     http::{HeaderMap, header},
@@ -9,30 +9,27 @@ use axum::{
 use flate2::read::GzDecoder;
 use std::io::Read;
 
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-const STYLE: &str = "text/css; charset=utf-8";
+pub(crate) const SCRIPT: &str = "text/javascript; charset=utf-8";
+pub(crate) const STYLE: &str = "text/css; charset=utf-8";
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 
-const ASSETS: &[(&str, &str, &[u8])] = &[
+/// A file's name under `/assets`, its content type and its bytes, which may be gzipped.
+pub(crate) type Asset = (&'static str, &'static str, &'static [u8]);
+
+const ASSETS: &[Asset] = &[
     ("graphiql.js", SCRIPT, include_bytes!("../vendor/graphiql/graphiql.js.gz")),
     ("graphiql.css", STYLE, include_bytes!("../vendor/graphiql/graphiql.css.gz")),
     ("react.js", SCRIPT, include_bytes!("../vendor/graphiql/react.js.gz")),
     ("react-dom.js", SCRIPT, include_bytes!("../vendor/graphiql/react-dom.js.gz")),
     ("explorer.css", STYLE, include_bytes!("../assets/explorer.css")),
-    ("command.js", SCRIPT, include_bytes!("../assets/command.js")),
     ("countdown.js", SCRIPT, include_bytes!("../assets/countdown.js")),
-    ("forwarding.js", SCRIPT, include_bytes!("../assets/forwarding.js")),
     ("live.js", SCRIPT, include_bytes!("../assets/live.js")),
-    ("sending.js", SCRIPT, include_bytes!("../assets/sending.js")),
-    ("signing.js", SCRIPT, include_bytes!("../assets/signing.js")),
-    ("wallets.js", SCRIPT, include_bytes!("../assets/wallets.js")),
-    ("workbench.js", SCRIPT, include_bytes!("../assets/workbench.js")),
     ("start-graphiql.js", SCRIPT, include_bytes!("../assets/start-graphiql.js")),
 ];
 
 pub(crate) async fn asset(Path(name): Path<String>, request: HeaderMap) -> Result<Response, Failure> {
-    let (_, kind, bytes) =
-        ASSETS.iter().find(|asset| asset.0 == name).ok_or_else(|| Failure::not_found("there is no such file"))?;
+    let found = ASSETS.iter().chain(SENDING_ASSETS).find(|asset| asset.0 == name);
+    let (_, kind, bytes) = found.ok_or_else(|| Failure::not_found("there is no such file"))?;
     let headers =
         [(header::CONTENT_TYPE, *kind), (header::CACHE_CONTROL, "max-age=300"), (header::VARY, "accept-encoding")];
     let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();

@@ -13,6 +13,7 @@ mod graphql;
 mod metrics;
 mod operations;
 mod rest;
+mod sending_assets;
 mod signing;
 mod tokens;
 mod wording;
