@@ -15,7 +15,7 @@ pub enum Kind {
     BigInt,
     /// A number of up to 256 bits, stored as 32 big-endian bytes and shown as a decimal string.
     Word,
-    /// Wei, stored in units because wei can exceed 64 bits.
+    /// Wei, stored in units because wei can exceed 64 bits. It may be negative.
     Wei,
     /// Stored as 0 or 1.
     Boolean,
@@ -53,7 +53,10 @@ impl Column {
             (_, Value::Null) => Json::Null,
             (Kind::Int, Value::Int(number)) => (*number).into(),
             (Kind::Boolean, Value::Int(number)) => (*number != 0).into(),
-            (Kind::Wei, Value::Int(units)) => ladder.units_to_wei(units.cast_unsigned()).to_string().into(),
+            (Kind::Wei, Value::Int(units)) => {
+                let sign = if *units < 0 { "-" } else { "" };
+                format!("{sign}{}", ladder.units_to_wei(units.unsigned_abs())).into()
+            }
             (_, Value::Int(number)) => number.to_string().into(),
             (Kind::Ids, Value::Bytes(bytes)) => unpack_ids(bytes).map(|id| id.to_string()).collect(),
             (Kind::Word, Value::Bytes(bytes)) => U256::try_from_be_slice(bytes).map(|word| word.to_string()).into(),

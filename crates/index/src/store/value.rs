@@ -97,6 +97,7 @@ macro_rules! cells {
 // A number too large for a column is stored as the largest one, which no row holds, so it finds nothing.
 cells! {
     u64: BigInt, |number| Value::Int(number.try_into().unwrap_or(i64::MAX)), |value| value.int();
+    i64: BigInt, |number| Value::Int(number), |value| value.int();
     u32: Int, |number| Value::Int(number.into()), |value| value.int();
     u8: Int, |number| Value::Int(number.into()), |value| value.int();
     bool: Boolean, |flag| Value::Int(flag.into()), |value| Ok(value.int::<u8>()? != 0);

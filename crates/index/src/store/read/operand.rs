@@ -4,7 +4,7 @@ use crate::{
     Error, Result,
     store::{Cell, Kind, Value},
 };
-use alloy_primitives::{U256, hex};
+use alloy_primitives::{Sign, U256, hex};
 use serde_json::Value as Json;
 use shapes_protocol::Ladder;
 use shapes_rpc::excerpt;
@@ -16,6 +16,8 @@ pub enum Operand {
     Stored(Value),
     /// An amount, which may lie between two whole units.
     Wei(U256),
+    /// An amount that lies this far below zero.
+    NegativeWei(U256),
     /// A well-formed value that no row could hold.
     Unmatchable,
 }
@@ -28,7 +30,10 @@ impl Operand {
         }
         Ok(match kind {
             Kind::Int | Kind::BigInt => Self::Stored(Value::Int(clamped_integer(json)?)),
-            Kind::Wei => parse_integer(json)?.map_or(Self::Stored(Value::Int(BELOW_ZERO)), Self::Wei),
+            Kind::Wei => match parse_signed(json)? {
+                (Sign::Positive, wei) => Self::Wei(wei),
+                (Sign::Negative, wei) => Self::NegativeWei(wei),
+            },
             Kind::Word => {
                 // No bytes sort below every word, as a negative number does.
                 Self::Stored(parse_integer(json)?.map_or(Value::Bytes(Vec::new()), Cell::into_value))
@@ -64,12 +69,16 @@ impl Operand {
                 let (units, rest) = wei.div_rem(ladder.unit());
                 (Value::Int(units.saturating_to()), rest.is_zero())
             }
+            Self::NegativeWei(wei) => {
+                let units: i64 = wei.div_ceil(ladder.unit()).saturating_to();
+                (Value::Int(-units), (wei % ladder.unit()).is_zero())
+            }
             Self::Unmatchable => (Value::Null, false),
         }
     }
 }
 
-/// Stored numbers lie strictly between this and `i64::MAX`, so those two stand for everything beyond.
+/// Stored counts and ids lie strictly between this and `i64::MAX`, so those two stand for everything beyond.
 const BELOW_ZERO: i64 = -1;
 
 fn clamped_integer(json: &Json) -> Result<i64> {
@@ -78,6 +87,12 @@ fn clamped_integer(json: &Json) -> Result<i64> {
 
 /// A `BigInt` as a request may give it. `None` is below zero; anything past 256 bits is the largest value.
 pub fn parse_integer(json: &Json) -> Result<Option<U256>> {
+    let (sign, size) = parse_signed(json)?;
+    Ok(sign.is_positive().then_some(size))
+}
+
+/// Zero counts as positive.
+fn parse_signed(json: &Json) -> Result<(Sign, U256)> {
     let text = match json {
         Json::String(text) => text.trim().to_ascii_lowercase(),
         Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or(f64::NAN).to_string(),
@@ -89,7 +104,8 @@ pub fn parse_integer(json: &Json) -> Result<Option<U256>> {
         return Err(Error::BadQuery(format!("{} is not a whole number", excerpt(&json.to_string(), 80))));
     }
     let size = U256::from_str_radix(digits, radix.into()).unwrap_or(U256::MAX);
-    Ok((size.is_zero() || !text.starts_with('-')).then_some(size))
+    let is_negative = text.starts_with('-') && !size.is_zero();
+    Ok((if is_negative { Sign::Negative } else { Sign::Positive }, size))
 }
 
 /// A string as a request gives it. PostgreSQL refuses NUL, so that becomes another character that no row holds.
