@@ -14,6 +14,7 @@ mod checks;
 mod comma;
 mod complete;
 pub mod custody;
+pub mod date;
 mod draft;
 mod effect;
 mod error;
