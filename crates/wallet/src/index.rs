@@ -1,10 +1,17 @@
-//! Asking an index, over GraphQL, where to look on the chain. It may be behind, so its answers are only suggestions.
+//! Asking an index, over GraphQL. It may be behind the node.
 
 use alloy_primitives::{Address, B256};
 use reqwest::{Client, Url};
 use serde_json::{Value as Json, json};
 use shapes_protocol::TokenId;
-use std::{cell::Cell, collections::BTreeSet, time::Duration};
+use shapes_rpc::{crypto_provider, excerpt};
+use std::{
+    cell::{Cell, OnceCell},
+    collections::BTreeSet,
+    io,
+    time::Duration,
+};
+use tokio::runtime::{self, Runtime};
 
 const HELD: &str = "query($owner: String, $after: String) {
   tokens(where: {owner: $owner, live: true}, limit: 1000, after: $after) { items { id } pageInfo { endCursor hasNextPage } } }";
@@ -13,19 +20,30 @@ const TRANSFERS: &str = r#"query($from: String, $to: [String], $after: String) {
     items { txHash blockNumber } pageInfo { endCursor hasNextPage } } }"#;
 const STATUS: &str = "{ _meta { status } }";
 const MOST_PAGES: usize = 10_000;
-const LARGEST_PAGE: usize = 1 << 20;
+const LARGEST_REPLY: usize = 32 << 20;
+const LONGEST_REFUSAL: usize = 400;
 const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Why an index was of no use. No variant holds the URL, which may hold a key.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum IndexFailure {
     /// What was given is not a URL.
+    #[error("the index's address is not a URL")]
     NotAUrl,
+    /// No thread could be started for requests.
+    #[error("the index could not be asked: {0}")]
+    Threads(io::Error),
     /// A request failed.
+    #[error("the request to the index failed: {0}")]
     Request(reqwest::Error),
-    /// A reply lacked what was asked for.
+    /// The index answered with this error.
+    #[error("the index refused: {0}")]
+    Refused(String),
+    /// A reply was not GraphQL's, or lacked what was asked for.
+    #[error("the index did not give what was asked for")]
     NoList,
     /// The index lacks some of the account's Shapes.
+    #[error("the index lacks some of this account's Shapes")]
     Incomplete,
 }
 
@@ -35,11 +53,18 @@ impl From<reqwest::Error> for IndexFailure {
     }
 }
 
-/// An index's GraphQL endpoint.
+/// An index's GraphQL endpoint. Its calls block.
 pub struct Index {
     url: String,
     bearer_token: Option<String>,
     on_failure: Cell<Option<fn(IndexFailure)>>,
+    connection: OnceCell<Connection>,
+}
+
+struct Connection {
+    client: Client,
+    url: Url,
+    runtime: Runtime,
 }
 
 /// A transaction that transferred a Shape.
@@ -52,7 +77,7 @@ pub(crate) struct TransferSeen {
 impl Index {
     /// `on_failure` hears the first time that the index is of no use, and the node is asked in its place.
     pub fn new(url: &str, bearer_token: Option<String>, on_failure: fn(IndexFailure)) -> Self {
-        Self { url: url.into(), bearer_token, on_failure: Cell::new(Some(on_failure)) }
+        Self { url: url.into(), bearer_token, on_failure: Cell::new(Some(on_failure)), connection: OnceCell::new() }
     }
 
     pub(crate) fn report(&self, failure: IndexFailure) {
@@ -62,21 +87,20 @@ impl Index {
     }
 
     /// The ids that the index lists for an account.
-    pub(crate) async fn held_ids(&self, account: Address) -> Result<BTreeSet<TokenId>, IndexFailure> {
+    pub(crate) fn held_ids(&self, account: Address) -> Result<BTreeSet<TokenId>, IndexFailure> {
         let id = |item: &Json| item["id"].as_str()?.parse::<u64>().ok().map(TokenId::from);
-        self.list(HELD, "tokens", json!({ "owner": account }), id).await
+        self.list(HELD, "tokens", json!({ "owner": account }), id)
     }
 
     /// The transfers from an account to any of some others, and the block up to which those are all.
-    pub(crate) async fn transfers(
+    pub(crate) fn transfers(
         &self,
         chain_id: u64,
         from: Address,
         to: &[Address],
     ) -> Result<(BTreeSet<TransferSeen>, u64), IndexFailure> {
-        let (client, url) = self.connect()?;
-        let meta = self.query(&client, &url, STATUS, Json::Null).await?;
-        let chains = meta["data"]["_meta"]["status"].as_object().into_iter().flat_map(|chains| chains.values());
+        let meta = self.ask(STATUS, Json::Null)?;
+        let chains = meta["_meta"]["status"].as_object().into_iter().flat_map(|chains| chains.values());
         let through =
             chains.filter(|chain| chain["id"] == chain_id).find_map(|chain| chain["block"]["number"].as_u64());
         let through = through.ok_or(IndexFailure::NoList)?;
@@ -84,21 +108,20 @@ impl Index {
             let block = item["blockNumber"].as_str()?.parse().ok()?;
             Some(TransferSeen { block, hash: item["txHash"].as_str()?.parse().ok()? })
         };
-        Ok((self.list(TRANSFERS, "activitys", json!({ "from": from, "to": to }), transfer).await?, through))
+        Ok((self.list(TRANSFERS, "activitys", json!({ "from": from, "to": to }), transfer)?, through))
     }
 
-    async fn list<T: Ord>(
+    fn list<T: Ord>(
         &self,
         query: &str,
         name: &str,
         mut variables: Json,
         read: impl Fn(&Json) -> Option<T>,
     ) -> Result<BTreeSet<T>, IndexFailure> {
-        let (client, url) = self.connect()?;
         let mut found = BTreeSet::new();
         for _ in 0..MOST_PAGES {
-            let reply = self.query(&client, &url, query, variables.clone()).await?;
-            let page = &reply["data"][name];
+            let reply = self.ask(query, variables.clone())?;
+            let page = &reply[name];
             let items = page["items"].as_array().ok_or(IndexFailure::NoList)?;
             let known = found.len();
             found.extend(items.iter().filter_map(&read));
@@ -110,31 +133,50 @@ impl Index {
         Ok(found)
     }
 
-    fn connect(&self) -> Result<(Client, Url), IndexFailure> {
+    /// The `data` of the answer to a query. An answer with an error is [`IndexFailure::Refused`], with its message.
+    pub fn ask(&self, query: &str, variables: Json) -> Result<Json, IndexFailure> {
+        let connection = self.connection()?;
+        let body = json!({ "query": query, "variables": variables });
+        let reply = connection.runtime.block_on(self.post(connection, body.to_string()))?;
+        let mut reply: Json = serde_json::from_slice(&reply).unwrap_or_default();
+        if let Some(message) = reply["errors"][0]["message"].as_str() {
+            return Err(IndexFailure::Refused(excerpt(message, LONGEST_REFUSAL)));
+        }
+        reply.get_mut("data").filter(|data| data.is_object()).map(Json::take).ok_or(IndexFailure::NoList)
+    }
+
+    fn connection(&self) -> Result<&Connection, IndexFailure> {
+        if let Some(connection) = self.connection.get() {
+            return Ok(connection);
+        }
         let url = graphql_url(&self.url).ok_or(IndexFailure::NotAUrl)?;
+        // This fails only if a node's client has installed it already.
+        drop(crypto_provider().install_default());
         let mut builder = Client::builder().timeout(TIMEOUT);
         if url.scheme() == "http" {
             // Loading the system's certificates is slow, and fails where there are none.
             builder = builder.tls_certs_only([]);
         }
-        Ok((builder.build()?, url))
+        let client = builder.build()?;
+        // A thread of its own notices when the server closes an idle connection.
+        let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime = runtime.map_err(IndexFailure::Threads)?;
+        Ok(self.connection.get_or_init(|| Connection { client, url, runtime }))
     }
 
-    /// The reply, or null if that is not JSON.
-    async fn query(&self, client: &Client, url: &Url, query: &str, variables: Json) -> Result<Json, IndexFailure> {
-        let body = json!({ "query": query, "variables": variables });
-        let mut request = client.post(url.clone()).header("content-type", "application/json").body(body.to_string());
+    async fn post(&self, Connection { client, url, .. }: &Connection, body: String) -> Result<Vec<u8>, IndexFailure> {
+        let mut request = client.post(url.clone()).header("content-type", "application/json").body(body);
         if let Some(token) = &self.bearer_token {
             request = request.bearer_auth(token.trim());
         }
         let mut response = request.send().await?.error_for_status()?;
         let mut reply = Vec::new();
         while let Some(chunk) = response.chunk().await?
-            && reply.len() < LARGEST_PAGE
+            && reply.len() < LARGEST_REPLY
         {
             reply.extend(chunk);
         }
-        Ok(serde_json::from_slice(&reply).unwrap_or_default())
+        Ok(reply)
     }
 }
 

@@ -151,6 +151,8 @@ pub(crate) fn index_failure(failure: &IndexFailure) -> String {
     let cause = match failure {
         IndexFailure::NotAUrl => "at --index-url is not a URL",
         IndexFailure::Request(error) => &format!("at --index-url failed: {error}"),
+        IndexFailure::Threads(error) => &format!("at --index-url could not be asked: {error}"),
+        IndexFailure::Refused(message) => &format!("at --index-url refused: {message}"),
         IndexFailure::NoList => "at --index-url did not give the list that was asked for",
         IndexFailure::Incomplete => "lacks some of this account's Shapes",
     };

@@ -103,7 +103,7 @@ impl Search<'_> {
         let Sender { client, from, .. } = self.sender;
         let payees: Vec<Address> = self.payment.payees.iter().map(|payee| payee.address).collect();
         let listed = self.index.and_then(|index| {
-            let listed = client.runtime.block_on(index.transfers(client.chain_id, *from, &payees));
+            let listed = index.transfers(client.chain_id, *from, &payees);
             listed.map_err(|failure| index.report(failure)).ok()
         });
         let Some((mut transfers, through)) = listed else { return self.in_logs(first_block, &payees) };
