@@ -25,7 +25,7 @@ pub(crate) static SCHEMA: Schema = Schema {
         packs::tables::ALL,
         auctions::tables::ALL,
     ],
-    migrations: &[migrations::ADD_CUSTODY],
+    migrations: &[migrations::ADD_CUSTODY_AND_MOVEMENTS],
     // Format 2 only adds tables, and their lists say that they are incomplete until a writer has filled them.
     oldest_readable: 1,
 };

@@ -111,13 +111,15 @@ impl std::fmt::Display for Finding {
     }
 }
 
-/// A packs contract or an auction house whose rows are lacking, or in doubt.
+/// Rows that are lacking, or in doubt: those of a packs contract or an auction house, or the movements.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Incomplete {
-    /// The contract.
-    pub custodian: Custodian,
-    /// Its rows cannot be relied on from this block on.
+    /// The contract, or `None` for the movements.
+    pub custodian: Option<Custodian>,
+    /// The rows cannot be relied on from this block on.
     pub from_block: u64,
+    /// The rows are whole again after this block, if they ever are.
+    pub to_block: Option<u64>,
     /// Why, in words.
     pub reason: String,
 }
@@ -126,18 +128,29 @@ impl Incomplete {
     /// `None` if its rows are whole. `setback` is what keeps its backfill from going on, if that is known.
     pub(crate) fn of(followed: &Followed, audit: &Audit, setback: Option<&str>) -> Option<Self> {
         let custodian = followed.custodian;
-        if let Some(dispute) = audit.disputes.get(&custodian.address) {
-            return Some(Self { custodian, from_block: custodian.first_block, reason: dispute.to_string() });
-        }
-        let stop = followed.stop.as_ref().map(|stop| stop.words.as_str());
-        let reason = stop.or(setback).unwrap_or("its history is being fetched").into();
-        Some(Self { custodian, from_block: followed.lacks_from?, reason })
+        let (from_block, reason) = match audit.disputes.get(&custodian.address) {
+            Some(dispute) => (custodian.first_block, dispute.to_string()),
+            None => {
+                let stop = followed.stop.as_ref().map(|stop| stop.words.as_str());
+                (followed.lacks_from?, stop.or(setback).unwrap_or("its history is being fetched").into())
+            }
+        };
+        Some(Self { custodian: Some(custodian), from_block, to_block: None, reason })
+    }
+
+    pub(crate) fn of_movements(from_block: u64, to_block: Option<u64>, setback: Option<&str>) -> Self {
+        Self { custodian: None, from_block, to_block, reason: setback.unwrap_or("they are being fetched").into() }
     }
 }
 
 impl std::fmt::Display for Incomplete {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "the rows of {} are incomplete: {}", self.custodian, self.reason)
+        match (self.custodian, self.to_block) {
+            (Some(custodian), _) => write!(f, "the rows of {custodian}")?,
+            (None, Some(to_block)) => write!(f, "the movements of blocks {} to {to_block}", self.from_block)?,
+            (None, None) => f.write_str("the movements")?,
+        }
+        write!(f, " are incomplete: {}", self.reason)
     }
 }
 
@@ -175,7 +188,7 @@ pub struct Status {
     pub has_second_node: bool,
     /// How the index stands with the contract.
     pub audit: Audit,
-    /// The packs contracts and auction houses whose rows cannot be relied on.
+    /// The rows that cannot be relied on.
     pub incomplete: Vec<Incomplete>,
     /// When it was stored, in seconds since 1970.
     pub(crate) written_at: u64,

@@ -334,7 +334,7 @@ impl Writer {
         Ok(found)
     }
 
-    /// Takes the custodians that lag through a range of held blocks that was fetched again, and commits. It ends before
+    /// Takes whatever lags through a range of held blocks that was fetched again, and commits. It ends before
     /// the first block that differs from what is held. Nothing may be uncommitted.
     pub(crate) fn backfill(&mut self, range: RangeInclusive<u64>, fetched: &[Block]) -> Result<Discrepancies> {
         assert!(!self.has_uncommitted(), "blocks are committed before a backfill");

@@ -17,15 +17,17 @@ impl App {
         stored.unwrap_or_else(|failure| Status::stalled(failure.message))
     }
 
-    /// The contracts whose rows cannot be relied on. If no writer has added any yet, one entry stands for all.
+    /// The rows that cannot be relied on. If no writer has begun on them yet, one entry stands for all.
     pub(crate) async fn incomplete(&self, status: &Status) -> Vec<Value> {
         let has_writer = self.options.indexer.is_some() && !self.is_standby() && status.block.is_some();
         // A stored status can be older than the rows, so a reader goes by what its queries go by.
-        let stored = if has_writer { None } else { Some(self.read(|snapshot| Ok(snapshot.custodians()?)).await) };
+        let stored = if has_writer { None } else { Some(self.read(stored_incomplete).await) };
         match stored {
-            Some(Ok(custodians)) => custodians.iter().flat_map(|it| &it.incomplete).map(describe).collect(),
+            Some(Ok(incomplete)) => incomplete.iter().map(describe).collect(),
             Some(Err(failure)) if failure.is_incomplete => {
-                vec![json!({ "contract": null, "kind": null, "fromBlock": null, "reason": failure.message })]
+                vec![
+                    json!({ "contract": null, "kind": null, "fromBlock": null, "toBlock": null, "reason": failure.message }),
+                ]
             }
             Some(Err(_)) | None => status.incomplete.iter().map(describe).collect(),
         }
@@ -60,9 +62,16 @@ pub(crate) async fn ready(State(app): State<Arc<App>>) -> impl IntoResponse {
     (code, Json(body))
 }
 
-fn describe(Incomplete { custodian, from_block, reason }: &Incomplete) -> Value {
-    let contract = format!("{:#x}", custodian.address);
-    json!({ "contract": contract, "kind": custodian.kind.name(), "fromBlock": from_block, "reason": reason })
+fn stored_incomplete(snapshot: &mut Snapshot) -> Result<Vec<Incomplete>, Failure> {
+    let custodians = snapshot.custodians()?;
+    let of_custodians = custodians.iter().filter_map(|it| it.incomplete.clone());
+    Ok(of_custodians.chain(snapshot.incomplete_movements()?).collect())
+}
+
+fn describe(Incomplete { custodian, from_block, to_block, reason }: &Incomplete) -> Value {
+    let contract = custodian.map(|it| format!("{:#x}", it.address));
+    let kind = custodian.map_or("movements", |it| it.kind.name());
+    json!({ "contract": contract, "kind": kind, "fromBlock": from_block, "toBlock": to_block, "reason": reason })
 }
 
 pub(crate) async fn status(State(app): State<Arc<App>>) -> Result<Json<Value>, Failure> {

@@ -18,7 +18,7 @@ use crate::{
 use alloy_primitives::{Address, B256};
 use custody::{Custodian, CustodianKind, Followed, Followers, Reach, Roster, tables::custodian_block};
 use serde::{Deserialize, Serialize};
-use shapes::ledger::Effects;
+use shapes::{MovementGap, ledger::Effects};
 use shapes_rpc::{Block, Log, LogFilter};
 use std::{
     borrow::Cow,
@@ -70,6 +70,7 @@ pub(crate) fn count_activity(db: &mut dyn Connection, blocks: RangeInclusive<u64
 pub(crate) struct Contracts {
     shapes: shapes::WriteBuffer,
     custodians: Followers,
+    movement_gap: Option<MovementGap>,
 }
 
 /// The columns that the contracts add to a block's row.
@@ -91,7 +92,8 @@ impl Contracts {
     ) -> Result<Self> {
         let addresses = shapes::Addresses::new(deployment.address, named.collections.clone());
         let shapes = shapes::WriteBuffer::load(db, addresses, deployment.ladder)?;
-        let mut contracts = Self { shapes, custodians: Followers::load(db, deployment, tip)? };
+        let custodians = Followers::load(db, deployment, tip)?;
+        let mut contracts = Self { shapes, custodians, movement_gap: MovementGap::load(db, tip)? };
         contracts.watch_custodians();
         Ok(contracts)
     }
@@ -104,6 +106,10 @@ impl Contracts {
 
     pub(crate) fn custodians(&self) -> impl Iterator<Item = &Followed> {
         self.custodians.all()
+    }
+
+    pub(crate) fn movement_gap(&self) -> Option<MovementGap> {
+        self.movement_gap
     }
 
     /// Adds those that are not followed yet. No block may be uncommitted.
@@ -176,7 +182,7 @@ impl Contracts {
         self.shapes.absorb(database, block.id.number, effects).map(BlockTotals)
     }
 
-    /// Takes the custodians that lag through a run of committed blocks, and gives the job that writes what changes.
+    /// Takes the custodians and movements that lag through a run of committed blocks, and gives the job that writes what changes.
     pub(crate) fn backfill(
         &mut self,
         db: &mut dyn Connection,
@@ -184,12 +190,20 @@ impl Contracts {
         blocks: &[Block],
         reach: &Reach,
     ) -> Result<Job> {
+        let (filled, gap) = self.movement_gap.map(|gap| gap.filled_by(run)).unwrap_or_default();
         // This comes first, so that a failure changes no ledger.
         let mut checked = Vec::new();
+        let mut movements = Vec::new();
         for block in blocks.iter().filter(|block| run.contains(&block.id.number)) {
-            let has_moves = self.shapes.addresses.has_moves(block);
-            checked.push((block, if has_moves { self.shapes.check_again(db, block)? } else { Effects::default() }));
+            let is_in_gap = filled.contains(&block.id.number) && !block.logs.is_empty();
+            let is_needed = is_in_gap || self.shapes.addresses.has_moves(block);
+            let effects = if is_needed { self.shapes.check_again(db, block)? } else { Effects::default() };
+            if is_in_gap {
+                movements.extend(effects.movements);
+            }
+            checked.push((block, Effects { moves: effects.moves, dealings: effects.dealings, ..Effects::default() }));
         }
+        self.movement_gap = gap;
         self.custodians.begin_backfill(run, reach);
         let mut dealings = Vec::new();
         for (block, effects) in checked {
@@ -202,6 +216,10 @@ impl Contracts {
         let write_roster = self.custodians.take_roster();
         Ok(Box::new(move |db| {
             dealings.into_iter().try_for_each(|dealings| dealings.write(db))?;
+            if !filled.is_empty() {
+                shapes::write_movements(db, &movements)?;
+                meta::set(db, &gap)?;
+            }
             write_rows(db)?;
             write_roster(db)
         }))

@@ -79,6 +79,9 @@ pub struct Unwind {
     pub sequence: u64,
     /// The first block whose rows were removed.
     pub from_block: u64,
+    /// No block was taken back. A backfill has only rewritten the activity.
+    #[serde(default)]
+    pub is_of_activity: bool,
 }
 
 /// The most recent unwinds, oldest first.
@@ -88,9 +91,18 @@ impl Meta for Vec<Unwind> {
 
 /// Tells subscribers that the rows from this block on have been replaced.
 pub(crate) fn add_unwind(db: &mut dyn Connection, from_block: u64) -> Result<()> {
+    announce(db, from_block, false)
+}
+
+/// Tells subscribers to activity that its rows from this block on have been replaced.
+pub(crate) fn add_rewrite_of_activity(db: &mut dyn Connection, from_block: u64) -> Result<()> {
+    announce(db, from_block, true)
+}
+
+fn announce(db: &mut dyn Connection, from_block: u64, is_of_activity: bool) -> Result<()> {
     let mut unwinds: Vec<Unwind> = get(db)?.unwrap_or_default();
     let sequence = unwinds.last().map_or(1, |last| last.sequence + 1);
-    unwinds.push(Unwind { sequence, from_block });
+    unwinds.push(Unwind { sequence, from_block, is_of_activity });
     unwinds.drain(..unwinds.len().saturating_sub(UNWINDS_KEPT));
     set(db, &unwinds)
 }

@@ -302,6 +302,8 @@ impl Driver {
             has_uncommitted: writer.is_some_and(Writer::has_uncommitted),
             is_full: writer.is_some_and(Writer::is_full),
             custodians: writer.map(|writer| self.custodians(writer)).unwrap_or_default(),
+            movement_gap: writer.and_then(|writer| writer.contracts().movement_gap()),
+            archive_end: self.job.archive.as_ref().map_or(0, |archive| archive.contents.last_block.saturating_add(1)),
             nodes: self.nodes.for_machine(),
             primary: self.nodes.primary_place(),
         }

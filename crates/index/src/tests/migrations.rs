@@ -4,7 +4,7 @@ use super::{DEPLOYMENT, apply, lock, new_file, open};
 use crate::{
     Error, Refusal, Result,
     contracts::shapes::ledger::tests::seeded_blocks,
-    migrations::ADD_CUSTODY,
+    migrations::ADD_CUSTODY_AND_MOVEMENTS,
     schema::SCHEMA,
     store::{
         Columns, Location, Lock, Migration, Reader, Schema, Table, Value, migrate,
@@ -46,9 +46,12 @@ const CHANGE_AND_DROP: Migration = Migration {
 };
 
 static FORMAT_3: Schema =
-    Schema { groups: SCHEMA.groups, migrations: &[ADD_CUSTODY, ADD_AND_FILL], oldest_readable: 3 };
-static FORMAT_4: Schema =
-    Schema { groups: SCHEMA.groups, migrations: &[ADD_CUSTODY, ADD_AND_FILL, CHANGE_AND_DROP], oldest_readable: 4 };
+    Schema { groups: SCHEMA.groups, migrations: &[ADD_CUSTODY_AND_MOVEMENTS, ADD_AND_FILL], oldest_readable: 3 };
+static FORMAT_4: Schema = Schema {
+    groups: SCHEMA.groups,
+    migrations: &[ADD_CUSTODY_AND_MOVEMENTS, ADD_AND_FILL, CHANGE_AND_DROP],
+    oldest_readable: 4,
+};
 
 /// Runs a check with the `--database` of an empty SQLite file, and of an empty PostgreSQL database.
 fn on_both_databases(check: impl Fn(&str)) {
@@ -227,7 +230,7 @@ fn a_migration_that_fails_changes_nothing() {
     static BROKEN: Schema = Schema {
         groups: SCHEMA.groups,
         migrations: &[
-            ADD_CUSTODY,
+            ADD_CUSTODY_AND_MOVEMENTS,
             Migration { summary: "", run: |db| db.script("DELETE FROM token; DROP TABLE absent") },
         ],
         oldest_readable: 3,

@@ -3,7 +3,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use shapes_index::{
     OrderKey,
-    shapes::tables::{activity, edge, token},
+    shapes::tables::{activity, edge, movement, token},
     store::{Filter, List, ListQuery, MAX_LIMIT, Snapshot},
 };
 use std::{
@@ -17,6 +17,7 @@ enum Rows {
     Tokens,
     Edges,
     Activity,
+    Movements,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -25,7 +26,7 @@ enum Format {
     Jsonl,
 }
 
-/// Write an index's tokens, edges or activity as CSV or JSON Lines
+/// Write an index's tokens, edges, activity or movements as CSV or JSON Lines
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
     /// What to write
@@ -85,6 +86,7 @@ impl Arguments {
             Rows::Activity => {
                 (&activity::LIST, activity::ORDER_KEY.column, activity::ORDER_KEY.below(OrderKey::first_of(block + 1)))
             }
+            Rows::Movements => (&movement::LIST, movement::ID.column, Filter::EVERYTHING),
         };
         let query = ListQuery {
             filter,
@@ -93,6 +95,8 @@ impl Arguments {
             block: self.block,
             ..ListQuery::default()
         };
+        // Rows that are incomplete are refused before a heading is written.
+        snapshot.list_rows(list, &ListQuery { limit: Some(0), ..query.clone() })?;
         let names: Vec<&str> = list.fields().map(|(_, column)| column.field).collect();
         match self.format() {
             Format::Csv => {

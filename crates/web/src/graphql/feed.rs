@@ -1,4 +1,4 @@
-//! The subscription to new activity. It reads the database, so it works alike beside the writer and far from it.
+//! The subscriptions to new activity and movements. They read the database, so they work alike beside the writer and far from it.
 
 use super::{
     SchemaParts, filter,
@@ -13,8 +13,8 @@ use async_graphql::{
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use shapes_index::{
     BlockId, OrderKey,
-    shapes::tables::activity,
-    store::{Filter, ListQuery, Snapshot, Unwind},
+    shapes::tables::{activity, movement},
+    store::{Field, Filter, List, ListQuery, Snapshot, Unwind},
 };
 use std::{
     sync::{Arc, Weak},
@@ -57,13 +57,51 @@ fn unwind_count(recent: &[Unwind]) -> u64 {
     recent.last().map_or(0, |unwind| unwind.sequence)
 }
 
+/// A list that can be subscribed to.
+#[derive(Clone, Copy)]
+struct Feed {
+    /// The subscription's name.
+    name: &'static str,
+    event_type: &'static str,
+    description: &'static str,
+    /// What the subscription's `after` is.
+    resumption: &'static str,
+    list: &'static List,
+    /// It orders the rows as they came, with their block in its upper half.
+    key: Field<OrderKey>,
+    /// A backfill can replace its rows, and does so without a reorg.
+    is_rewritten: bool,
+}
+
+const FEEDS: [Feed; 2] = [
+    Feed {
+        name: "feed",
+        event_type: "feedEvent",
+        description: "New activity, in order, and reorgs.",
+        resumption: "An orderKey to resume after. Without it the feed starts now.",
+        list: &activity::LIST,
+        key: activity::ORDER_KEY,
+        is_rewritten: true,
+    },
+    Feed {
+        name: "movements",
+        event_type: "movementEvent",
+        description: "New movements, in order, and reorgs.",
+        resumption: "A movement's id to resume after. Without it the feed starts now.",
+        list: &movement::LIST,
+        key: movement::ID,
+        is_rewritten: false,
+    },
+];
+
 enum Event {
-    Activity(Item),
+    Row(Item),
     Reorg { from_block: u64 },
 }
 
 /// What a subscriber wants, and how far it has been told.
 struct Subscriber {
+    feed: Feed,
     filter: Filter,
     /// `None` until the first read, which starts at the head.
     next_key: Option<OrderKey>,
@@ -79,21 +117,22 @@ impl Subscriber {
             next_key = next_key.min(OrderKey::first_of(from_block));
             events.push(Event::Reorg { from_block });
         }
+        let Feed { list, key, .. } = self.feed;
         let query = ListQuery {
-            filter: self.filter.clone().and(activity::ORDER_KEY.at_least(next_key)),
-            order_by: Some(activity::ORDER_KEY.column),
+            filter: self.filter.clone().and(key.at_least(next_key)),
+            order_by: Some(key.column),
             limit: Some(ROWS_PER_READ),
             ..ListQuery::default()
         };
-        let mut page = snapshot.list_rows(&activity::LIST, &query)?;
+        let mut page = snapshot.list_rows(list, &query)?;
         let resume_at = match page.rows.last() {
-            Some(last) if page.has_next(snapshot)? => last.get(activity::ORDER_KEY)?,
+            Some(last) if page.has_next(snapshot)? => last.get(key)?,
             _ => end.max(next_key),
         };
         // Two rows can share a key, so those with a full page's last key are left for the next read.
-        page.rows.retain(|row| row.get(activity::ORDER_KEY).is_ok_and(|key| key < resume_at));
+        page.rows.retain(|row| row.get(key).is_ok_and(|own| own < resume_at));
         self.next_key = Some(resume_at);
-        events.extend(Item::all(page.rows, None, snapshot).into_iter().map(Event::Activity));
+        events.extend(Item::all(page.rows, None, snapshot).into_iter().map(Event::Row));
         Ok(events)
     }
 
@@ -106,7 +145,8 @@ impl Subscriber {
         if recent.first().is_some_and(|oldest| oldest.sequence > seen + 1) {
             return Ok(Some(snapshot.deployment().block));
         }
-        Ok(recent.iter().filter(|unwind| unwind.sequence > seen).map(|unwind| unwind.from_block).min())
+        let is_news = |unwind: &&Unwind| unwind.sequence > seen && (self.feed.is_rewritten || !unwind.is_of_activity);
+        Ok(recent.iter().filter(is_news).map(|unwind| unwind.from_block).min())
     }
 }
 
@@ -132,31 +172,42 @@ impl SchemaParts {
         let reorg = Object::new("reorg")
             .description("Everything from this block on was taken back. What replaces it follows.")
             .field(scalar("fromBlock", "BigInt!", u64::to_string));
-        let event = Object::new("feedEvent")
+        let subscription =
+            FEEDS.into_iter().map(Feed::subscription).fold(Subscription::new("Subscription"), Subscription::field);
+        FEEDS.into_iter().map(Feed::event).fold(self, Self::add_type).add_type(reorg).add_type(subscription)
+    }
+}
+
+impl Feed {
+    fn event(self) -> Object {
+        let row_type = self.list.type_name;
+        Object::new(self.event_type)
             .description("Exactly one field is set.")
-            .field(child("activity", "activity", |event: &Event, _| match event {
-                Event::Activity(item) => object(item.clone()),
+            .field(child(row_type, row_type, |event: &Event, _| match event {
+                Event::Row(item) => object(item.clone()),
                 Event::Reorg { .. } => Ok(None),
             }))
             .field(child("reorg", "reorg", |event: &Event, _| match event {
                 Event::Reorg { from_block } => object(*from_block),
-                Event::Activity(_) => Ok(None),
-            }));
-        let feed = SubscriptionField::new("feed", type_ref("feedEvent!"), |context| {
+                Event::Row(_) => Ok(None),
+            }))
+    }
+
+    fn subscription(self) -> SubscriptionField {
+        SubscriptionField::new(self.name, type_ref(&format!("{}!", self.event_type)), move |context| {
             SubscriptionFieldFuture::new(async move {
                 let app = context.data::<Arc<App>>()?;
                 if app.changes.0.receiver_count() >= MAX_SUBSCRIPTIONS {
                     return Err(format!("the server has its most subscriptions, {MAX_SUBSCRIPTIONS}").into());
                 }
                 let next_key = count_argument(&context, "after")?.map(|key| OrderKey(key).next());
-                let filter = filter::parse(&activity::LIST, &argument(&context, "where")?)?;
-                let subscriber = Subscriber { filter, next_key, unwinds_seen: None };
+                let filter = filter::parse(self.list, &argument(&context, "where")?)?;
+                let subscriber = Subscriber { feed: self, filter, next_key, unwinds_seen: None };
                 Ok(events(Arc::clone(app), subscriber).map_ok(FieldValue::owned_any))
             })
         })
-        .description("New activity, in order, and reorgs.")
-        .argument(input("where", "activityFilter"))
-        .argument(input("after", "BigInt").description("An orderKey to resume after. Without it the feed starts now."));
-        self.add_type(reorg).add_type(event).add_type(Subscription::new("Subscription").field(feed))
+        .description(self.description)
+        .argument(input("where", &format!("{}Filter", self.list.type_name)))
+        .argument(input("after", "BigInt").description(self.resumption))
     }
 }

@@ -50,6 +50,7 @@ pub(crate) fn schema() -> Schema {
         .add_list(&tables::collection_owner::LIST, History::None, Vec::new())
         .add_list(&tables::edge::LIST, History::None, Vec::new())
         .add_list(&tables::activity::LIST, History::None, Vec::new())
+        .add_list(&tables::movement::LIST, History::Kept, Vec::new())
         .add_list(&tables::holder::LIST, History::Kept, Vec::new())
         .add_token_types()
         .add_custody()

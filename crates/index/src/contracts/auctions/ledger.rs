@@ -196,6 +196,7 @@ impl Ledger {
         let announced = minted.map(|it| it.backingWei).unwrap_or_default();
         tx.require_worth(announced, minted_units).map_err(|value| format!("BidCardsMinted before it, with {value}"))?;
 
+        tx.note_payer(&cards, bidder);
         let card_ids: Vec<TokenId> = cards.iter().map(|card| card.id.into()).collect();
         escrow.cards.extend(&card_ids);
         escrow.units = units;

@@ -42,7 +42,7 @@ impl Snapshot {
             let status: Status = meta::get(snapshot.db()?)?.unwrap_or_default();
             let coverage = |followed: Followed| {
                 // The roster is committed with the rows. The status may be older, and only adds words.
-                let stated = status.incomplete.iter().find(|it| it.custodian == followed.custodian);
+                let stated = status.incomplete.iter().find(|it| it.custodian == Some(followed.custodian));
                 let setback =
                     stated.filter(|it| Some(it.from_block) == followed.lacks_from).map(|it| it.reason.as_str());
                 let incomplete = Incomplete::of(&followed, &status.audit, setback);

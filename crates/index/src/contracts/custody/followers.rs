@@ -179,7 +179,7 @@ impl Followers {
         let roster = mem::take(&mut self.has_changed).then(|| Roster(self.all().cloned().collect()));
         let rewritten_from = self.rewritten_from.take();
         Box::new(move |db| {
-            rewritten_from.map_or(Ok(()), |block| meta::add_unwind(db, block))?;
+            rewritten_from.map_or(Ok(()), |block| meta::add_rewrite_of_activity(db, block))?;
             roster.map_or(Ok(()), |roster| meta::set(db, &roster))
         })
     }

@@ -1,6 +1,6 @@
 //! One transaction as a custodian sees it: its own events in order, and between them the Shapes that come and go.
 
-use super::{Custodian, Held, Journaled, Place};
+use super::{Custodian, Held, Journaled, Place, tables::custody_mint};
 use crate::{
     Error, OrderKey, Result,
     contradiction::{contradiction, describe},
@@ -9,7 +9,7 @@ use crate::{
         codec::row_id,
         ledger::{IssuedId, Move},
     },
-    store::{Deployment, NewRows},
+    store::{Deployment, NewRows, values},
 };
 use alloy_primitives::{Address, U256};
 use shapes_rpc::{Block, Log};
@@ -120,6 +120,13 @@ impl<'a> Transaction<'a> {
             self.held.set(shape.id, Held { place, position, units: shape.units });
         }
         Ok(admitted)
+    }
+
+    /// Notes who paid for those of these Shapes that were minted.
+    pub(crate) fn note_payer(&mut self, shapes: &[Move], payer: Address) {
+        for shape in shapes.iter().filter(|shape| shape.from.is_zero()) {
+            self.rows.add(&custody_mint::TABLE, values![self.scene.block.id.number, shape.id, payer]);
+        }
     }
 
     /// Accounts for the Shapes that have left, which must be those at these positions, and gives them.

@@ -235,6 +235,7 @@ fn intake(tx: &mut Transaction<'_>, pack: &mut Pack, caller: Address, ids: &[U25
     require(pulled == pulled_count, format_args!("{pulled_count} as the number of Shapes pulled from {caller}"))?;
     require(shapes[pulled_count..].iter().all(|shape| shape.from.is_zero()), "only the caller's Shapes and new ones")?;
     require(shapes.iter().all(|shape| shape.units > 0), "no Black Shape in a pack")?;
+    tx.note_payer(&shapes, caller);
     pack.shape_count += u32::try_from(shapes.len()).expect("a block has fewer logs");
     pack.backing_units += units;
     Ok(units)

@@ -1,8 +1,8 @@
 //! The ledger's values as the cells of its tables, in the order of their columns.
 
 use super::{
-    ActivityKind, Birth, Totals,
-    ledger::{IssuedId, LedgerToken, NewActivity, NewEdge, StackedRecord},
+    ActivityKind, Birth, MovementCause, Totals,
+    ledger::{IssuedId, LedgerToken, NewActivity, NewEdge, NewMovement, Reason, StackedRecord},
     tables::{compose_record, totals},
 };
 use crate::{
@@ -130,6 +130,26 @@ pub(super) fn activity(activity: &NewActivity) -> [Value; 13] {
         no_auction.into_value(),
         no_auction.into_value(),
         token_ids,
+    ]
+}
+
+pub(super) fn movement(movement: &NewMovement) -> [Value; 11] {
+    let (cause, counterparty, fee, fee_recipient) = match movement.reason {
+        Reason::Mint { fee, fee_recipient } => (MovementCause::Mint, None, Some(fee), fee_recipient),
+        Reason::Other(cause, counterparty) => (cause, counterparty, None, None),
+    };
+    values![
+        movement.id,
+        movement.account,
+        movement.token,
+        movement.delta_units,
+        cause,
+        counterparty,
+        movement.id.block(),
+        movement.timestamp,
+        movement.tx_hash,
+        fee,
+        fee_recipient,
     ]
 }
 

@@ -3,7 +3,7 @@
 use super::{Filter, Snapshot};
 use crate::{
     Error, Result,
-    store::{Column, Columns, Row, table::each},
+    store::{Column, Columns, Row, Value, table::each},
 };
 
 /// The rows in a page, unless the query says.
@@ -30,6 +30,8 @@ pub(super) enum Source {
     Rows(fn(Option<u64>) -> String),
     /// Sums by `id`, of the rows that pass a condition on it. SQLite would sum a whole union, and filter only then.
     Sums(fn(Option<u64>, &str) -> String),
+    /// Rows that need a value which no table has. The first function is given its placeholder, and the second reads it.
+    WithValue(fn(Option<u64>, &str) -> String, fn(&mut Snapshot) -> Result<Value>),
 }
 
 /// Refuses a query whose answer would lack rows, or hold stale ones.
@@ -46,6 +48,15 @@ impl List {
         source: fn(Option<u64>, &str) -> String,
     ) -> Self {
         Self::of(type_name, columns, Source::Sums(source))
+    }
+
+    pub(crate) const fn with_value(
+        type_name: &'static str,
+        columns: Columns,
+        source: fn(Option<u64>, &str) -> String,
+        read: fn(&mut Snapshot) -> Result<Value>,
+    ) -> Self {
+        Self::of(type_name, columns, Source::WithValue(source, read))
     }
 
     const fn of(type_name: &'static str, columns: Columns, source: Source) -> Self {

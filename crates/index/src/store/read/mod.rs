@@ -7,6 +7,7 @@ mod operand;
 mod page;
 mod reader;
 mod snapshot;
+mod span;
 
 pub use filter::{Comparison, Filter, Test, TextPlace};
 pub use list::{DEFAULT_LIMIT, Direction, FromRow, List, ListQuery, MAX_LIMIT};

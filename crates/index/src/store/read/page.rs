@@ -156,8 +156,12 @@ impl Snapshot {
         let ladder = self.deployment().ladder;
         let mut conditions = Conditions::new(self.db()?.dialect(), ladder);
         let (source, filter) = match (list.source, list.source_in_format_1) {
-            (_, Some(source)) if self.format == 1 => (source(), conditions.filter(&query.filter)?),
+            (_, Some(source)) if self.format() == 1 => (source(), conditions.filter(&query.filter)?),
             (Source::Rows(source), _) => (source(query.block), conditions.filter(&query.filter)?),
+            (Source::WithValue(source, read), _) => {
+                let value = conditions.bind(read(self)?);
+                (source(query.block, &value), conditions.filter(&query.filter)?)
+            }
             (Source::Sums(source), _) => {
                 let (on_id, rest) = query.filter.split(list.id());
                 (source(query.block, &conditions.filter(&on_id)?), conditions.filter(&rest)?)

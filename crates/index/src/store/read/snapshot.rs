@@ -23,7 +23,7 @@ pub struct Snapshot {
     connection: Option<PooledConnection>,
     deployment: Deployment,
     /// The version of the stored format.
-    pub(super) format: u32,
+    format: u32,
     deadline: Option<Instant>,
     /// Values that many rows of one answer need, by their type and the block that they were read for.
     remembered: BTreeMap<(TypeId, Option<u64>), Arc<dyn Any + Send + Sync>>,
@@ -43,6 +43,10 @@ impl Snapshot {
     /// Fails once the time limit has passed. Work that does not read should call it now and then.
     pub fn check_time(&self) -> Result<()> {
         if self.deadline.is_some_and(|deadline| Instant::now() > deadline) { Err(too_slow()) } else { Ok(()) }
+    }
+
+    pub(crate) fn format(&self) -> u32 {
+        self.format
     }
 
     /// The contract that is indexed.

@@ -1,7 +1,12 @@
-//! Which custodian that lags is taken on next, and when. None of them holds Shapes up for long.
+//! Which rows that lag are taken on next, and when: a custodian's, or the movements. None holds Shapes up for long.
 
 use super::{Situation, Tracked};
-use crate::{Audit, Incomplete, contracts::audit::Scope, custody::Followed};
+use crate::{
+    Audit, Incomplete,
+    contracts::audit::Scope,
+    custody::{Custodian, Stop},
+    shapes::MovementGap,
+};
 use alloy_primitives::Address;
 use std::{
     collections::BTreeMap,
@@ -33,7 +38,7 @@ impl Setback {
         words
     }
 
-    /// After so many in a row, nothing waits for the custodian any more. It is still tried.
+    /// After so many in a row, nothing waits for the rows any more. They are still tried.
     fn patience(&self) -> u32 {
         match self {
             Self::Lack(_) => 1,
@@ -62,16 +67,49 @@ pub(super) struct Due {
     pub(super) archived_through: Option<u64>,
 }
 
+/// Rows that lack some of the held blocks.
+#[derive(Clone, Debug)]
+struct Lag {
+    /// `None` for the movements.
+    custodian: Option<Custodian>,
+    /// The first block that they lack.
+    from: u64,
+    /// The contradiction in that block, if one was met.
+    stop: Option<Stop>,
+    /// The archive to start from has their logs of all blocks before this one.
+    archive_end: u64,
+}
+
+impl Lag {
+    fn all(situation: &Situation) -> Vec<Self> {
+        let of_custodians = situation.custodians.iter().filter_map(|Tracked { followed, archive_end }| {
+            let custodian = Some(followed.custodian);
+            Some(Self { custodian, from: followed.lacks_from?, stop: followed.stop.clone(), archive_end: *archive_end })
+        });
+        let archive_end = situation.archive_end;
+        let of_movements =
+            situation.movement_gap.map(|gap| Self { custodian: None, from: gap.from, stop: None, archive_end });
+        of_custodians.chain(of_movements).collect()
+    }
+
+    fn key(&self) -> Option<Address> {
+        self.custodian.map(|custodian| custodian.address)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Backfills {
     custodians: Vec<Tracked>,
-    failures: BTreeMap<Address, Failures>,
-    /// Since when some custodian has lagged.
+    movement_gap: Option<MovementGap>,
+    lags: Vec<Lag>,
+    /// By [`Lag::key`].
+    failures: BTreeMap<Option<Address>, Failures>,
+    /// Since when some rows have lagged.
     since: Option<Instant>,
 }
 
 impl Backfills {
-    /// Takes in how far each custodian has come, and gives the number of new contradictions.
+    /// Takes in how far all rows have come, and gives the number of new contradictions.
     pub(super) fn observe(&mut self, situation: &Situation) -> u64 {
         let mut contradictions = 0;
         for Tracked { followed, .. } in &situation.custodians {
@@ -82,48 +120,40 @@ impl Backfills {
             }
         }
         self.custodians.clone_from(&situation.custodians);
-        let lacks = |address: &Address, block| {
-            let mut all = situation.custodians.iter().map(|it| &it.followed);
-            all.any(|it| it.custodian.address == *address && it.lacks_from == Some(block))
-        };
-        self.failures.retain(|address, failures| lacks(address, failures.block));
-        let is_lagging = self.lagging().next().is_some();
-        self.since = is_lagging.then(|| self.since.unwrap_or(situation.now));
+        self.movement_gap = situation.movement_gap;
+        self.lags = Lag::all(situation);
+        self.failures
+            .retain(|key, failures| self.lags.iter().any(|lag| lag.key() == *key && lag.from == failures.block));
+        self.since = (!self.lags.is_empty()).then(|| self.since.unwrap_or(situation.now));
         contradictions
     }
 
-    /// Each with the first block that it lacks.
-    fn lagging(&self) -> impl Iterator<Item = (u64, &Tracked)> {
-        self.custodians.iter().filter_map(|tracked| Some((tracked.followed.lacks_from?, tracked)))
-    }
-
-    fn failures_of(&self, followed: &Followed) -> Option<&Failures> {
-        self.failures.get(&followed.custodian.address)
+    fn failures_of(&self, lag: &Lag) -> Option<&Failures> {
+        self.failures.get(&lag.key())
     }
 
     pub(super) fn due(&self, now: Instant) -> Option<Due> {
-        let is_due = |tracked: &Tracked| self.failures_of(&tracked.followed).is_none_or(|it| it.retry_at <= now);
-        let (from, Tracked { followed, archive_end }) =
-            self.lagging().filter(|(_, tracked)| is_due(tracked)).min_by_key(|(from, _)| *from)?;
-        let is_untried = followed.stop.is_none() && self.failures_of(followed).is_none();
-        let archived_through = (is_untried && from < *archive_end).then(|| archive_end - 1);
-        Some(Due { from, is_stop: followed.stop.is_some(), archived_through })
+        let is_due = |lag: &&Lag| self.failures_of(lag).is_none_or(|it| it.retry_at <= now);
+        let lag = self.lags.iter().filter(is_due).min_by_key(|lag| lag.from)?;
+        let is_untried = lag.stop.is_none() && self.failures_of(lag).is_none();
+        let archived_through = (is_untried && lag.from < lag.archive_end).then(|| lag.archive_end - 1);
+        Some(Due { from: lag.from, is_stop: lag.stop.is_some(), archived_through })
     }
 
-    /// When the next try is, if any custodian lags.
+    /// When the next try is, if any rows lag.
     pub(super) fn due_at(&self, now: Instant) -> Option<Instant> {
-        self.lagging().map(|(_, tracked)| self.failures_of(&tracked.followed).map_or(now, |it| it.retry_at)).min()
+        self.lags.iter().map(|lag| self.failures_of(lag).map_or(now, |it| it.retry_at)).min()
     }
 
     /// A contradiction that a custodian has met among these blocks.
     pub(super) fn stop_among(&self, blocks: RangeInclusive<u64>) -> Option<&str> {
-        let mut lagging = self.lagging().filter(|(from, _)| blocks.contains(from));
-        lagging.find_map(|(_, tracked)| Some(tracked.followed.stop.as_ref()?.words.as_str()))
+        let mut lags = self.lags.iter().filter(|lag| blocks.contains(&lag.from));
+        lags.find_map(|lag| Some(lag.stop.as_ref()?.words.as_str()))
     }
 
-    /// Whether some custodian goes on from this block.
+    /// Whether some rows go on from this block.
     pub(super) fn needs(&self, block: u64) -> bool {
-        self.lagging().any(|(from, _)| from == block)
+        self.lags.iter().any(|lag| lag.from == block)
     }
 
     /// Whether this block's logs have been a setback before.
@@ -131,28 +161,24 @@ impl Backfills {
         self.failures.values().any(|it| it.block == block && matches!(it.last, Setback::Logs(_)))
     }
 
-    /// Puts off each custodian that was to get past one of these blocks, and has not.
+    /// Puts off all rows that were to get past one of these blocks, and have not.
     pub(super) fn put_off(&mut self, blocks: RangeInclusive<u64>, setback: &Setback, now: Instant) {
-        let stuck: Vec<(u64, Followed)> = self
-            .lagging()
-            .filter(|(from, _)| blocks.contains(from))
-            .map(|(from, it)| (from, it.followed.clone()))
-            .collect();
-        for (block, Followed { custodian, stop, .. }) in stuck {
-            let count = self.failures.get(&custodian.address).map_or(1, |failures| failures.count.saturating_add(1));
-            if count == setback.patience() && stop.is_none() {
-                tracing::warn!("the rows of {custodian} stay incomplete for now: {}", setback.words());
+        for lag in self.lags.iter().filter(|lag| blocks.contains(&lag.from)) {
+            let count = self.failures.get(&lag.key()).map_or(1, |failures| failures.count.saturating_add(1));
+            if count == setback.patience() && lag.stop.is_none() {
+                let rows = lag.custodian.map_or("the movements".into(), |custodian| format!("the rows of {custodian}"));
+                tracing::warn!("{rows} stay incomplete for now: {}", setback.words());
             }
             let first = if matches!(setback, Setback::Lack(_)) { LACK_DELAY } else { FIRST_DELAY };
             let retry_at = now + LONGEST_DELAY.min(first * (1 << (count - 1).min(12)));
-            self.failures.insert(custodian.address, Failures { block, last: setback.clone(), count, retry_at });
+            self.failures.insert(lag.key(), Failures { block: lag.from, last: setback.clone(), count, retry_at });
         }
     }
 
-    /// Whether a custodian lags that has not been given up on.
+    /// Whether some rows lag that have not been given up on.
     pub(super) fn has_work(&self) -> bool {
         let is_hopeful = |failures: &Failures| failures.count < failures.last.patience();
-        self.lagging().any(|(_, tracked)| self.failures_of(&tracked.followed).is_none_or(is_hopeful))
+        self.lags.iter().any(|lag| self.failures_of(lag).is_none_or(is_hopeful))
     }
 
     pub(super) fn holds_readiness_up(&self, now: Instant) -> bool {
@@ -164,7 +190,7 @@ impl Backfills {
         self.custodians.iter().find_map(|Tracked { followed, .. }| {
             let dispute = audit.disputes.get(&followed.custodian.address).map(|it| (it.token, it.block));
             // Most contradictions go with a second fetch of their own block.
-            let stop = followed.stop.as_ref().zip(self.failures_of(followed));
+            let stop = followed.stop.as_ref().zip(self.failures.get(&Some(followed.custodian.address)));
             let (holding, last) =
                 dispute.or(stop.map(|(stop, failures)| (stop.holding, failures.block.saturating_sub(1))))?;
             let scope = Scope::Holding(followed.custodian.address, holding.unwrap_or(0));
@@ -173,9 +199,11 @@ impl Backfills {
     }
 
     pub(super) fn incomplete(&self, audit: &Audit) -> Vec<Incomplete> {
-        let incomplete = |Tracked { followed, .. }: &Tracked| {
-            Incomplete::of(followed, audit, self.failures_of(followed).map(|failures| failures.last.words()))
+        let setback = |key| self.failures.get(&key).map(|failures| failures.last.words());
+        let of_custodian = |Tracked { followed, .. }: &Tracked| {
+            Incomplete::of(followed, audit, setback(Some(followed.custodian.address)))
         };
-        self.custodians.iter().filter_map(incomplete).collect()
+        let of_movements = self.movement_gap.map(|gap| Incomplete::of_movements(gap.from, Some(gap.to), setback(None)));
+        self.custodians.iter().filter_map(of_custodian).chain(of_movements).collect()
     }
 }

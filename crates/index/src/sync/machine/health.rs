@@ -191,7 +191,7 @@ impl fmt::Display for Backlog {
             Self::Importing => f.write_str("reading the archive"),
             Self::Auditing => f.write_str("comparing the index with the contract"),
             Self::Rechecking => f.write_str("checking earlier blocks again"),
-            Self::Backfilling => f.write_str("fetching the history of packs and auctions"),
+            Self::Backfilling => f.write_str("fetching the history of packs, auctions or movements"),
             Self::Unwound(cause) => cause.fmt(f),
             Self::PastContradiction { block } => write!(f, "the contradiction in block {block} is gone"),
         }

@@ -8,6 +8,7 @@ use crate::{
     },
     custody::Followed,
     error::OtherChain,
+    shapes::MovementGap,
     writer::{Discrepancies, Weight},
 };
 use alloy_primitives::B256;
@@ -215,6 +216,9 @@ pub(crate) struct Situation {
     /// Whether so much waits in memory that it is time to commit.
     pub(crate) is_full: bool,
     pub(crate) custodians: Vec<Tracked>,
+    pub(crate) movement_gap: Option<MovementGap>,
+    /// The archive to start from has Shapes' logs of all blocks before this one.
+    pub(crate) archive_end: u64,
     /// Never empty.
     pub(crate) nodes: Vec<Node>,
     /// The place in `nodes` of the one in use.

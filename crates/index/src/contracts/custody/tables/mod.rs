@@ -5,13 +5,15 @@
 pub mod account;
 pub(crate) mod activity;
 pub(crate) mod custodian_block;
+pub(crate) mod custody_mint;
 pub mod held_shape;
 
 use crate::store::Table;
 use alloy_primitives::Address;
 use std::fmt::Display;
 
-pub(crate) const ALL: &[&Table] = &[&held_shape::TABLE, &activity::TABLE, &custodian_block::TABLE];
+pub(crate) const ALL: &[&Table] =
+    &[&held_shape::TABLE, &activity::TABLE, &custodian_block::TABLE, &custody_mint::TABLE];
 
 /// Ids repeat from one contract to the next, so a row's has both.
 pub fn row_id(contract: Address, id: impl Display) -> String {

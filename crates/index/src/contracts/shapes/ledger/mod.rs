@@ -4,6 +4,7 @@
 
 mod administration;
 mod cursor;
+mod movements;
 mod moves;
 mod operations;
 mod rows;
@@ -13,6 +14,7 @@ mod storage;
 pub(crate) mod tests;
 mod transfers;
 
+pub(crate) use movements::{NewMovement, Reason};
 pub(crate) use moves::{Dealings, Move};
 pub(crate) use rows::{NewActivity, NewEdge};
 pub use state::{Birth, Settings, SplitBirth, Totals};
@@ -46,6 +48,7 @@ pub(crate) struct Effects {
     pub(crate) records: HashMap<OrderKey, Arc<StackedRecord>>,
     pub(crate) edges: Vec<NewEdge>,
     pub(crate) activity: Vec<NewActivity>,
+    pub(crate) movements: Vec<NewMovement>,
     pub(crate) texts: Vec<TextChange>,
     /// The Shapes that reach or leave a custodian, in order.
     pub(crate) moves: Vec<Move>,

@@ -1,7 +1,12 @@
 //! The operations. Each reads its arguments from the logs, runs the rule, and expects the events that follow from it.
 
-use super::{IssuedId, Ledger, LedgerToken, cursor::Cursor, transfers::Deliveries};
-use crate::{Error, Result};
+use super::{
+    IssuedId, Ledger, LedgerToken,
+    cursor::Cursor,
+    movements::{Funding, Reason, backing},
+    transfers::Deliveries,
+};
+use crate::{Error, Result, shapes::MovementCause};
 use alloy_primitives::{Address, U256};
 use shapes_protocol::{
     ComposeRecord, Denomination, Refusal, Shape, Token, TokenId,
@@ -32,7 +37,7 @@ impl Ledger<'_> {
             Some((Event::Decomposed(event), log)) => self.decompose(cursor, event, log),
             Some((Event::Split(event), log)) => self.split(cursor, event, log),
             Some((Event::ShapeRedeemed(event), log)) => self.redeem(cursor, event, log),
-            Some((Event::BlackShapeCreated(event), _)) => self.burn_backing(cursor, event),
+            Some((Event::BlackShapeCreated(event), log)) => self.burn_backing(cursor, event, log),
             _ => Err(cursor.contradiction(None, "the start of a whole operation")),
         }
     }
@@ -46,7 +51,9 @@ impl Ledger<'_> {
         let log = cursor.log();
         let token = self.issue(log.tx_hash, Shape::minted(first.seed, Denomination::MIN), None);
         cursor.expect(events::deployment(self.ladder, first.to, &token.token()))?;
-        self.store(LedgerToken { holder: first.to, live: true, ..token });
+        let token = LedgerToken { holder: first.to, live: true, ..token };
+        self.note_delivery(log, &token, Funding::Mint { fee: U256::ZERO, fee_recipient: None });
+        self.store(token);
         self.effects.totals.supply = 1;
         self.effects.totals.redeemable_units = token.shape.backing_units().into();
         self.storage(log).set_owner_token(Some(token.id.into()))?;
@@ -87,7 +94,8 @@ impl Ledger<'_> {
         cursor.expect(events::mint(self.ladder, fee * quantity, first.to, &tokens))?;
         self.effects.totals.pending_fees += fee * quantity;
         self.effects.totals.redeemable_units += u64::from(denomination.units()) * tokens.len() as u64;
-        self.await_deliveries(&tokens, Some(first.to));
+        let funding = Funding::Mint { fee, fee_recipient: self.settings().fee_recipient };
+        self.await_deliveries(&tokens, Some(first.to), funding);
         Ok(())
     }
 
@@ -98,6 +106,11 @@ impl Ledger<'_> {
             let expected = format!("no compose by {} of a Shape held by {}", survivor.holder, stray.holder);
             return Err(cursor.contradiction(Some(stray.id.into()), expected));
         }
+        let reason = Reason::Other(MovementCause::Compose, None);
+        for input in &inputs {
+            self.note_movement(log, input, -backing(input), reason);
+        }
+        self.note_movement(log, &survivor, inputs.iter().map(backing).sum(), reason);
         let inputs: Vec<Token> = inputs.iter().map(LedgerToken::token).collect();
         let compose =
             Compose::check(&survivor.token(), &inputs).map_err(|refusal| refused(cursor, &survivor, refusal))?;
@@ -106,13 +119,16 @@ impl Ledger<'_> {
     }
 
     fn decompose(&mut self, cursor: &mut Cursor<'_>, event: &I::Decomposed, log: &Log) -> Result<()> {
-        let survivor = self.live(cursor, event.survivorId)?.token();
+        let before = self.live(cursor, event.survivorId)?;
+        let survivor = before.token();
         let impossible = || cursor.contradiction(None, "no decompose of a Shape that is Black or has no record");
         let decompose = Decompose::check(&survivor).map_err(|_| impossible())?;
         let outcome = decompose.apply(&mut self.storage(log))?.ok_or_else(impossible)?;
         let record: &ComposeRecord = outcome.record.borrow();
         cursor.expect(events::decompose(survivor.id, record))?;
-        self.await_deliveries(&record.inputs, None);
+        let given_back = backing(&before) - i64::from(record.survivor.backing_units());
+        let funding = self.note_outflow(log, &before, given_back, MovementCause::Decompose);
+        self.await_deliveries(&record.inputs, None, funding);
         self.deliveries.owner_token = events::owner_token_returned(survivor.id, record).zip(outcome.owner_token_return);
         Ok(())
     }
@@ -124,7 +140,8 @@ impl Ledger<'_> {
         let split = split.map_err(|refusal| refused(cursor, &parent, refusal))?;
         let outcome = split.apply(&mut self.storage(log))?;
         cursor.expect(events::split(parent.holder, &parent.token(), outcome.was_owner_token, &outcome.children))?;
-        self.await_deliveries(&outcome.children, None);
+        let funding = self.note_outflow(log, &parent, backing(&parent), MovementCause::Split);
+        self.await_deliveries(&outcome.children, None, funding);
         Ok(())
     }
 
@@ -132,16 +149,18 @@ impl Ledger<'_> {
         let token = self.live(cursor, event.tokenId)?;
         let outcome = retire(&mut self.storage(log), token.id.into())?;
         cursor.expect(events::redeem(self.ladder, token.holder, event.to, &token.token(), outcome.was_owner_token))?;
+        self.note_movement(log, &token, -backing(&token), Reason::Other(MovementCause::Redeem, Some(event.to)));
         self.effects.totals.redeemable_units -= u64::from(token.shape.backing_units());
         self.effects.totals.black -= u64::from(token.shape.is_black);
         Ok(())
     }
 
-    fn burn_backing(&mut self, cursor: &mut Cursor<'_>, event: &I::BlackShapeCreated) -> Result<()> {
+    fn burn_backing(&mut self, cursor: &mut Cursor<'_>, event: &I::BlackShapeCreated, log: &Log) -> Result<()> {
         let token = self.live(cursor, event.tokenId)?;
         let shape = burn_backing(&token.token()).map_err(|refusal| refused(cursor, &token, refusal))?;
         cursor.expect(events::burn_backing(self.ladder, &Token::new(token.id, shape)))?;
 
+        self.note_movement(log, &token, -backing(&token), Reason::Other(MovementCause::BurnBacking, None));
         self.store(LedgerToken { shape, ..token });
         let units = u64::from(token.shape.backing_units());
         let totals = &mut self.effects.totals;
@@ -151,8 +170,8 @@ impl Ledger<'_> {
         Ok(())
     }
 
-    fn await_deliveries(&mut self, tokens: &[Token], to: Option<Address>) {
+    fn await_deliveries(&mut self, tokens: &[Token], to: Option<Address>, funding: Funding) {
         let ids = tokens.iter().map(|token| IssuedId::of(token.id)).collect();
-        self.deliveries = Deliveries { ids, to, owner_token: None };
+        self.deliveries = Deliveries { ids, funding: Some(funding), to, owner_token: None };
     }
 }

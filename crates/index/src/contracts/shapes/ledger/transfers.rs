@@ -1,6 +1,6 @@
 //! Tokens changing hands.
 
-use super::{IssuedId, Ledger, LedgerToken, cursor::Cursor};
+use super::{IssuedId, Ledger, LedgerToken, cursor::Cursor, movements::Funding};
 use crate::{Result, contradiction::describe};
 use alloy_primitives::Address;
 use shapes_protocol::{
@@ -14,6 +14,8 @@ use std::collections::VecDeque;
 #[derive(Default)]
 pub(super) struct Deliveries {
     pub(super) ids: VecDeque<IssuedId>,
+    /// `None` before the first operation.
+    pub(super) funding: Option<Funding>,
     /// A split or a decompose names its recipient only in its first delivery.
     pub(super) to: Option<Address>,
     /// The event that closes a decompose, and the move that it announces.
@@ -38,17 +40,18 @@ impl Deliveries {
 
 impl Ledger<'_> {
     pub(super) fn delivery(&mut self, cursor: &mut Cursor<'_>, transfer: &I::Transfer) -> Result<()> {
-        let next = self.deliveries.ids.pop_front();
-        let Some(id) = next.filter(|_| !transfer.to.is_zero()) else {
+        let next = self.deliveries.ids.pop_front().zip(self.deliveries.funding);
+        let Some((id, funding)) = next.filter(|_| !transfer.to.is_zero()) else {
             return Err(cursor.contradiction(None, "no such delivery"));
         };
         let holder = self.deliveries.to.unwrap_or(transfer.to);
         self.deliveries.to = Some(holder);
         let log = cursor.log();
         cursor.expect([events::delivery(holder, id.into())])?;
-        let token = self.token(id)?;
+        let token = LedgerToken { holder, live: true, ..self.token(id)? };
         self.note_move(log, &token, Address::ZERO, holder);
-        self.store(LedgerToken { holder, live: true, ..token });
+        self.note_delivery(log, &token, funding);
+        self.store(token);
         self.effects.totals.supply += 1;
         Ok(())
     }
@@ -63,6 +66,7 @@ impl Ledger<'_> {
     pub(super) fn transfer(&mut self, cursor: &mut Cursor<'_>, transfer: &I::Transfer) -> Result<()> {
         let token = self.live(cursor, transfer.tokenId)?;
         self.note_move(cursor.log(), &token, token.holder, transfer.to);
+        self.note_transfer(cursor.log(), &token, transfer.to);
         cursor.expect([Event::Transfer(I::Transfer { from: token.holder, ..*transfer })])?;
         self.store(LedgerToken { holder: transfer.to, ..token });
         Ok(())

@@ -9,6 +9,7 @@ pub(super) mod compose_record;
 pub mod edge;
 pub mod holder;
 pub(super) mod metadata_text;
+pub mod movement;
 pub(super) mod settings;
 pub mod token;
 pub(super) mod token_history;
@@ -23,6 +24,7 @@ pub(crate) const ALL: &[&Table] = &[
     &edge::TABLE,
     &activity::TABLE,
     &activity_token::TABLE,
+    &movement::TABLE,
     &settings::TABLE,
     &metadata_text::TABLE,
 ];

@@ -4,8 +4,8 @@ use crate::{
     OrderKey, Result,
     shapes::{
         codec,
-        ledger::{LedgerToken, NewActivity, NewEdge, StackedRecord},
-        tables::{activity, activity_token, compose_record, edge, token_history},
+        ledger::{LedgerToken, NewActivity, NewEdge, NewMovement, StackedRecord},
+        tables::{activity, activity_token, compose_record, edge, movement, token_history},
     },
     store::{sql::Connection, values},
 };
@@ -18,11 +18,12 @@ pub(super) struct AppendedRows {
     pub(super) records: Vec<(OrderKey, Arc<StackedRecord>)>,
     pub(super) edges: Vec<NewEdge>,
     pub(super) activity: Vec<NewActivity>,
+    pub(super) movements: Vec<NewMovement>,
 }
 
 impl AppendedRows {
     pub(super) fn len(&self) -> usize {
-        self.history.len() + self.records.len() + self.edges.len() + self.activity.len()
+        self.history.len() + self.records.len() + self.edges.len() + self.activity.len() + self.movements.len()
     }
 
     /// Rows go in by their primary key, which is the fastest order.
@@ -33,8 +34,13 @@ impl AppendedRows {
             codec::token_state(token).into_iter().chain(values![*until])
         })?;
         db.insert_each(&edge::TABLE, &self.edges, codec::edge)?;
+        write_movements(db, &self.movements)?;
         write_activity(db, self.activity)
     }
+}
+
+pub(crate) fn write_movements(db: &mut dyn Connection, rows: &[NewMovement]) -> Result<()> {
+    db.insert_each(&movement::TABLE, rows, codec::movement)
 }
 
 pub(super) fn write_activity(db: &mut dyn Connection, mut rows: Vec<NewActivity>) -> Result<()> {

@@ -17,6 +17,7 @@ use crate::{
 };
 use alloy_primitives::B256;
 use appended::AppendedRows;
+pub(crate) use appended::write_movements;
 use batch::Batch;
 use record_cache::RecordCache;
 use shapes_protocol::Ladder;
@@ -99,6 +100,7 @@ impl WriteBuffer {
         state.batch.texts.extend(effects.texts);
         self.appended.edges.extend(effects.edges);
         self.appended.activity.extend(effects.activity);
+        self.appended.movements.extend(effects.movements);
         for signature in effects.unknown_events {
             self.unknown_events.entry(signature).or_insert(block);
         }

@@ -1,4 +1,4 @@
-//! Going over a held block again, for a custodian that was not followed when it came.
+//! Going over a held block again, for a custodian that was not followed when it came, or for its movements.
 
 use super::{WriteBuffer, appended::write_activity};
 use crate::{

@@ -1,4 +1,4 @@
-//! Fetching held blocks again for the custodians that lack them, a slice in each round, so that the head is followed
+//! Fetching held blocks again for the rows that lack them, a slice in each round, so that the head is followed
 //! meanwhile. Each run is committed, so a fault or a kill loses little.
 
 use super::{Rounds, Step};

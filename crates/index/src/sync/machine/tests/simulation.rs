@@ -7,6 +7,7 @@ use crate::{
         audit::{Outcome, Scope},
     },
     custody::Stop,
+    shapes::MovementGap,
     status::Finding,
     sync::machine::{
         Action, Blocks, Exit, Goal, Head, HeldBlock, Machine, Node, Opened, Question, Seen, Situation, Source, Tracked,
@@ -93,6 +94,7 @@ pub(super) struct Simulation {
     pub(super) syncing_toward: Option<u64>,
     pub(super) mishaps: VecDeque<Mishap>,
     pub(super) custodians: Vec<Tracked>,
+    pub(super) movement_gap: Option<MovementGap>,
     /// A block whose logs break a custodian's rules.
     pub(super) custodians_bad_block: Option<u64>,
     pub(super) nodes: Vec<Node>,
@@ -147,6 +149,7 @@ impl Simulation {
             syncing_toward: None,
             mishaps: VecDeque::new(),
             custodians: Vec::new(),
+            movement_gap: None,
             custodians_bad_block: None,
             nodes: vec![node],
             primary: 0,
@@ -286,6 +289,8 @@ impl Simulation {
             has_uncommitted: !self.applied.is_empty(),
             is_full: false,
             custodians: self.custodians.clone(),
+            movement_gap: self.movement_gap,
+            archive_end: 0,
             nodes: self.nodes.clone(),
             primary: self.primary,
         };
@@ -519,6 +524,7 @@ impl Simulation {
         let found = self.compare(range.clone());
         let end = found.first().unwrap_or(range.end() + 1);
         let tip = self.position();
+        self.movement_gap = self.movement_gap.and_then(|gap| gap.filled_by(&(*range.start()..end)).1);
         for Tracked { followed, .. } in &mut self.custodians {
             let Some(first) = followed.lacks_from.filter(|first| (*range.start()..end).contains(first)) else {
                 continue;

@@ -53,3 +53,18 @@ CREATE TABLE escrowed_card (
     block_number INTEGER NOT NULL,
     PRIMARY KEY (block_number, id)
 ) WITHOUT ROWID;
+
+CREATE TABLE custody_mint (
+    block_number INTEGER NOT NULL, token_id INTEGER NOT NULL, payer BLOB NOT NULL,
+    PRIMARY KEY (block_number, token_id)
+) WITHOUT ROWID;
+
+CREATE TABLE movement (
+    id INTEGER NOT NULL, account BLOB NOT NULL, token_id INTEGER NOT NULL, delta_units INTEGER NOT NULL,
+    cause TEXT NOT NULL, counterparty BLOB, block_number INTEGER NOT NULL, block_time INTEGER NOT NULL,
+    tx_hash BLOB NOT NULL, fee BLOB, fee_recipient BLOB,
+    PRIMARY KEY (id)
+);
+
+INSERT INTO shapes_meta (name, json)
+SELECT 'movementGap', '{"from":' || min(number) || ',"to":' || max(number) || '}' FROM block HAVING count(*) > 0;
