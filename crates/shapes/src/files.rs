@@ -1,6 +1,7 @@
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use std::{
     fs::{self, File},
+    io::{self, Read, Write},
     path::Path,
 };
 
@@ -26,4 +27,20 @@ pub(crate) fn replace<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>
         drop(fs::remove_file(&draft_path));
     }
     outcome
+}
+
+/// Writes to the file that `--output` names, or to standard output without one or with `-`.
+pub(crate) fn write_output(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let Some(path) = path.filter(|path| *path != Path::new("-")) else { return write(&mut io::stdout().lock()) };
+    ensure!(!is_database(path)?, "{} is a database; give another --output", path.display());
+    replace(path, |file| write(file)).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn is_database(path: &Path) -> io::Result<bool> {
+    if !path.is_file() {
+        return Ok(false);
+    }
+    let mut start = [0; 15];
+    let is_long_enough = File::open(path)?.read_exact(&mut start).is_ok();
+    Ok(is_long_enough && start == *b"SQLite format 3")
 }

@@ -8,6 +8,7 @@ use shapes_protocol::{Formation, Gene};
 use shapes_wallet::ens;
 use std::fmt;
 
+pub(crate) const DEFAULT_DATABASE: &str = "shapes.db";
 /// The EIP-3770 prefixes of the chains that Shapes is on, each with its chain's id.
 const CHAIN_PREFIXES: [(&str, u64); 2] = [("eth", 1), ("sep", 11_155_111)];
 const FORMATIONS: [Formation; 5] =
@@ -32,7 +33,7 @@ impl fmt::Debug for Secret {
 #[derive(Debug, clap::Args)]
 pub(crate) struct Database {
     /// A SQLite file, or a postgres:// URL
-    #[arg(long, env = "DATABASE_URL", hide_env_values = true, default_value = "shapes.db", value_name = "PATH")]
+    #[arg(long, env = "DATABASE_URL", hide_env_values = true, default_value = DEFAULT_DATABASE, value_name = "PATH")]
     database: Secret,
 }
 

@@ -15,6 +15,7 @@ mod operations;
 mod rest;
 mod sending_assets;
 mod signing;
+pub mod statement;
 mod tokens;
 mod wording;
 

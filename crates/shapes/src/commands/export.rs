@@ -1,5 +1,8 @@
-use crate::flags::{self, Database};
-use anyhow::{Context, Result, ensure};
+use crate::{
+    files,
+    flags::{self, Database},
+};
+use anyhow::Result;
 use serde_json::Value;
 use shapes_index::{
     OrderKey,
@@ -7,9 +10,8 @@ use shapes_index::{
     store::{Filter, List, ListQuery, MAX_LIMIT, Snapshot},
 };
 use std::{
-    fs::File,
-    io::{self, BufWriter, Read, Write},
-    path::{Path, PathBuf},
+    io::{self, BufWriter, Write},
+    path::PathBuf,
 };
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -64,12 +66,7 @@ impl Arguments {
         if matches!(self.rows, Rows::Activity) {
             warn_of_lacking_activity(&mut snapshot, self.block)?;
         }
-        let Some(path) = self.output.as_deref().filter(|path| *path != Path::new("-")) else {
-            return self.write(&mut snapshot, block, io::stdout().lock());
-        };
-        ensure!(!is_database(path)?, "{} is a database; give another --output", path.display());
-        crate::files::replace(path, |file| self.write(&mut snapshot, block, file))
-            .with_context(|| format!("cannot write {}", path.display()))
+        files::write_output(self.output.as_deref(), |out| self.write(&mut snapshot, block, out))
     }
 
     fn format(&self) -> Format {
@@ -131,15 +128,6 @@ fn warn_of_lacking_activity(snapshot: &mut Snapshot, block: Option<u64>) -> Resu
         }
     }
     Ok(())
-}
-
-fn is_database(path: &Path) -> io::Result<bool> {
-    if !path.is_file() {
-        return Ok(false);
-    }
-    let mut start = [0; 15];
-    let is_long_enough = File::open(path)?.read_exact(&mut start).is_ok();
-    Ok(is_long_enough && start == *b"SQLite format 3")
 }
 
 /// Gives each row's cells as users see them, a page at a time.

@@ -26,6 +26,7 @@ mod reshape;
 mod serve;
 mod show;
 mod split;
+mod statement;
 mod transfer;
 mod verify;
 
@@ -40,6 +41,7 @@ pub(crate) enum Command {
     Export(export::Arguments),
     Show(show::Arguments),
     List(list::Arguments),
+    Statement(statement::Arguments),
     Render(render::Arguments),
     Mint(mint::Arguments),
     Compose(compose::Arguments),
@@ -73,6 +75,7 @@ impl Command {
             Self::Export(arguments) => arguments.run(),
             Self::Show(arguments) => arguments.run(),
             Self::List(arguments) => arguments.run(),
+            Self::Statement(arguments) => arguments.run(),
             Self::Render(arguments) => arguments.run(),
             Self::Mint(arguments) => arguments.run(),
             Self::Compose(arguments) => arguments.run(),

@@ -9,6 +9,7 @@ mod lineage;
 mod lists;
 mod resolver;
 mod socket;
+mod statement;
 mod text;
 mod token;
 mod transport;
@@ -56,6 +57,7 @@ pub(crate) fn schema() -> Schema {
         .add_custody()
         .add_collection()
         .add_lineage()
+        .add_statement()
         .add_feed();
     let builder = Schema::build("Query", None, Some("Subscription")).register(parts.query).limit_directives(10);
     parts

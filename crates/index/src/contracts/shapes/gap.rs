@@ -77,7 +77,7 @@ impl Snapshot {
     }
 
     /// Refuses blocks among which some movements are lacking.
-    pub(crate) fn require_movements(&mut self, blocks: RangeInclusive<u64>) -> Result<()> {
+    pub fn require_movements(&mut self, blocks: RangeInclusive<u64>) -> Result<()> {
         match self.movement_gap()? {
             Some(gap) if self.format() == 1 || gap.from.max(*blocks.start()) <= gap.to.min(*blocks.end()) => {
                 Err(self.lack_of_movements()?)

@@ -3,10 +3,11 @@
 use crate::{
     OrderKey, Result,
     shapes::{InitialValues, MovementCause, gap},
-    store::{Cell, Field, List, Snapshot, Table, Unwinding, Value, fields, meta, names},
+    store::{Cell, Field, Filter, List, Operand, Snapshot, Table, Test, Unwinding, Value, fields, meta, names},
 };
 use alloy_primitives::{Address, B256, U256};
 use shapes_protocol::TokenId;
+use std::ops::RangeInclusive;
 
 /// A token has a state from each block that changed it, which spares this large table an index.
 const IN_A_BLOCK_OF_TOKEN: &str = "block_number IN \
@@ -67,4 +68,20 @@ fn source(block: Option<u64>, first_fee_recipient: &str) -> String {
 fn first_fee_recipient(snapshot: &mut Snapshot) -> Result<Value> {
     let initial = snapshot.remember(None, |it| Ok(meta::get::<InitialValues>(it.db()?)?.unwrap_or_default()))?;
     Ok(initial.fee_recipient.into_value())
+}
+
+/// The movements of these blocks. The bounds are on the id, since the indexes of accounts end with that.
+pub fn in_blocks(blocks: RangeInclusive<u64>) -> Filter {
+    ID.at_least(OrderKey::first_of(*blocks.start())).and(ID.below(OrderKey::first_of(blocks.end() + 1)))
+}
+
+/// All movements but those of reshaping within one account, which sum to nothing.
+pub fn changes_the_total() -> Filter {
+    let has_counterparty = Filter::Fails(COUNTERPARTY.column, Test::IsNull);
+    has_counterparty.or(CAUSE.is(MovementCause::Mint)).or(CAUSE.is(MovementCause::BurnBacking))
+}
+
+/// The movements of every account but this.
+pub fn of_others_than(account: Address) -> Filter {
+    Filter::Fails(ACCOUNT.column, Test::Equals(Operand::Stored(account.into_value())))
 }
