@@ -178,3 +178,19 @@ test("the GraphQL feed gives new activity, and announces a reorg", async (t) => 
   assert.deepEqual(await next(), { activity: null, reorg: { fromBlock: `${Number(await node.rpc("eth_blockNumber"))}` } });
   assert.equal(await token(id), null);
 });
+
+test("a program that waits for a payment hears of a split to it, and of the reorg that takes that back", async (t) => {
+  const feed = createClient({ url: `${node.webUrl.replace("http", "ws")}/graphql`, webSocketImpl: WebSocket });
+  t.after(() => feed.dispose());
+  const payee = "0x0000000000000000000000000000000000007777";
+  const [{ id: after }] = (await node.graphql('{ movements(orderDirection: "desc", limit: 1) { items { id } } }')).movements.items;
+  const where = `{ account: "${payee}", deltaWei_gt: 0, counterparty_not: null }`;
+  const events = feed.iterate({ query: `subscription { movements(after: "${after}", where: ${where}) { movement { deltaWei cause } reorg { fromBlock } } }` });
+  const next = async () => (await events.next()).value.data.movements;
+  const id = await write("mint", [parseEther("0.1")], { value: parseEther("0.101") });
+  await write("splitTo", [id, [1, 1], payee]);
+  const half = { movement: { deltaWei: `${parseEther("0.05")}`, cause: "split" }, reorg: null };
+  assert.deepEqual([await next(), await next()], [half, half]);
+  await node.rpc("anvil_reorg", 1, []);
+  assert.deepEqual(await next(), { movement: null, reorg: { fromBlock: `${Number(await node.rpc("eth_blockNumber"))}` } });
+});

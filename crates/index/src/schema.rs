@@ -20,7 +20,8 @@ pub(crate) static BLOCK: Table = Table {
 pub(crate) static SCHEMA: Schema = Schema {
     groups: &[
         &[&meta::TABLE, &BLOCK],
-        shapes::tables::ALL,
+        shapes::tables::FIRST,
+        &[&shapes::tables::movement::TABLE],
         custody::tables::ALL,
         packs::tables::ALL,
         auctions::tables::ALL,
@@ -34,7 +35,8 @@ pub(crate) static SCHEMA: Schema = Schema {
 pub(crate) static ARCHIVING: Schema = Schema {
     groups: &[
         &[&meta::TABLE, &BLOCK, &archive::TABLE],
-        shapes::tables::ALL,
+        shapes::tables::FIRST,
+        &[&shapes::tables::movement::TABLE],
         custody::tables::ALL,
         packs::tables::ALL,
         auctions::tables::ALL,

@@ -218,7 +218,7 @@ impl Contracts {
             dealings.into_iter().try_for_each(|dealings| dealings.write(db))?;
             if !filled.is_empty() {
                 shapes::write_movements(db, &movements)?;
-                meta::set(db, &gap)?;
+                meta::set_or_remove(db, gap.as_ref())?;
             }
             write_rows(db)?;
             write_roster(db)

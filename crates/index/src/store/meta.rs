@@ -38,6 +38,13 @@ pub(crate) fn set<T: Meta>(db: &mut dyn Connection, value: &T) -> Result<()> {
     db.execute(sql, &[T::NAME.to_owned().into_value(), Value::json(value)])
 }
 
+pub(crate) fn set_or_remove<T: Meta>(db: &mut dyn Connection, value: Option<&T>) -> Result<()> {
+    match value {
+        Some(value) => set(db, value),
+        None => db.execute("DELETE FROM shapes_meta WHERE name = ?1", &values![T::NAME.to_owned()]),
+    }
+}
+
 /// The contract that a database indexes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deployment {

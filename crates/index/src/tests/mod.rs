@@ -2,6 +2,7 @@
 
 mod custody;
 mod migrations;
+mod movements;
 mod reading;
 mod writing;
 

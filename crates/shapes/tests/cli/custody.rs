@@ -46,7 +46,7 @@ fn given_pack(chain: &Chain) -> (U256, B256) {
 }
 
 /// An index that follows no custodian.
-fn without_custodians(chain: &Chain, store: &Store) {
+pub(crate) fn without_custodians(chain: &Chain, store: &Store) {
     let provider = Provider::start(&chain.url, &[UNANNOUNCED]);
     let flags = format!("--address {} --until-block {}", chain.shapes, chain.head());
     assert!(Index::start(&provider.url, store, &flags).process.exit_status().success());
@@ -181,11 +181,12 @@ fn format_1_gains_them_from_a_node_or_an_archive_and_loses_no_row_without_either
             "packHoldings { totalCount }",
             "bids { totalCount }",
             "accounts { totalCount }",
+            "movements { totalCount }",
             r#"activitys(where: { kind: "bid" }) { totalCount }"#,
         ] {
             assert!(refusal(&index, &format!("{{ {query} }}")).contains("incomplete"), "{query}");
         }
-        assert_eq!(index.metric("shapes_incomplete_contracts "), Some(2));
+        assert_eq!(index.metric("shapes_incomplete_contracts "), Some(3));
         assert!(exports(&store) == before);
         assert!(
             rows_before
@@ -199,7 +200,7 @@ fn format_1_gains_them_from_a_node_or_an_archive_and_loses_no_row_without_either
         let mut status = store.note("status");
         status["incomplete"] = json!([]);
         store.set_note("status", &status);
-        assert_eq!(Index::serve(&store, "").metric("shapes_incomplete_contracts "), Some(2));
+        assert_eq!(Index::serve(&store, "").metric("shapes_incomplete_contracts "), Some(3));
 
         let index = match has_archive {
             true => Index::start(&provider.url, &store, &format!("{QUICK} --archive {archive}")),

@@ -1,6 +1,7 @@
 //! Tests on the recordings of the published contract, which live beside the repository in `../shared`.
 
 mod custody;
+mod movements;
 mod providers;
 
 use crate::support::{Index, Process, ReservedPort, Run, Store, in_repository, quantity, succeeds, wait_until};
@@ -56,6 +57,9 @@ impl RecordedNode {
         let mut command = Command::new("python3");
         command.arg(self.shared.join("tools/check-index")).arg(&self.file).arg(format!("{}/graphql", index.url));
         assert!(command.args(["--wait", "240"]).args(flags.split_whitespace()).succeeds().contains("answers agree"));
+        if flags.contains("--history") {
+            movements::check(self, index);
+        }
     }
 }
 

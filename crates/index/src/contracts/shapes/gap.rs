@@ -22,7 +22,7 @@ pub(crate) struct MovementGap {
 }
 
 /// The migration writes it. A database without one has all its movements.
-impl Meta for Option<MovementGap> {
+impl Meta for MovementGap {
     const NAME: &str = "movementGap";
 }
 
@@ -33,10 +33,10 @@ impl MovementGap {
 
     /// What is stored, less any blocks that have been taken back, since those come again with their movements.
     pub(crate) fn load(db: &mut dyn Connection, tip: Option<u64>) -> Result<Option<Self>> {
-        let stored: Option<Self> = meta::get(db)?.flatten();
+        let stored: Option<Self> = meta::get(db)?;
         let gap = stored.zip(tip).and_then(|(gap, tip)| Self::new(gap.from, gap.to.min(tip)));
         if gap != stored {
-            meta::set(db, &gap)?;
+            meta::set_or_remove(db, gap.as_ref())?;
         }
         Ok(gap)
     }
@@ -52,7 +52,7 @@ impl Snapshot {
     fn movement_gap(&mut self) -> Result<Option<MovementGap>> {
         let gap = self.remember(None, |snapshot| {
             if snapshot.format() > 1 {
-                return Ok(meta::get::<Option<MovementGap>>(snapshot.db()?)?.flatten());
+                return meta::get(snapshot.db()?);
             }
             // Format 1 has no such table, so even a query of blocks to come has no answer.
             Ok(MovementGap::new(snapshot.deployment().block, shapes_rpc::MAX_BLOCK))

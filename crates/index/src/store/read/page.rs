@@ -159,7 +159,11 @@ impl Snapshot {
             (_, Some(source)) if self.format() == 1 => (source(), conditions.filter(&query.filter)?),
             (Source::Rows(source), _) => (source(query.block), conditions.filter(&query.filter)?),
             (Source::WithValue(source, read), _) => {
-                let value = conditions.bind(read(self)?);
+                let value = match read(self)? {
+                    // As a parameter, PostgreSQL would take it for a number.
+                    Value::Null => "NULL".into(),
+                    value => conditions.bind(value),
+                };
                 (source(query.block, &value), conditions.filter(&query.filter)?)
             }
             (Source::Sums(source), _) => {

@@ -173,7 +173,7 @@ fn assert_equals_reads(world: &mut World, location: &Location, block: Option<u64
 }
 
 /// Joins every few transactions into one block, in which a Shape may both come and go.
-fn crowded_blocks(world: &World, most: usize) -> Vec<Block> {
+pub(super) fn crowded_blocks(world: &World, most: usize) -> Vec<Block> {
     let blocks = blocks(world);
     let at_one_time = blocks.chunk_by(|a, b| a.id.timestamp == b.id.timestamp);
     let join = |(number, group): (u64, &[Block])| {

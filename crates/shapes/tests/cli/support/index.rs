@@ -42,6 +42,23 @@ impl Api {
         reply["data"].take()
     }
 
+    /// Every row of a list, with these fields. `arguments` may be empty.
+    #[track_caller]
+    pub(crate) fn all(&self, list: &str, arguments: &str, fields: &str) -> Vec<Json> {
+        let mut rows = Vec::new();
+        let mut after = Json::Null;
+        loop {
+            let selection = format!("items {{ {fields} }} pageInfo {{ endCursor hasNextPage }}");
+            let mut data =
+                self.query(&format!("{{ {list}(limit: 1000, after: {after}, {arguments}) {{ {selection} }} }}"));
+            rows.append(data[list]["items"].as_array_mut().unwrap());
+            if data[list]["pageInfo"]["hasNextPage"] != true {
+                return rows;
+            }
+            after = data[list]["pageInfo"]["endCursor"].take();
+        }
+    }
+
     /// The body of /ready, once it has this phase.
     #[track_caller]
     pub(crate) fn reaches(&self, phase: &str) -> Json {
@@ -96,7 +113,7 @@ pub(crate) struct Index<'store> {
     pub(crate) process: Process,
     api: Api,
     /// The borrow keeps a test from removing a database that it still queries.
-    store: &'store Store,
+    pub(crate) store: &'store Store,
 }
 
 impl Deref for Index<'_> {

@@ -5,6 +5,7 @@ mod process;
 mod provider;
 mod proxy;
 mod store;
+mod story;
 
 pub(crate) use chain::{Chain, LOCKS, PRESENTATION_CHANGES, Transfer, quantity};
 pub(crate) use index::{Api, Dev, Index, QUICK};
@@ -14,6 +15,7 @@ pub(crate) use provider::{Provider, Quirk};
 pub(crate) use proxy::{Proxy, Verdict};
 pub(crate) use shapes_testkit::{Postgres, ReservedPort, eventually};
 pub(crate) use store::{Row, Store, json_column};
+pub(crate) use story::{ALICE, BOB, CAROL, Story, wei};
 
 use std::{
     path::{Path, PathBuf},

@@ -17,14 +17,14 @@ pub(crate) mod totals;
 
 use crate::store::Table;
 
-pub(crate) const ALL: &[&Table] = &[
+/// All but `movement`, which came with format 2.
+pub(crate) const FIRST: &[&Table] = &[
     &token::TABLE,
     &token_history::TABLE,
     &compose_record::TABLE,
     &edge::TABLE,
     &activity::TABLE,
     &activity_token::TABLE,
-    &movement::TABLE,
     &settings::TABLE,
     &metadata_text::TABLE,
 ];

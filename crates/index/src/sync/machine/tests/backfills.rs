@@ -2,6 +2,7 @@ use super::{MINUTE, Mishap, START, Simulation, count, phases, synced};
 use crate::{
     Phase,
     custody::{Custodian, CustodianKind, Followed, Stop},
+    shapes::MovementGap,
     sync::machine::{Action, Blocks, Exit, Goal, Purpose, Question, Source, Tracked},
 };
 use alloy_primitives::Address;
@@ -136,4 +137,17 @@ fn an_archive_whose_logs_stop_a_custodian_is_refused() {
     it.custodians[0].followed.stop = Some(Stop { words: "a contradiction".into(), holding: None });
     it.run_until(|it| it.exit.is_some());
     assert!(matches!(it.exit, Some(Exit::BadArchive(_))) && it.served().is_empty());
+}
+
+#[test]
+fn movements_that_no_node_has_hold_up_neither_ready_nor_a_custodian() {
+    let mut it = synced(500);
+    it.pruned_before = 200;
+    it.movement_gap = Some(MovementGap { from: START, to: 500 });
+    add(&mut it, &[300], Goal::default());
+    it.run_until(|it| it.phase() == Phase::Ready);
+    assert_eq!(lags(&it), [None]);
+    assert!(it.reason().contains(&format!("the movements of blocks {START} to 500 are incomplete")), "{}", it.reason());
+    it.pruned_before = 0;
+    it.run_until(|it| it.movement_gap.is_none());
 }
