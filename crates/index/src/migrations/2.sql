@@ -62,7 +62,7 @@ CREATE TABLE custody_mint (
 CREATE TABLE movement (
     id INTEGER NOT NULL, account BLOB NOT NULL, token_id INTEGER NOT NULL, delta_units INTEGER NOT NULL,
     cause TEXT NOT NULL, counterparty BLOB, block_number INTEGER NOT NULL, block_time INTEGER NOT NULL,
-    tx_hash BLOB NOT NULL, fee BLOB, fee_recipient BLOB,
+    tx_hash BLOB NOT NULL, fee BLOB, fee_recipient BLOB, is_first INTEGER NOT NULL,
     PRIMARY KEY (id)
 );
 

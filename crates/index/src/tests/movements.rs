@@ -176,6 +176,9 @@ fn what_one_account_gives_another_gets_and_fees_and_payouts_are_the_events() {
     assert_eq!(Vec::from_iter(all.iter().filter(|it| it.cause == Cause::Redeem).map(payout)), paid);
     assert!(!accrued.is_zero() && !paid.is_empty());
 
+    for transaction in all.chunk_by(|a, b| a.tx_hash == b.tx_hash).take(60) {
+        assert_eq!(movements(&location, movement::TX_HASH.is(transaction[0].tx_hash), None).unwrap(), transaction);
+    }
     for token in (0..60).map(TokenId::from) {
         let expected = Vec::from_iter(all.iter().filter(|it| it.token == token).copied());
         assert_eq!(movements(&location, movement::TOKEN.is(token), None).unwrap(), expected);

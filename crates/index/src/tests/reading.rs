@@ -2,8 +2,8 @@ use super::{apply, new_file, open};
 use crate::{
     contracts::shapes::ledger::tests::seeded_blocks,
     shapes::{
-        Activity, Edge, Holder, TokenState,
-        tables::{activity, edge, token},
+        Activity, Edge, Holder, Movement, TokenState,
+        tables::{activity, edge, movement, token},
     },
     store::{
         Column, Direction, Filter, ListQuery, Reader, Snapshot,
@@ -36,6 +36,7 @@ fn common_queries_scan_no_table() {
     let holder = snapshot.token(0.into(), None).unwrap().unwrap().holder;
     let deep = snapshot.list::<TokenState>(&first_ten(token::ID.at_least(5_000.into()))).unwrap().end_cursor();
     let child = snapshot.list::<Edge>(&first_ten(Filter::EVERYTHING)).unwrap().rows[0].child;
+    let late = snapshot.list::<Movement>(&first_ten(movement::BLOCK.at_least(3_000))).unwrap().rows[0];
     let mut steps = |read: &dyn Fn(&mut Snapshot) -> usize| {
         STEPS.set(0);
         assert!(read(&mut snapshot) > 0);
@@ -54,6 +55,11 @@ fn common_queries_scan_no_table() {
         (&activity::LIST, last_ten_by(activity::ORDER_KEY.column, Filter::EVERYTHING)),
         (&activity::LIST, last_ten_by(activity::ORDER_KEY.column, activity::TOKEN_IDS.has(2_000.into()))),
         (&edge::LIST, first_ten(edge::CHILD.is(child))),
+        (&movement::LIST, last_ten_by(movement::ID.column, movement::ACCOUNT.is(holder))),
+        (&movement::LIST, last_ten_by(movement::BLOCK.column, Filter::EVERYTHING)),
+        (&movement::LIST, first_ten(movement::TOKEN.is(late.token))),
+        (&movement::LIST, first_ten(movement::TX_HASH.is(late.tx_hash))),
+        (&movement::LIST, first_ten(movement::BLOCK.is(late.block))),
     ] {
         let used = steps(&|snapshot| snapshot.list_rows(list, &query).unwrap().rows.len());
         assert!(used < scan / 10, "{used} steps, where a scan of the smallest table takes {scan}: {query:?}");

@@ -133,7 +133,7 @@ pub(super) fn activity(activity: &NewActivity) -> [Value; 13] {
     ]
 }
 
-pub(super) fn movement(movement: &NewMovement) -> [Value; 11] {
+pub(super) fn movement(movement: &NewMovement) -> [Value; 12] {
     let (cause, counterparty, fee, fee_recipient) = match movement.reason {
         Reason::Mint { fee, fee_recipient } => (MovementCause::Mint, None, Some(fee), fee_recipient),
         Reason::Other(cause, counterparty) => (cause, counterparty, None, None),
@@ -150,6 +150,7 @@ pub(super) fn movement(movement: &NewMovement) -> [Value; 11] {
         movement.tx_hash,
         fee,
         fee_recipient,
+        movement.is_first,
     ]
 }
 

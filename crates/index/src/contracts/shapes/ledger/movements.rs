@@ -10,6 +10,8 @@ pub(crate) struct NewMovement {
     pub(crate) id: OrderKey,
     pub(crate) timestamp: u64,
     pub(crate) tx_hash: B256,
+    /// No earlier movement is of its transaction.
+    pub(crate) is_first: bool,
     pub(crate) account: Address,
     pub(crate) token: IssuedId,
     pub(crate) delta_units: i64,
@@ -57,6 +59,7 @@ impl Ledger<'_> {
             id: OrderKey(OrderKey::first_of(block.number).0 + movements.len() as u64),
             timestamp: block.timestamp,
             tx_hash: log.tx_hash,
+            is_first: movements.last().is_none_or(|last| last.tx_hash != log.tx_hash),
             account: token.holder,
             token: token.id,
             delta_units,

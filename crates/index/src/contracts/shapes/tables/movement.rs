@@ -12,6 +12,9 @@ use std::ops::RangeInclusive;
 /// A token has a state from each block that changed it, which spares this large table an index.
 const IN_A_BLOCK_OF_TOKEN: &str = "block_number IN \
     (SELECT since_block FROM token WHERE id = ? UNION ALL SELECT since_block FROM token_history WHERE id = ?)";
+/// Only a transaction's first movement is in the index, which makes that far quicker to build.
+const IN_THE_BLOCK_OF_TRANSACTION: &str =
+    "block_number IN (SELECT block_number FROM movement WHERE tx_hash = ? AND is_first = 1)";
 
 fields! { COLUMNS:
     /// Its block in the upper 32 bits, and its place among that block's movements in the lower.
@@ -23,13 +26,15 @@ fields! { COLUMNS:
     pub COUNTERPARTY: Option<Address> = Field::shown("counterparty", "counterparty");
     pub BLOCK: u64 = Field::shown("blockNumber", "block_number");
     pub TIME: u64 = Field::shown("timestamp", "block_time");
-    pub TX_HASH: B256 = Field::shown("txHash", "tx_hash");
+    pub TX_HASH: B256 = Field::shown("txHash", "tx_hash").searched_by(IN_THE_BLOCK_OF_TRANSACTION);
     pub FEE: Option<U256> = Field::shown("feeWei", "fee");
 }
 
 fields! { STORED:
     /// Null until an event has named one.
     FEE_RECIPIENT: Option<Address> = Field::hidden("fee_recipient");
+    /// It is the first of its transaction.
+    IS_FIRST: bool = Field::hidden("is_first");
 }
 
 fields! { DERIVED:
@@ -44,7 +49,7 @@ pub(crate) static TABLE: Table = Table {
     indexes: &[
         ("account", "(account, id)"),
         ("counterparty", "(counterparty, id) WHERE counterparty IS NOT NULL"),
-        ("transaction", "(tx_hash, id)"),
+        ("transaction", "(tx_hash) WHERE is_first = 1"),
         ("block", "(block_number, id)"),
     ],
     unwinding: Unwinding::ByOrderKey(ID),
