@@ -109,19 +109,40 @@ export async function pages(url) {
   const largest = await top("tokens", 'orderBy: "originCount", orderDirection: "desc"', "id");
   const [whale, child] = [await top("holders", 'orderBy: "tokenCount", orderDirection: "desc"', "id"), await top("tokens", "where: {splitFromDenom_gt: 1, denomIndex: 0}", "id")];
   const [leaf, hash] = [await top("lineageEdges", `where: {parentId: "${largest}"}`, "childId"), await top("tokens", `where: {id: "${largest}"}`, "mintTxHash")];
+  const newest = Number(await top("activitys", NEWEST, "blockNumber"));
+  const middle = Math.round((Number(await top("tokens", 'orderBy: "id"', "mintedAtBlock")) + newest) / 2);
+  const composing = await top("lineageEdges", `where: {parentId: "${largest}"}`, "txHash");
+  const actor = await top("activitys", NEWEST, "actor");
+  const early = await top("holders", `block: ${middle}, orderBy: "tokenCount", orderDirection: "desc"`, "id");
+  /** The second page of a list. @param {string} path */
+  const second = async (path) => (await request(url + path)).text.match(/rel="next" href="([^"#]+)/)?.[1].replaceAll("&amp;", "&") ?? path;
   const paths = {
     Overview: "/",
     "Gallery, by ink and formation": "/?ink=solid&formation=complete",
     "Gallery, Black Shapes": "/?formation=black",
+    "Gallery, by ink, second page": await second("/?ink=murk"),
+    "Overview, as of the middle block": `/?block=${middle}`,
+    "Gallery, by ink, as of the middle block": `/?ink=murk&block=${middle}`,
+    "Gallery, by ink, as of a late block, second page": await second(`/?ink=murk&block=${newest - 1}`),
     "The Shape with the most origins": `/tokens/${largest}`,
     "Its whole lineage": `/tokens/${largest}/lineage`,
+    "Its lineage, page 50": `/tokens/${largest}/lineage?page=50`,
+    "Its picture as a PNG": `/tokens/${largest}/image.png`,
+    "A compose into it": `/tx/${composing}`,
     "Its newest record": `/tokens/${largest}/records`,
     "One of its inputs": `/tokens/${leaf}`,
     "A split child": `/tokens/${child}`,
     "The transaction that issued it": `/tx/${hash}`,
     Holders: "/holders",
     "The largest holder": `/holders/${whale}`,
+    "Holders, as of the middle block, second page": await second(`/holders?block=${middle}`),
+    "The largest holder, as of the middle block": `/holders/${early}?block=${middle}`,
     Activity: "/activity",
+    "Activity, by kind and account": `/activity?kind=mint&account=${actor}`,
+    "Activity, as of the middle block": `/activity?block=${middle}`,
+    Packs: "/packs",
+    Auctions: "/auctions",
+    "What an open page asks for": "/live",
     Workbench: `/workbench?holder=${whale}&action=mint&amount=1`,
   };
   const rows = [];
@@ -135,7 +156,7 @@ export async function pages(url) {
       times.push(performance.now() - started);
     }
     let { bytes } = page;
-    for (const part of new Set(page.text.match(/\/(cards|assets|tokens\/\d+)\/[\w-]+\.(svg|css|js)[^"]*/g))) bytes += (await request(url + part)).bytes;
+    for (const part of new Set(page.text.match(/\/(cards|assets)\/[\w-]+\.(svg|css|js)/g))) bytes += (await request(url + part)).bytes;
     rows.push([name, median(times), page.bytes / 1000, bytes / 1000]);
   }
   table("Explorer pages", ["", "ms", "HTML, kB", "With every picture, style and script, kB"], rows);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { formatEther } from "viem";
 import { fillMarket } from "./market.js";
-import { checkPages, launch, opener, pictures, press } from "./pages.js";
+import { checkPages, launch, opener, pictures, press, withoutPictures } from "./pages.js";
 import { dev, eventually } from "./support.js";
 
 const [node, browser] = await Promise.all([dev(), launch()]);
@@ -19,10 +19,7 @@ const links = (page, selector) => page.locator(selector).evaluateAll((found) => 
 
 /** A page without JavaScript, which spares itself the pictures, and a function that goes to a path and gives the text of a part. */
 async function reader(t) {
-  const page = await open(t, { javaScriptEnabled: false });
-  const session = await page.context().newCDPSession(page);
-  await session.send("Network.enable");
-  await session.send("Network.setBlockedURLs", { urls: ["*.svg*"] });
+  const page = await withoutPictures(await open(t, { javaScriptEnabled: false }));
   const read = (path, selector = "main") => page.goto(path).then(() => page.locator(selector).innerText());
   return { page, read };
 }
@@ -122,6 +119,21 @@ test("a Shape's page says where it is and whose it is", async (t) => {
     assert.deepEqual(await links(page, "#beneficiary a"), owner ? [`/holders/${owner.toLowerCase()}`] : []);
     assert.equal(await page.locator(".traits", { hasText: `The pack isThe lot of auction ${auction.running}` }).count(), Number(path === packed.id));
   }
+});
+
+test("a pack and an auction link to the workbench, and show an earlier block without commands", async (t) => {
+  const { page, read } = await reader(t);
+  const workbench = (path) => page.goto(path).then(() => page.locator("main a[href^='/workbench']").evaluateAll((found) => found.map((link) => link.search.toLowerCase())));
+  assert.deepEqual(await workbench(`/packs/${pack.claim}`), [`?pack=${pack.claim}&holder=${seller.toLowerCase()}`]);
+  assert.deepEqual(await workbench(`/packs/${pack.target}`), [`?pack=${pack.target}`]);
+  assert.deepEqual(await workbench(`/packs/${pack.opened}`), []);
+  assert.deepEqual(await workbench(`/auctions/${auction.running}`), [`?auction=${auction.running}`]);
+
+  assert.match(await read(`/auctions/${auction.running}?block=${blockBeforeBids}`), /Waiting for a first bid[^]*Nobody has bid[^]*1 event/);
+  assert.equal(await page.locator("main code, main a[href^='/workbench']").count(), 0);
+  assert.doesNotMatch(await read(`/holders/${winner}?block=${blockBeforeBids}`), new RegExp(`auction ${auction.running}\\b|shapes auction`, "i"));
+  const { createdAtBlock } = (await node.graphql(`{ auction(id: "${node.auctionHouse}-${auction.delivered}") { createdAtBlock } }`)).auction;
+  assert.match(await read(`/auctions/${auction.sold}?block=${Number(createdAtBlock) + 2}`), /Running[^]*left at block[^]*2 bids/);
 });
 
 test("a holder's page has its totals in parts, and all that it can collect", async (t) => {

@@ -15,14 +15,18 @@ export function launch() {
   return chromium.launch({ executablePath, args, ignoreDefaultArgs: ["--disable-back-forward-cache"] });
 }
 
-/** Gives the function that opens a page, which fails its test on any console error or request to another host. */
-export const opener = (browser, baseURL) => async (t, options) => {
+/**
+ * Gives the function that opens a page, which fails its test on any console error or request to another host.
+ * With the option `mayBeRefused`, a request that fails is no such error.
+ */
+export const opener = (browser, baseURL) => async (t, { mayBeRefused, ...options } = {}) => {
   const context = await browser.newContext({ baseURL, ...options });
   await context.addInitScript(`addEventListener("pageshow", (event) => { window.lastShown = { id: Math.random(), persisted: event.persisted }; })`);
   const page = await context.newPage();
   const problems = [];
   page.on("console", (message) => {
-    if (message.type() === "error" && !message.location().url.includes("nothing")) problems.push(message.text());
+    const isExpected = message.location().url.includes("nothing") || (mayBeRefused && message.text().startsWith("Failed to load resource"));
+    if (message.type() === "error" && !isExpected) problems.push(message.text());
   });
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("request", (request) => {
@@ -56,17 +60,38 @@ export async function checkPage(page, name) {
   assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), `${name} is wider than the screen`);
 }
 
-/** Checks each page on each screen. The one called `missing` is a 404. */
+/** Whatever can be tapped must be 44 px wide and high. Only on a wide screen is a link within a sentence let off. */
+export async function checkTargets(page, name) {
+  const isWide = page.viewportSize().width > 800;
+  const small = await page.locator("a[href], button, input, select, summary").evaluateAll((controls, isWide) => {
+    const shown = controls.filter((control) => control.checkVisibility({ visibilityProperty: true, opacityProperty: true }));
+    const judged = shown.filter((control) => !(isWide && control.matches(":is(p, dd, h1, .what, .notice) a")));
+    const boxes = judged.map((control) => [control.outerHTML.slice(0, 120), (control.closest("label") ?? control).getBoundingClientRect()]);
+    return boxes.filter(([, box]) => Math.min(box.width, box.height) < 43.9).map(([markup, box]) => `${box.width} × ${box.height}: ${markup}`);
+  }, isWide);
+  assert.deepEqual(small, [], `${name} has targets under 44 px`);
+}
+
+/** Checks each page on each screen. The one called `missing` is a 404, and those called `refused…` are 400s. */
 export async function checkPages(t, open, pages) {
   for (const [width, colorScheme] of SCREENS) {
     const page = await open(t, { viewport: { width, height: 800 }, colorScheme });
     for (const [name, path] of Object.entries(pages)) {
       const response = await page.goto(path);
-      assert.equal(response.status(), name === "missing" ? 404 : 200, name);
+      assert.equal(response.status(), name === "missing" ? 404 : name.startsWith("refused") ? 400 : 200, name);
       assert.match(response.headers()["content-security-policy"], /default-src 'none'/);
       await checkPage(page, name);
+      await checkTargets(page, name);
     }
   }
+}
+
+/** Spares a test that only reads the time that the cards take to load. */
+export async function withoutPictures(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Network.enable");
+  await session.send("Network.setBlockedURLs", { urls: ["*.svg*"] });
+  return page;
 }
 
 export const pictures = (page, within) => page.locator(`${within} img.card`).evaluateAll((images) => images.map((image) => image.getAttribute("src")));

@@ -54,7 +54,7 @@ export async function start(program, args, pattern) {
     await closed;
   }
   const match = await eventually(() => output.stdout.match(pattern) ?? output.stderr.match(pattern));
-  return { match, output, stop };
+  return { match, output, stop, signal: (name) => child.kill(name) };
 }
 
 export async function post(url, body) {
@@ -70,16 +70,15 @@ export const rpcClient =
 
 /** Starts `shapes dev`. */
 export async function dev(...flags) {
-  const { match, stop } = await start(binary, ["dev", "--rpc-port", "0", "--port", "0", ...flags], /JSON-RPC +(\S+)[^]*Explorer +(\S+)\/\n/);
+  const { match, stop, signal } = await start(binary, ["dev", "--rpc-port", "0", "--port", "0", ...flags], /JSON-RPC +(\S+)[^]*Explorer +(\S+)\/\n/);
   const [, rpcUrl, webUrl] = match;
   const rpc = rpcClient(rpcUrl);
   /** Asks once the index has the newest block. */
   async function graphql(query) {
-    const head = Number(await rpc("eth_blockNumber"));
-    await eventually(async () => (await (await fetch(`${webUrl}/ready`)).json()).block === head);
+    await eventually(async () => (await (await fetch(`${webUrl}/ready`)).json()).block === Number(await rpc("eth_blockNumber")));
     const { data, errors } = await post(`${webUrl}/graphql`, { query });
     if (errors) throw new Error(errors[0].message);
     return data;
   }
-  return { rpcUrl, webUrl, rpc, graphql, stop, ...(await rpc("shapes_deployment")) };
+  return { rpcUrl, webUrl, rpc, graphql, stop, signal, ...(await rpc("shapes_deployment")) };
 }

@@ -4,7 +4,7 @@
 const UNITS = [[86_400, "d"], [3_600, "h"], [60, "m"], [1, "s"]];
 
 /** @type {WeakMap<Element, number>} */
-const deadlines = new WeakMap();
+let deadlines = new WeakMap();
 
 /** @param {number} seconds */
 function span(seconds) {
@@ -29,4 +29,10 @@ export function tick() {
       countdown.removeAttribute("data-seconds");
     }
   }
+}
+
+/** Call it when the server has given the seconds anew. */
+export function restart() {
+  deadlines = new WeakMap();
+  tick();
 }

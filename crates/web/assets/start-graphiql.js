@@ -7,7 +7,12 @@ const defaultQuery = `{
     totalSupply
     redeemableBacking
   }
-  tokens(where: { live: true }, orderBy: "backingWei", orderDirection: "desc", limit: 5) {
+  tokens(
+    where: { live: true }
+    orderBy: "backingWei"
+    orderDirection: "desc"
+    limit: 5
+  ) {
     items {
       id
       owner
@@ -17,4 +22,15 @@ const defaultQuery = `{
   }
 }
 `;
-ReactDOM.createRoot(document.getElementById("graphiql")).render(React.createElement(GraphiQL, { fetcher, defaultQuery }));
+const root = /** @type {HTMLElement} */ (document.getElementById("graphiql"));
+
+/** Its editors come without names, and cannot be scrolled by keyboard alone. */
+function mendEditors() {
+  for (const editor of root.querySelectorAll(".CodeMirror:has(textarea:not([aria-label]))")) {
+    editor.querySelector("textarea")?.setAttribute("aria-label", editor.closest("section")?.ariaLabel ?? "Editor");
+    editor.querySelector(".CodeMirror-scroll")?.setAttribute("tabindex", "0");
+  }
+}
+
+new MutationObserver(mendEditors).observe(root, { childList: true, subtree: true });
+ReactDOM.createRoot(root).render(React.createElement(GraphiQL, { fetcher, defaultQuery }));

@@ -24,6 +24,8 @@ const ASSETS: &[Asset] = &[
     ("explorer.css", STYLE, include_bytes!("../assets/explorer.css")),
     ("countdown.js", SCRIPT, include_bytes!("../assets/countdown.js")),
     ("live.js", SCRIPT, include_bytes!("../assets/live.js")),
+    ("patch.js", SCRIPT, include_bytes!("../assets/patch.js")),
+    ("graphiql-page.css", STYLE, include_bytes!("../assets/graphiql-page.css")),
     ("start-graphiql.js", SCRIPT, include_bytes!("../assets/start-graphiql.js")),
 ];
 

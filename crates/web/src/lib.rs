@@ -12,6 +12,7 @@ mod failure;
 mod graphql;
 mod metrics;
 mod operations;
+mod png;
 mod rest;
 mod sending_assets;
 mod signing;
@@ -20,6 +21,7 @@ mod tokens;
 mod wording;
 
 pub use app::Options;
+pub use png::{PngError, png};
 pub use signing::{SigningError, SigningPage, Submitted};
 
 use app::App;
@@ -52,6 +54,7 @@ pub fn router(options: Options) -> Router {
         .route("/status", get(operations::status))
         .route("/metrics", get(metrics::page))
         .route("/tokens/{id}/image.svg", get(tokens::image))
+        .route("/tokens/{id}/image.png", get(tokens::png_image))
         .route("/tokens/{id}/metadata.json", get(tokens::metadata))
         .fallback(explorer::not_found)
         .layer(middleware::from_fn_with_state(Arc::clone(&app), auth::require_token))

@@ -1,16 +1,19 @@
 //! A token's picture and metadata, as files.
 
-use crate::{app::App, failure::Failure};
-use alloy_primitives::hex;
+use crate::{app::App, failure::Failure, png::png};
+use alloy_primitives::{hex, keccak256};
 use axum::{
     extract::{Path, Query, State},
-    http::header,
-    response::IntoResponse,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
 };
 use serde::Deserialize;
 use shapes_index::{shapes::TokenState, store::Snapshot};
 use shapes_protocol::{Denomination, Modules, TokenId, art};
 use std::sync::Arc;
+
+/// The width and the height of `image.png`, which are those that `shapes render` gives by default.
+pub(crate) const PNG_SIZE: (u16, u16) = (1_000, 1_400);
 
 #[derive(Deserialize)]
 pub(crate) struct AsOf {
@@ -38,6 +41,26 @@ pub(crate) async fn image(
     let shape = app.read(move |snapshot| find(snapshot, &id, block)).await?.shape;
     let headers = [(header::CONTENT_TYPE, "image/svg+xml"), (header::CACHE_CONTROL, "no-cache")];
     Ok((headers, art::svg(&shape.effective_modules(), shape.is_black)))
+}
+
+/// The picture for link previews and other places that show no SVG. It is drawn only for a client that lacks it.
+pub(crate) async fn png_image(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    Query(AsOf { block }): Query<AsOf>,
+    request: HeaderMap,
+) -> Result<Response, Failure> {
+    let shape = app.read(move |snapshot| find(snapshot, &id, block)).await?.shape;
+    let svg = art::svg(&shape.effective_modules(), shape.is_black);
+    let tag = format!("\"{:x}\"", keccak256(&svg));
+    let held = request.get(header::IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
+    let is_held = held.is_some_and(|tags| tags.contains(&tag));
+    let headers = [(header::ETAG, tag), (header::CACHE_CONTROL, "no-cache".into())];
+    if is_held {
+        return Ok((StatusCode::NOT_MODIFIED, headers).into_response());
+    }
+    let bytes = app.run_blocking(move || Ok(png(&svg, PNG_SIZE.0).expect("our own cards can be drawn"))).await?;
+    Ok((headers, [(header::CONTENT_TYPE, "image/png")], bytes).into_response())
 }
 
 /// A dead token has no metadata, as on chain, since it would claim ETH that it no longer holds.

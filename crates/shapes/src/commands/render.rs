@@ -1,9 +1,9 @@
 use crate::{files, wallet::NodeFlags};
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
-use resvg::{tiny_skia, usvg};
 use shapes_plan::ids;
 use shapes_protocol::abi::IShapes;
+use shapes_web::PngError;
 use std::{
     io::{self, IsTerminal, Write},
     path::PathBuf,
@@ -71,15 +71,8 @@ impl Arguments {
 }
 
 fn png(svg: &str, width: u16) -> Result<Vec<u8>> {
-    let mut options = usvg::Options::default();
-    // The admin can set any renderer, and its pictures may not read our files.
-    options.image_href_resolver.resolve_string = Box::new(|_, _| None);
-    let tree =
-        usvg::Tree::from_str(svg, &options).context("the contract's picture is not SVG; save it as .svg to look")?;
-    let size = tree.size().to_int_size().scale_to_width(width.into()).filter(|size| size.height() <= 4 * size.width());
-    let pixels = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
-    let mut pixels = pixels.context("the contract's picture has no usable size")?;
-    let scale = f32::from(width) / tree.size().width();
-    resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
-    Ok(pixels.encode_png()?)
+    shapes_web::png(svg, width).map_err(|error| match error {
+        PngError::NotSvg(ref cause) => anyhow!("{error} ({cause}); save it as .svg to look"),
+        PngError::NoSize => error.into(),
+    })
 }

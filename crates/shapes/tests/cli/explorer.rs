@@ -41,6 +41,7 @@ fn pages_leave_out_what_an_incomplete_contract_holds_and_say_so() {
         assert!(page(&server, &owner).contains("Backing in all"));
         assert_eq!(server.get(&stranger).status, 404);
 
+        let version = page(&server, "/live");
         amend(&store, "packs", |it| it["lacksFrom"] = json!(2));
         for path in affected.into_iter().chain([stranger.as_str()]) {
             let text = page(&server, path);
@@ -48,6 +49,7 @@ fn pages_leave_out_what_an_incomplete_contract_holds_and_say_so() {
             assert!(!text.contains("Backing in all") && !text.contains("<strong>Pack 1<"), "{path}");
         }
         assert_eq!(server.get("/packs/1").status, 503);
+        assert_ne!(page(&server, "/live"), version, "open pages would not follow");
         for path in ["/auctions", "/auctions/0"] {
             let text = page(&server, path);
             assert!(text.contains("Auction 0") && !text.contains(NOTICE), "{path}");
@@ -83,7 +85,50 @@ fn the_time_left_stands_still_in_an_index_that_does_not_follow_the_chain() {
     let text = page(&Index::serve(&store, ""), "/auctions/0");
     assert!(text.contains(&format!(" left at block {head}<")) && !text.contains("data-seconds"), "{text}");
     assert!(page(&dev.api, "/auctions/0").contains("data-seconds"));
-    assert!(page(&dev.api, "/auctions/0?block=1").contains("as it is now"));
+    assert!(!page(&dev.api, &format!("/auctions/0?block={head}")).contains("data-seconds"));
+}
+
+/// A page's content, without the line that says how the index stands.
+fn content(api: &Api, path: &str) -> String {
+    page(api, path).split_once("<main").unwrap().1.into()
+}
+
+#[test]
+fn a_page_as_of_a_block_is_what_an_index_that_ended_there_shows() {
+    let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
+    let block = 54;
+    let ended = Store::synced(&dev.rpc, block);
+    let ended = Index::serve(&ended, "");
+    let holders = [1, 3, 4].map(|account| format!("/holders/{}", ACCOUNTS[account].address));
+    let others =
+        "/ /holders /activity /packs /auctions /tokens/5 /tokens/6 /tokens/88 /tokens/94/lineage /tokens/30/records";
+    // What is left is the text, and the names of the cards.
+    let essence = |content: &str| -> Vec<String> {
+        let words = content.split(['<', '"']).filter_map(|part| {
+            if part.starts_with("/cards/") { Some(part) } else { part.split_once('>').map(|(_, text)| text.trim()) }
+        });
+        let is_only_for_the_newest = |text: &str| text.contains("orkbench") || text.starts_with("shapes ");
+        words.filter(|text| !text.is_empty() && !is_only_for_the_newest(text)).map(String::from).collect()
+    };
+    for store in Store::both() {
+        store.sync(&dev.rpc, dev.rpc.head());
+        let server = Index::serve(&store, "");
+        for path in others.split(' ').chain(holders.iter().map(String::as_str)) {
+            let past = content(&server, &format!("{path}?block={block}"));
+            let (_, past) = past.split_once("See it as it is now").unwrap();
+            assert_eq!(essence(past), essence(&content(&ended, path)), "{path}");
+        }
+    }
+}
+
+#[test]
+fn an_old_block_without_events_says_whose_time_stands_for_it() {
+    let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
+    let head = dev.rpc.head();
+    dev.rpc.mine(1_100);
+    let store = Store::synced(&dev.rpc, dev.rpc.head());
+    let text = page(&Index::serve(&store, ""), &format!("/auctions/0?block={}", head + 5));
+    assert!(text.contains(&format!("auctions go by that of block {head},")), "{text}");
 }
 
 #[test]

@@ -1,29 +1,28 @@
-//! What happened: as a list, as a page of its own, and by transaction.
+//! What happened: as a list for other pages, and as a page of its own.
 
 use super::{
-    Page, Rendered, Request, auction, auctions,
-    clock::Clock,
+    Page, Rendered, Request,
     contracts::{Contracts, known},
-    entry::{entry, title},
-    handle, pack, packs,
-    parts::{abridged, cards, choice, count, counted, pager, read_address, text_field},
-    tiles,
+    entry::{Entries, title},
+    form::Form,
+    handle, paging,
+    parts::{as_of, count, counted, pager, read_address},
 };
 use crate::failure::Failure;
-use alloy_primitives::{Address, B256};
+use alloy_primitives::Address;
 use maud::{Markup, html};
 use shapes_index::{
+    OrderKey,
     custody::CustodianKind::{AuctionHouse, Packs},
     shapes::{Activity, ActivityKind, tables::activity},
     store::{Direction, Filter, ListQuery, Snapshot},
 };
 use shapes_protocol::TokenId;
-use std::collections::BTreeSet;
 
-const PAGE: usize = 30;
-const CARDS_SHOWN: usize = 48;
+pub(super) const PAGE: usize = 30;
+const HISTORY_ROWS: usize = 12;
 
-fn in_order(filter: Filter, direction: Direction, query: ListQuery) -> ListQuery {
+pub(super) fn in_order(filter: Filter, direction: Direction, query: ListQuery) -> ListQuery {
     ListQuery { filter, order_by: Some(activity::ORDER_KEY.column), direction, ..query }
 }
 
@@ -31,130 +30,100 @@ pub(super) fn involving(account: Address) -> Filter {
     activity::ACTOR.is(account).or(activity::COUNTERPARTY.is(Some(account)))
 }
 
+/// The rows that pass a filter and had happened by the end of a block.
+pub(super) fn up_to(filter: Filter, block: Option<u64>) -> Filter {
+    match block {
+        Some(block) => filter.and(activity::ORDER_KEY.below(OrderKey::first_of(block + 1))),
+        None => filter,
+    }
+}
+
+fn newest_first(filter: Filter, rows: usize) -> ListQuery {
+    in_order(filter, Direction::Descending, ListQuery { limit: Some(rows), ..ListQuery::default() })
+}
+
 pub(super) fn newest(snapshot: &mut Snapshot, filter: Filter, rows: usize) -> Result<Vec<Activity>, Failure> {
-    let query = in_order(filter, Direction::Descending, ListQuery { limit: Some(rows), ..ListQuery::default() });
-    Ok(snapshot.list(&query)?.rows)
+    Ok(snapshot.list(&newest_first(filter, rows))?.rows)
 }
 
-/// The newest activity that passes a filter, as a list for another page.
-pub(super) fn latest(snapshot: &mut Snapshot, filter: Filter, rows: usize) -> Result<Markup, Failure> {
-    let rows = newest(snapshot, filter, rows)?;
-    list(snapshot, &rows)
+/// `subject` is the Shape that each row must show, and `block` the one that the page is of.
+pub(super) fn list(
+    snapshot: &mut Snapshot,
+    rows: &[Activity],
+    subject: Option<TokenId>,
+    block: Option<u64>,
+) -> Result<Markup, Failure> {
+    let entries = Entries::new(snapshot, subject, block)?;
+    Ok(html! { @if !rows.is_empty() { ol.activity { @for row in rows { (entries.draw(snapshot, row)?) } } } })
 }
 
-fn list(snapshot: &mut Snapshot, rows: &[Activity]) -> Result<Markup, Failure> {
-    let ladder = snapshot.deployment().ladder;
-    let contracts = Contracts::read(snapshot)?;
-    Ok(html! {
-        @if rows.is_empty() { p { "No activity was found." } }
-        @else { ol.activity { @for row in rows { (entry(row, ladder, &contracts)) } } }
-    })
+/// The newest activity of a page's subject.
+pub(super) struct History {
+    pub(super) heading: &'static str,
+    pub(super) filter: Filter,
+    /// The query that gives the same rows on `/activity`.
+    pub(super) search: String,
+    /// The Shape that each row must show.
+    pub(super) subject: Option<TokenId>,
+}
+
+impl History {
+    pub(super) fn section(self, snapshot: &mut Snapshot, block: Option<u64>) -> Result<Markup, Failure> {
+        let page = snapshot.list::<Activity>(&newest_first(up_to(self.filter, block), HISTORY_ROWS))?;
+        let shown = page.rows.len() as u64;
+        Ok(html! {
+            section #history {
+                h2 { (self.heading) a.aside href=(as_of(format!("/activity?{}", self.search), block)) { "All of it" } }
+                @if page.has_next(snapshot)? {
+                    p.tally { "The newest " (count(shown)) " of " (counted(page.total_count(snapshot)?, "event")) }
+                } @else { (tally(shown)) }
+                (list(snapshot, &page.rows, self.subject, block)?)
+            }
+        })
+    }
+}
+
+fn tally(total: u64) -> Markup {
+    if total == 0 {
+        html! { p.tally { "No activity was found." } }
+    } else {
+        paging::tally(total, "event")
+    }
 }
 
 /// Only the primary contracts have rows of activity.
-fn notices(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
+pub(super) fn notices(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
     Ok(Contracts::read(snapshot)?.notices("Activity of packs or auctions may be missing.", |it| it.is_primary))
 }
 
 pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> Rendered {
-    let mut conditions = Vec::new();
-    if let Some(account) = query.get("account") {
-        conditions.push(involving(read_address(account)?));
-    }
-    if let Some(id) = query.get("token") {
-        conditions.push(activity::TOKEN_IDS.has(shapes_plan::ids::one(id)?));
-    }
-    for (kind, column) in [(Packs, activity::PACK_ID), (AuctionHouse, activity::AUCTION_ID)] {
-        if let Some(id) = query.get(handle::noun(kind)) {
-            conditions.push(column.is(Some(handle::read_id(kind, id)?)));
-        }
-    }
-    if let Some(name) = query.get("kind") {
-        let kind = ActivityKind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
-        conditions.push(kind.map_or(Filter::NOTHING, |kind| activity::KIND.is(*kind)));
-    }
-    let page = known(snapshot.list(&in_order(Filter::All(conditions), Direction::Descending, query.paged(PAGE))))?;
-    let kinds = ActivityKind::ALL.iter().map(|kind| (kind.name(), title(*kind)));
-    Page::new(
-        "Activity",
-        html! {
-            h1 { "Activity" }
-            (notices(snapshot)?)
-            form.row {
-                (choice("Kind", "kind", query, [("", "Any")].into_iter().chain(kinds).map(|(value, text)| (value.into(), text.into()))))
-                (text_field("Shape", "token", query.get("token"), "12"))
-                (text_field("Pack", "pack", query.get("pack"), "1"))
-                (text_field("Auction", "auction", query.get("auction"), "0"))
-                (text_field("Account", "account", query.get("account"), "0x…"))
-                button { "Filter" }
-            }
-            @if let Ok(page) = page { (list(snapshot, &page.rows)?) (pager(snapshot, &page, query, "")?) }
-        },
-    )
-}
-
-pub(super) fn transaction(snapshot: &mut Snapshot, request: &Request) -> Rendered {
-    let Request { subject, query, .. } = request;
-    let hash: B256 = (subject.trim().to_ascii_lowercase().parse())
-        .map_err(|_| Failure::not_found("that is no transaction hash; one is 0x and 64 hex digits"))?;
-    let page =
-        snapshot.list::<Activity>(&in_order(activity::TX_HASH.is(hash), Direction::Ascending, query.paged(PAGE)))?;
-    let first = page.rows.first().ok_or_else(|| {
-        Failure::not_found(
-            "the index has no activity of a transaction with this hash; if it is very new, try again in a moment",
-        )
-    })?;
-    let block = first.block;
-    let ids: BTreeSet<TokenId> = page.rows.iter().flat_map(|row| &row.token_ids).copied().collect();
-    let mut live = Vec::new();
-    let mut ended = Vec::new();
-    for id in ids.iter().take(CARDS_SHOWN) {
-        match snapshot.token(*id, Some(block))? {
-            Some(token) if token.live => live.push(token.token()),
-            Some(token) => ended.push(token.token()),
-            None => {}
-        }
-    }
-    let ladder = snapshot.deployment().ladder;
-    Page::new(
-        format!("Transaction {}", abridged(&hash.to_string())),
-        html! {
-            h1 { "Transaction" }
-            p.lead.hex { (hash) }
-            (notices(snapshot)?)
-            (list(snapshot, &page.rows)?)
+    let block = query.block();
+    let mut form = Form::new(query);
+    let kinds = ActivityKind::ALL.iter().map(|kind| (kind.name().into(), title(*kind).into(), *kind));
+    let kind = form.choice("Kind", "kind", "Any", kinds);
+    let token = form.text("Shape", "token", "12", |id| Ok(shapes_plan::ids::one(id)?));
+    let pack = form.text("Pack", "pack", "1", |id| handle::read_id(Packs, id));
+    let auction = form.text("Auction", "auction", "0", |id| handle::read_id(AuctionHouse, id));
+    let account = form.text("Account", "account", "0x…", read_address);
+    let conditions = [
+        kind.map(|kind| activity::KIND.is(kind)),
+        token.map(|id| activity::TOKEN_IDS.has(id)),
+        pack.map(|id| activity::PACK_ID.is(Some(id))),
+        auction.map(|id| activity::AUCTION_ID.is(Some(id))),
+        account.map(involving),
+    ];
+    let filter = up_to(Filter::All(conditions.into_iter().flatten().collect()), block);
+    let wanted = in_order(filter, Direction::Descending, query.paged(PAGE));
+    let page = if form.is_valid() { known(snapshot.list(&wanted))?.ok() } else { None };
+    let body = html! {
+        h1 { "Activity" }
+        (notices(snapshot)?)
+        (form.draw(""))
+        @if let Some(page) = page {
+            (tally(paging::total(snapshot, &page, query)?))
+            (list(snapshot, &page.rows, token, block)?)
             (pager(snapshot, &page, query, "")?)
-            (packs_and_auctions(snapshot, request, &page.rows, block)?)
-            @if !live.is_empty() { section #result { h2 { "Live after block " (count(block)) } (cards(&live, ladder, None)) } }
-            @if !ended.is_empty() { section { h2 { "No longer live" } (cards(&ended, ladder, None)) } }
-            @if ids.len() > CARDS_SHOWN { p { "These are the first " (CARDS_SHOWN) " of " (counted(ids.len(), "Shape")) "." } }
-        },
-    )
-}
-
-/// The packs that a transaction's rows name, as its block left them, and the auctions, as they are now.
-fn packs_and_auctions(
-    snapshot: &mut Snapshot,
-    request: &Request,
-    rows: &[Activity],
-    block: u64,
-) -> Result<Markup, Failure> {
-    let contracts = Contracts::read(snapshot)?;
-    let clock = Clock::read(snapshot, request)?;
-    let mut packs = Vec::new();
-    for id in rows.iter().filter_map(|row| row.pack_id).collect::<BTreeSet<_>>() {
-        let found = known(pack::find(snapshot, contracts.primary(Packs)?.address, id, Some(block)))?;
-        packs.extend(found.ok().flatten());
-    }
-    let mut auctions = Vec::new();
-    for id in rows.iter().filter_map(|row| row.auction_id).collect::<BTreeSet<_>>() {
-        let found = known(auction::find(snapshot, contracts.primary(AuctionHouse)?.address, id))?;
-        auctions.extend(found.ok().flatten());
-    }
-    Ok(html! {
-        @if !packs.is_empty() {
-            section #packs { h2 { "Packs after block " (count(block)) } (tiles::grid(&packs, |pack| packs::tile(snapshot, pack, Some(block)))?) }
         }
-        @if !auctions.is_empty() { section #auctions data-by-block { h2 { "Auctions now" } (auctions::grid(snapshot, &auctions, clock)?) } }
-    })
+    };
+    Page::filtered("Activity", &form, body)
 }

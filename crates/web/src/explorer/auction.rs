@@ -1,12 +1,15 @@
 //! One auction's page.
 
 use super::{
-    Page, Rendered, Request, activity, auctions,
+    Content, Page, Rendered, Request,
+    activity::History,
+    auctions,
     clock::{Clock, span},
     contracts::{Contracts, lack},
     handle::{self, Handle},
     lot::{Kind, Lot},
-    parts::{backing, cards, count, counted, pager, time},
+    paging,
+    parts::{backing, cards, count, counted, pager, time, when},
     query::Query,
     tiles,
 };
@@ -31,57 +34,58 @@ use shapes_plan::{Warning, custody::Stage};
 const LOT_CARDS: usize = 32;
 /// Each may have 64 cards.
 const BIDS: usize = 8;
-const HISTORY_ROWS: usize = 12;
 
-pub(super) fn find(snapshot: &mut Snapshot, house: Address, id: u64) -> shapes_index::Result<Option<Auction>> {
-    snapshot.find(auction::ID.is(row_id(house, id)), None)
+pub(super) fn find_at(
+    snapshot: &mut Snapshot,
+    house: Address,
+    id: u64,
+    block: Option<u64>,
+) -> shapes_index::Result<Option<Auction>> {
+    snapshot.find(auction::ID.is(row_id(house, id)), block)
 }
 
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
-    let contracts = Contracts::read(snapshot)?;
+    let block = request.query.block();
+    let contracts = Contracts::at(snapshot, block)?;
     let (house, id) = handle::read(&contracts, AuctionHouse, &request.subject)?;
     let handle = Handle::new(&contracts, AuctionHouse, house, id);
-    let auction = find(snapshot, house, id)?.ok_or_else(|| handle.not_found())?;
+    let auction = find_at(snapshot, house, id, block)?.ok_or_else(|| handle.not_found_at(block))?;
     let clock = Clock::read(snapshot, request)?;
-    let lot = Lot::read(snapshot, &auction, LOT_CARDS)?;
-    Page::new(
-        handle.title(),
-        html! {
-            @if request.query.get("block").is_some() {
-                p.notice { "This is the auction as it is now. Its bids below give their blocks." }
+    let stage = clock.stage(&auction);
+    let lot = Lot::read_at(snapshot, &auction, LOT_CARDS, block)?;
+    let history =
+        History { heading: "History", filter: AUCTION_ID.is(Some(id)), search: format!("auction={id}"), subject: None };
+    let body = html! {
+        div #auction .hero {
+            (lot.fan())
+            div {
+                h1 { (handle.title()) }
+                @match &lot.kind {
+                    Kind::Unknown => p.notice { strong { "Warning. " } (Warning::UnknownCollection(auction.nft)) },
+                    Kind::Pack(Err(reason)) => (lack("What the pack holds cannot be shown.", reason)),
+                    Kind::Shape(_) | Kind::Pack(Ok(_)) => {},
+                }
+                (standing(snapshot, &auction, handle, clock))
+                (traits(snapshot, &contracts, &auction, &lot, block)?)
+                @if block.is_none() { (handle.workbench_link((stage == Stage::Cancelled).then_some(auction.state.seller))) }
+                @if clock.countdown(&auction).is_some() { p.quiet { (clock.explanation()) } }
             }
-            div #auction .hero data-by-block {
-                (lot.fan())
-                div {
-                    h1 { (handle.title()) }
-                    @match &lot.kind {
-                        Kind::Unknown => p.notice { strong { "Warning. " } (Warning::UnknownCollection(auction.nft)) },
-                        Kind::Pack(Err(reason)) => (lack("What the pack holds cannot be shown.", reason)),
-                        Kind::Shape(_) | Kind::Pack(Ok(_)) => {},
-                    }
-                    (standing(snapshot, &auction, handle, clock))
-                    (traits(snapshot, &contracts, &auction, &lot)?)
-                    @if clock.countdown(&auction).is_some() { p.quiet { (clock.explanation()) } }
+        }
+        @if let Kind::Pack(Ok(pack)) = &lot.kind {
+            section #lot {
+                h2 { "In the pack" }
+                (cards(&lot.cards, snapshot.deployment().ladder, lot.block))
+                @if pack.shape_count as usize > LOT_CARDS {
+                    p { "These are the first " (LOT_CARDS) " of the " (counted(pack.shape_count, "Shape")) " in " (lot.link(&contracts, &auction)) "." }
                 }
             }
-            @if let Kind::Pack(Ok(pack)) = &lot.kind {
-                section #lot {
-                    h2 { "In the pack" }
-                    (cards(&lot.cards, snapshot.deployment().ladder, lot.block))
-                    @if pack.shape_count as usize > LOT_CARDS {
-                        p { "These are the first " (LOT_CARDS) " of the " (counted(pack.shape_count, "Shape")) " in " (lot.link(&contracts, &auction)) "." }
-                    }
-                }
-            }
-            section #bids data-by-block { h2 { "Bids" } (bids(snapshot, &request.query, &contracts, &auction)?) }
-            @if handle.is_primary() {
-                section #history data-by-block {
-                    h2 { "History" a.aside href=(format!("/activity?auction={id}")) { "All of it" } }
-                    (activity::latest(snapshot, AUCTION_ID.is(Some(id)), HISTORY_ROWS)?)
-                }
-            }
-        },
-    )
+        }
+        section #bids { h2 { "Bids" } (bids(snapshot, &request.query, &contracts, &auction)?) }
+        @if handle.is_primary() { (history.section(snapshot, block)?) }
+    };
+    let summary = format!("{}. The lot: {}.", auctions::stage_title(stage), lot.name(&contracts, &auction));
+    let picture = lot.cards.first().map(|card| (card.id, lot.block));
+    Ok(Page::Shown(Content { summary: Some(summary), picture, ..Content::new(handle.title(), body) }))
 }
 
 /// The stage, the price and the time, and what can be done next.
@@ -94,6 +98,11 @@ fn standing(snapshot: &Snapshot, auction: &Auction, handle: Handle, clock: Clock
         Stage::Ended | Stage::Settled => Some(("Winning bid", state.highest_units)),
         Stage::Cancelled => None,
     };
+    // What could be done at an earlier block may no longer be possible.
+    let advice = |before: &str, action, after: &str| {
+        html! { @if clock.as_of.is_none() { " " (before) " " (handle.command(action)) (after) } }
+    };
+    let how_to_bid = advice("Bid with", "bid", " and an amount.");
     html! {
         dl.figures {
             @if let Some((name, units)) = price { div { dt { (name) } dd { (backing(snapshot, units)) } } }
@@ -103,17 +112,23 @@ fn standing(snapshot: &Snapshot, auction: &Auction, handle: Handle, clock: Clock
             strong { (auctions::stage_title(stage)) ". " }
             @match stage {
                 Stage::Scheduled => { "It takes bids from " (time(state.start_time)) ", and runs for " (span(state.duration)) " from the first." },
-                Stage::Open => { "The first bid starts the clock, which runs for " (span(state.duration)) ". Bid with " (handle.command("bid")) " and an amount." },
-                Stage::Running => { "A late bid can move its end. Bid with " (handle.command("bid")) " and an amount." },
-                Stage::Ended => { "It takes no more bids. Anyone can settle it, with " (handle.command("settle")) "." },
-                Stage::Settled => { "Each party fetches its own, with " (handle.command("collect")) "." },
+                Stage::Open => { "The first bid starts the clock, which runs for " (span(state.duration)) "." (how_to_bid) },
+                Stage::Running => { "A late bid can move its end." (how_to_bid) },
+                Stage::Ended => { "It takes no more bids." (advice("Anyone can settle it, with", "settle", ".")) },
+                Stage::Settled => (advice("Each party fetches its own, with", "collect", ".")),
                 Stage::Cancelled => "The seller took it back before any bid.",
             }
         }
     }
 }
 
-fn traits(snapshot: &mut Snapshot, contracts: &Contracts, auction: &Auction, lot: &Lot) -> Result<Markup, Failure> {
+fn traits(
+    snapshot: &mut Snapshot,
+    contracts: &Contracts,
+    auction: &Auction,
+    lot: &Lot,
+    block: Option<u64>,
+) -> Result<Markup, Failure> {
     let state = &auction.state;
     let collected = |is_collected: bool| if is_collected { "Collected by " } else { "Waiting for " };
     Ok(html! {
@@ -122,7 +137,7 @@ fn traits(snapshot: &mut Snapshot, contracts: &Contracts, auction: &Auction, lot
             dd {
                 (lot.link(contracts, auction))
                 @if let Some(units) = lot.units() {
-                    @if lot.block.is_some() { ", which held " (backing(snapshot, units)) " when it was listed" }
+                    @if state.lot_claimed { ", which held " (backing(snapshot, units)) " when it was listed" }
                     @else { ", which holds " (backing(snapshot, units)) }
                 }
             }
@@ -135,7 +150,7 @@ fn traits(snapshot: &mut Snapshot, contracts: &Contracts, auction: &Auction, lot
                 dt { "Delivery" } dd { (collected(state.lot_claimed)) (contracts.party(state.lot_recipient())) }
             }
             @if state.settled && state.highest_bidder.is_some() {
-                dt { "Proceeds" } dd { (collected(!has_proceeds(snapshot, auction)?)) (contracts.party(state.seller)) }
+                dt { "Proceeds" } dd { (collected(!has_proceeds(snapshot, auction, block)?)) (contracts.party(state.seller)) }
             }
             dt { "Reserve" } dd { (backing(snapshot, state.reserve_units)) }
             dt { "Listed" } dd { (time(auction.created_at)) ", in block " (count(auction.created_block)) }
@@ -144,13 +159,13 @@ fn traits(snapshot: &mut Snapshot, contracts: &Contracts, auction: &Auction, lot
     })
 }
 
-fn has_proceeds(snapshot: &mut Snapshot, auction: &Auction) -> Result<bool, Failure> {
+fn has_proceeds(snapshot: &mut Snapshot, auction: &Auction, block: Option<u64>) -> Result<bool, Failure> {
     let filter = Filter::All(vec![
         held_shape::CONTRACT.is(auction.contract),
         held_shape::HOLDING.is(Some(auction.id)),
         held_shape::KIND.is(CustodyKind::Proceeds),
     ]);
-    Ok(!snapshot.list::<Custody>(&ListQuery { filter, limit: Some(1), ..ListQuery::default() })?.rows.is_empty())
+    Ok(!snapshot.list::<Custody>(&ListQuery { filter, block, limit: Some(1), ..ListQuery::default() })?.rows.is_empty())
 }
 
 fn bids(snapshot: &mut Snapshot, query: &Query, contracts: &Contracts, auction: &Auction) -> Result<Markup, Failure> {
@@ -161,15 +176,15 @@ fn bids(snapshot: &mut Snapshot, query: &Query, contracts: &Contracts, auction: 
         ..query.paged(BIDS)
     })?;
     Ok(html! {
-        @if auction.bid_count == 0 { p { "Nobody has bid." } }
+        @if auction.bid_count == 0 { p { "Nobody has bid." } } @else { (paging::tally(auction.bid_count.into(), "bid")) }
         @for bid in &page.rows {
-            div.group {
+            div.group data-key=(format!("{}-{}", bid.block, bid.units)) {
                 div {
                     h3 { (backing(snapshot, bid.units)) @if bid.units == auction.state.highest_units { ", the highest" } }
                     p { "By " (contracts.party(bid.bidder)) }
                     @if bid.added_units < bid.units { p.quiet { "It added " (backing(snapshot, bid.added_units)) " to an earlier bid." } }
                     @if bid.minted_units > 0 { p.quiet { (backing(snapshot, bid.minted_units)) " was minted for it." } }
-                    p { a.when href=(format!("/tx/{}", bid.tx_hash)) { (time(bid.timestamp)) " · " (count(bid.block)) } }
+                    p { (when(bid.timestamp, bid.block, bid.tx_hash, query.block())) }
                 }
                 // A card that has left the house may have changed since.
                 (cards(&tiles::tokens(snapshot, &bid.escrow_ids, Some(bid.block))?, snapshot.deployment().ladder, Some(bid.block)))

@@ -4,9 +4,10 @@ use super::{
     Page, Rendered, Request,
     clock::Clock,
     contracts::{Contracts, Wanted},
+    form::Form,
     handle::Handle,
     lot::{Kind, Lot},
-    parts::{backing, choice, counted, read_address, text_field},
+    parts::{as_of, backing, counted, read_address},
     query::Query,
     tiles::{self, CARDS_IN_A_FAN},
 };
@@ -63,7 +64,7 @@ pub(super) fn wanted(query: &Query, filter: Filter, rows: usize) -> Wanted<'_> {
 pub(super) fn tile(snapshot: &mut Snapshot, auction: &Auction, clock: Clock) -> Result<Markup, Failure> {
     let contracts = Contracts::read(snapshot)?;
     let handle = handle(&contracts, auction);
-    let lot = Lot::read(snapshot, auction, CARDS_IN_A_FAN)?;
+    let lot = Lot::read_at(snapshot, auction, CARDS_IN_A_FAN, clock.as_of)?;
     let stage = clock.stage(auction);
     let highest = backing(snapshot, auction.state.highest_units);
     let details = html! {
@@ -84,48 +85,37 @@ pub(super) fn tile(snapshot: &mut Snapshot, auction: &Auction, clock: Clock) -> 
         span.quiet { (stage_title(stage)) @if stage == Stage::Running { " · " (counted(auction.bid_count, "bid")) } }
         @if let Some(countdown) = clock.countdown(auction) { " " span.line { (countdown) } }
     };
-    Ok(tiles::tile(&handle.url(), &lot.fan(), &handle.title(), None, &details))
+    Ok(tiles::tile(&as_of(handle.url(), clock.as_of), &lot.fan(), &handle.title(), None, &details))
 }
 
 pub(super) fn grid(snapshot: &mut Snapshot, auctions: &[Auction], clock: Clock) -> Result<Markup, Failure> {
     tiles::grid(auctions, |auction| tile(snapshot, auction, clock))
 }
 
-fn filter(query: &Query, clock: Clock) -> Result<Filter, Failure> {
-    let mut conditions = Vec::new();
-    if let Some(name) = query.get("state") {
-        let stage = STAGES.into_iter().find(|stage| stage.name().eq_ignore_ascii_case(name));
-        conditions.push(in_stage(stage.ok_or_else(|| Failure::bad_request("there is no such state"))?, clock));
-    }
-    if let Some(account) = query.get("account").map(read_address).transpose()? {
-        conditions.push(auction::SELLER.is(account).or(auction::HIGHEST_BIDDER.is(Some(account))));
-    }
-    if let Some(contract) = query.get("contract").map(read_address).transpose()? {
-        conditions.push(auction::CONTRACT.is(contract));
-    }
-    Ok(Filter::All(conditions))
-}
-
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let query = &request.query;
-    let contracts = Contracts::read(snapshot)?;
+    let contracts = Contracts::at(snapshot, query.block())?;
     let clock = Clock::read(snapshot, request)?;
-    let wanted = wanted(query, filter(query, clock)?, PAGE);
-    let found = contracts.draw(snapshot, wanted, |snapshot, auctions| grid(snapshot, auctions, clock))?;
-    let stages = STAGES.map(|stage| (stage.name().into(), stage_title(stage).into()));
-    Page::new(
-        "Auctions",
-        html! {
-            h1 { "Auctions" }
-            p.lead { "Bids are made of Shapes. The first one starts the clock, and a late one can move the end." }
-            (contracts.notices("Some auctions are not shown.", |it| it.kind == AuctionHouse))
-            form.row {
-                (choice("State", "state", query, [(String::new(), "Any".into())].into_iter().chain(stages)))
-                (text_field("Seller or highest bidder", "account", query.get("account"), "0x…"))
-                (contracts.choice(AuctionHouse, query))
-                button { "Filter" }
-            }
-            div #auctions data-by-block { (found.unwrap_or_else(|| contracts.nothing_found(AuctionHouse))) }
-        },
-    )
+    let mut form = Form::new(query);
+    let stages = STAGES.map(|stage| (stage.name().into(), stage_title(stage).into(), stage));
+    let stage = form.choice("State", "state", "Any", stages);
+    let account = form.text("Seller or highest bidder", "account", "0x…", read_address);
+    let contract = contracts.add_field(&mut form, AuctionHouse, query);
+    let conditions = [
+        stage.map(|stage| in_stage(stage, clock)),
+        account.map(|account| auction::SELLER.is(account).or(auction::HIGHEST_BIDDER.is(Some(account)))),
+        contract.map(|contract| auction::CONTRACT.is(contract)),
+    ];
+    let wanted = wanted(query, Filter::All(conditions.into_iter().flatten().collect()), PAGE);
+    let body = html! {
+        h1 { "Auctions" }
+        p.lead { "Bids are made of Shapes. The first one starts the clock, and a late one can move the end." }
+        (contracts.notices("Some auctions are not shown.", |it| it.kind == AuctionHouse))
+        (form.draw(""))
+        @if form.is_valid() {
+            @let found = contracts.draw(snapshot, wanted, |snapshot, auctions| grid(snapshot, auctions, clock))?;
+            div #auctions { (found.unwrap_or_else(|| contracts.nothing_found(AuctionHouse))) }
+        }
+    };
+    Page::filtered("Auctions", &form, body)
 }

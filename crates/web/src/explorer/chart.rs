@@ -1,12 +1,7 @@
-use super::parts::{count, ether, time};
+use super::parts::{as_of, count, ether, time};
 use crate::failure::Failure;
 use maud::{Markup, html};
-use shapes_index::{
-    BlockId,
-    shapes::{TokenState, Totals, tables::token},
-    store::{ListQuery, Snapshot},
-};
-use shapes_protocol::Denomination;
+use shapes_index::{BlockId, shapes::Totals, store::Snapshot};
 
 const SAMPLES: u64 = 120;
 /// Charts are drawn in a square of this size, which the page stretches.
@@ -16,8 +11,8 @@ fn scale(value: u64, most: u64) -> u128 {
     u128::from(value) * SIZE / u128::from(most.max(1))
 }
 
-pub(super) fn over_time(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
-    let samples = snapshot.timeline(SAMPLES)?;
+pub(super) fn over_time(snapshot: &mut Snapshot, block: Option<u64>) -> Result<Markup, Failure> {
+    let samples = snapshot.timeline(SAMPLES, block)?;
     let ladder = snapshot.deployment().ladder;
     let (Some((first, _)), Some((last, _))) = (samples.first(), samples.last()) else { return Ok(html! {}) };
     Ok(html! {
@@ -51,23 +46,15 @@ fn line(name: &str, samples: &[(BlockId, Totals)], value: fn(&Totals) -> u64, sh
     }
 }
 
-pub(super) fn by_denomination(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
+pub(super) fn by_denomination(snapshot: &mut Snapshot, block: Option<u64>) -> Result<Markup, Failure> {
     let ladder = snapshot.deployment().ladder;
-    let mut counts = Vec::new();
-    for rung in Denomination::ALL {
-        let query = ListQuery {
-            filter: token::LIVE.is(true).and(token::DENOMINATION.is(rung)),
-            limit: Some(0),
-            ..ListQuery::default()
-        };
-        counts.push((rung, snapshot.list::<TokenState>(&query)?.total_count(snapshot)?));
-    }
+    let counts = snapshot.supply_by_denomination(block)?;
     let most = counts.iter().map(|(_, live)| *live).max().unwrap_or_default();
     Ok(html! {
         ul.bars {
             @for (rung, live) in counts {
                 li {
-                    a href=(format!("/?denomination={}#gallery", rung.index())) { (ladder.label(rung)) }
+                    a href=(as_of(format!("/?denomination={}", rung.index()), block) + "#gallery") { (ladder.label(rung)) }
                     svg viewBox=(format!("0 0 {SIZE} 1")) preserveAspectRatio="none" aria-hidden="true" {
                         rect width=(scale(live, most).max(4 * u128::from(live > 0))) height="1" {}
                     }

@@ -5,6 +5,7 @@
 
 use super::{
     Request,
+    as_of::timed_block,
     parts::{count, time},
 };
 use crate::failure::Failure;
@@ -17,19 +18,24 @@ const UNITS: [(u64, char); 4] = [(86_400, 'd'), (3_600, 'h'), (60, 'm'), (1, 's'
 
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
-    /// The newest indexed block.
+    /// The newest indexed block, or the one whose time stands for `as_of`.
     pub(super) block: BlockId,
-    /// The earliest time that the next block can have, or `None` if the index may be behind the chain.
+    /// The earlier block that the page is of.
+    pub(super) as_of: Option<u64>,
+    /// The earliest time that the next block can have, or `None` if the page may be behind the chain.
     now: Option<u64>,
 }
 
 impl Clock {
     pub(super) fn read(snapshot: &mut Snapshot, request: &Request) -> Result<Self, Failure> {
+        if let as_of @ Some(number) = request.query.block() {
+            return Ok(Self { block: timed_block(snapshot, number)?, as_of, now: None });
+        }
         let block = snapshot.position()?.ok_or_else(Failure::nothing_indexed)?;
         let wall = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs());
         // A dev chain's time can be ahead of the wall clock.
         let now = (request.phase == Phase::Ready).then_some(wall.max(block.timestamp));
-        Ok(Self { block, now })
+        Ok(Self { block, as_of: None, now })
     }
 
     pub(super) fn stage(self, auction: &Auction) -> Stage {
@@ -54,8 +60,9 @@ impl Clock {
     /// Says which clock a countdown goes by.
     pub(super) fn explanation(self) -> Markup {
         html! {
-            @if self.now.is_some() { "The time goes by this server's clock, unless the chain is ahead of it. The newest block is " }
-            @else { "The index is not at the head of the chain, so the time stands still at its newest block, " }
+            @if self.now.is_some() { "The time goes by this server's clock, unless the chain is ahead of it. The newest is block " }
+            @else if self.as_of.is_some() { "The time stands still at block " }
+            @else { "The index is not at the head of the chain, so the time stands still at its newest, block " }
             (count(self.block.number)) ", made at " (time(self.block.timestamp)) "."
         }
     }

@@ -1,14 +1,17 @@
 //! One row of activity, in words.
 
 use super::{
+    activity::in_order,
     contracts::Contracts,
     handle::Handle,
-    parts::{abridged, count, ether, time, token_url},
+    parts::{count, ether, picture, token_url, when},
 };
+use crate::failure::Failure;
 use maud::{Markup, html};
 use shapes_index::{
     custody::CustodianKind,
-    shapes::{Activity, ActivityKind},
+    shapes::{Activity, ActivityKind, tables::activity},
+    store::{Direction, ListQuery, Snapshot},
 };
 use shapes_protocol::{Ladder, TokenId};
 
@@ -41,62 +44,96 @@ pub(super) fn title(kind: ActivityKind) -> &'static str {
     }
 }
 
-pub(super) fn entry(row: &Activity, ladder: Ladder, contracts: &Contracts) -> Markup {
-    let hash = row.tx_hash.to_string();
-    html! {
-        li {
-            @match row.token_ids.first() {
-                Some(id) => { img.card src=(format!("/tokens/{id}/image.svg?block={}", row.block)) alt="" width="250" height="350"; },
-                None => span.card.blank {},
+/// Draws the rows of one list.
+pub(super) struct Entries {
+    ladder: Ladder,
+    contracts: Contracts,
+    /// The Shape whose history this is. A row that names many still names and pictures this one.
+    subject: Option<TokenId>,
+    /// The block that the page is of.
+    block: Option<u64>,
+}
+
+impl Entries {
+    pub(super) fn new(snapshot: &mut Snapshot, subject: Option<TokenId>, block: Option<u64>) -> Result<Self, Failure> {
+        Ok(Self { ladder: snapshot.deployment().ladder, contracts: Contracts::at(snapshot, block)?, subject, block })
+    }
+
+    pub(super) fn draw(&self, snapshot: &mut Snapshot, row: &Activity) -> Result<Markup, Failure> {
+        let pictured = self.subject.or(row.token_ids.first().copied());
+        let pictured = pictured.map(|id| snapshot.token(id, Some(row.block))).transpose()?.flatten();
+        Ok(html! {
+            li data-key=(format!("{}-{}", row.order_key.0, row.kind.name())) {
+                @match pictured {
+                    Some(token) => (picture(&token.shape)),
+                    None => span.card.blank {},
+                }
+                strong { (title(row.kind)) }
+                span.what { (self.words(snapshot, row)?) }
+                (when(row.timestamp, row.block, row.tx_hash, self.block))
             }
-            strong { (title(row.kind)) }
-            span.what { (words(row, ladder, contracts)) }
-            a.when href=(format!("/tx/{hash}")) title=(abridged(&hash)) { (time(row.timestamp)) " · " (count(row.block)) }
+        })
+    }
+
+    fn links(&self, ids: &[TokenId]) -> Markup {
+        let mut shown = ids[..ids.len().min(IDS_SHOWN)].to_vec();
+        if let Some(subject) = self.subject.filter(|subject| ids[shown.len()..].contains(subject)) {
+            shown.pop();
+            shown.insert(0, subject);
         }
+        html! {
+            @for (place, id) in shown.iter().enumerate() {
+                @if place > 0 { span.comma { "," } " " }
+                a.subject[self.subject == Some(*id)] href=(token_url(*id, self.block)) { "#" (id) }
+            }
+            @if ids.len() > shown.len() { " and " (count((ids.len() - shown.len()) as u64)) " more" }
+        }
+    }
+
+    fn words(&self, snapshot: &mut Snapshot, row: &Activity) -> Result<Markup, Failure> {
+        let Self { ladder, contracts, block, .. } = self;
+        let ids = &row.token_ids;
+        let all = self.links(ids);
+        let (first, rest) = ids.split_at(ids.len().min(1));
+        let first = self.links(first);
+        let rest = self.links(rest);
+        let amount = ether(ladder.units_to_wei(row.amount_units.or(row.auction_units).unwrap_or(0)));
+        let actor = contracts.party(row.actor);
+        let counterparty = contracts.party(row.counterparty.unwrap_or_default());
+        let link = |kind, id: Option<u64>| id.map(|id| Handle::primary(kind, id).link(*block)).unwrap_or_default();
+        let pack = link(CustodianKind::Packs, row.pack_id);
+        let auction = link(CustodianKind::AuctionHouse, row.auction_id);
+        let lot = html! { @if ids.is_empty() { "the lot" } @else { (first) } };
+        Ok(html! {
+            @match row.kind {
+                ActivityKind::Mint => { (all) " with " (amount) " for " (actor) }
+                ActivityKind::Compose => { (first) " absorbed " (rest) ", by " (actor) }
+                ActivityKind::Decompose => { (first) " gave back " (rest) ", by " (actor) }
+                ActivityKind::Split => { (first) " became " (rest) ", by " (actor) }
+                ActivityKind::Transfer => { (first) " from " (actor) " to " (counterparty) }
+                ActivityKind::Redeem => { (first) " paid " (amount) " to " (actor) }
+                ActivityKind::BurnBacking => { (first) " turned Black, burning " (amount) ", by " (actor) }
+                ActivityKind::OwnerTokenMoved if ids.len() > 1 => { "moved from " (first) " to " (rest) }
+                ActivityKind::OwnerTokenMoved => { @if is_first_of_its_kind(snapshot, row)? { "began with " } @else { "ended with " } (first) }
+                ActivityKind::AuctionCreated => { (actor) " listed " (lot) " in " (auction) }
+                ActivityKind::Bid => { (amount) " for " (lot) " in " (auction) ", by " (actor) }
+                ActivityKind::AuctionSettled => { (actor) " won " (lot) " in " (auction) " for " (amount) }
+                ActivityKind::LotClaimed => { (lot) " went from " (auction) " to " (actor) }
+                ActivityKind::PackCreated => { (pack) " of " (all) " with " (amount) ", by " (actor) }
+                ActivityKind::PackExtended | ActivityKind::PackMerged => { (pack) " took in " (all) " with " (amount) ", by " (actor) }
+                ActivityKind::PackMergedAway => { (pack) " went into " (link(CustodianKind::Packs, row.related_pack_id)) " with " (amount) ", by " (actor) }
+                ActivityKind::PackTransferred => { (pack) " from " (actor) " to " (counterparty) }
+                ActivityKind::PackUnsealed => { (pack) " became a claim, by " (actor) }
+                ActivityKind::PackShapesClaimed | ActivityKind::PackOpened => { (all) " left " (pack) ", by " (actor) }
+                ActivityKind::PackEthClaimed | ActivityKind::PackRedeemed => { (all) " of " (pack) " paid " (amount) ", by " (actor) }
+            }
+        })
     }
 }
 
-fn links(ids: &[TokenId]) -> Markup {
-    html! {
-        @for (place, id) in ids.iter().take(IDS_SHOWN).enumerate() { @if place > 0 { ", " } a href=(token_url(*id, None)) { "#" (id) } }
-        @if ids.len() > IDS_SHOWN { " and " (count((ids.len() - IDS_SHOWN) as u64)) " more" }
-    }
-}
-
-fn words(row: &Activity, ladder: Ladder, contracts: &Contracts) -> Markup {
-    let ids = &row.token_ids;
-    let all = links(ids);
-    let (first, rest) = ids.split_at(ids.len().min(1));
-    let first = links(first);
-    let rest = links(rest);
-    let amount = ether(ladder.units_to_wei(row.amount_units.or(row.auction_units).unwrap_or(0)));
-    let actor = contracts.party(row.actor);
-    let counterparty = contracts.party(row.counterparty.unwrap_or_default());
-    let link = |kind, id: Option<u64>| id.map(|id| Handle::primary(kind, id).link(None)).unwrap_or_default();
-    let pack = link(CustodianKind::Packs, row.pack_id);
-    let auction = link(CustodianKind::AuctionHouse, row.auction_id);
-    let lot = html! { @if ids.is_empty() { "the lot" } @else { (first) } };
-    html! {
-        @match row.kind {
-            ActivityKind::Mint => { (all) " with " (amount) " for " (actor) }
-            ActivityKind::Compose => { (first) " absorbed " (rest) ", by " (actor) }
-            ActivityKind::Decompose => { (first) " gave back " (rest) ", by " (actor) }
-            ActivityKind::Split => { (first) " became " (rest) ", by " (actor) }
-            ActivityKind::Transfer => { (first) " from " (actor) " to " (counterparty) }
-            ActivityKind::Redeem => { (first) " paid " (amount) " to " (actor) }
-            ActivityKind::BurnBacking => { (first) " turned Black, burning " (amount) ", by " (actor) }
-            ActivityKind::OwnerTokenMoved => { @if ids.len() > 1 { "moved from " (first) " to " (rest) } @else { "began or ended with " (first) } }
-            ActivityKind::AuctionCreated => { (actor) " listed " (lot) " in " (auction) }
-            ActivityKind::Bid => { (amount) " for " (lot) " in " (auction) ", by " (actor) }
-            ActivityKind::AuctionSettled => { (actor) " won " (lot) " in " (auction) " for " (amount) }
-            ActivityKind::LotClaimed => { (lot) " went from " (auction) " to " (actor) }
-            ActivityKind::PackCreated => { (pack) " of " (all) " with " (amount) ", by " (actor) }
-            ActivityKind::PackExtended | ActivityKind::PackMerged => { (pack) " took in " (all) " with " (amount) ", by " (actor) }
-            ActivityKind::PackMergedAway => { (pack) " went into " (link(CustodianKind::Packs, row.related_pack_id)) " with " (amount) ", by " (actor) }
-            ActivityKind::PackTransferred => { (pack) " from " (actor) " to " (counterparty) }
-            ActivityKind::PackUnsealed => { (pack) " became a claim, by " (actor) }
-            ActivityKind::PackShapesClaimed | ActivityKind::PackOpened => { (all) " left " (pack) ", by " (actor) }
-            ActivityKind::PackEthClaimed | ActivityKind::PackRedeemed => { (all) " of " (pack) " paid " (amount) ", by " (actor) }
-        }
-    }
+/// A row that names one end of a move of the owner token does not say which. It begins only once, at the deployment.
+fn is_first_of_its_kind(snapshot: &mut Snapshot, row: &Activity) -> Result<bool, Failure> {
+    let one = ListQuery { limit: Some(1), ..ListQuery::default() };
+    let first = snapshot.list::<Activity>(&in_order(activity::KIND.is(row.kind), Direction::Ascending, one))?;
+    Ok(first.rows.first() == Some(row))
 }

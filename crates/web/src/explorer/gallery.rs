@@ -1,7 +1,9 @@
 //! Live Shapes, filtered and paged.
 
 use super::{
-    parts::{cards, choice, pager, read_address, text_field},
+    form::{Form, named},
+    paging,
+    parts::{cards, pager, read_address},
     query::Query,
 };
 use crate::failure::Failure;
@@ -11,7 +13,7 @@ use shapes_index::{
     shapes::{TokenState, tables::token},
     store::{Direction, Filter, ListQuery, Page, Snapshot},
 };
-use shapes_protocol::{Denomination, Formation, Gene, Shape, Token};
+use shapes_protocol::{Denomination, Formation, Gene, Shape, Token, TokenId};
 
 const PAGE: usize = 40;
 const FORMATIONS: [Formation; 5] =
@@ -30,55 +32,40 @@ pub(super) fn fetch(
 /// With a `holder`, it shows only that account's Shapes, and the form has no field for another.
 pub(super) fn section(snapshot: &mut Snapshot, query: &Query, holder: Option<Address>) -> Result<Markup, Failure> {
     let ladder = snapshot.deployment().ladder;
-    let results = match filter(query, holder) {
-        Ok(filter) => {
-            let (tokens, page) = fetch(snapshot, query, filter)?;
-            html! {
-                @if tokens.is_empty() { p { "No live Shape matches." } } @else { (cards(&tokens, ladder, None)) }
-                (pager(snapshot, &page, query, "#gallery")?)
-            }
-        }
-        Err(failure) => html! { p.notice { (super::layout::sentence(&failure.message)) } },
-    };
-    let any = || [(String::new(), "Any".into())].into_iter();
-    let named = |name: &str| (name.to_lowercase(), name.to_string());
+    let mut form = Form::new(query);
+    let rungs = Denomination::ALL.map(|rung| (rung.index().to_string(), ladder.label(rung), rung));
+    let conditions = [
+        form.choice("Denomination", "denomination", "Any", rungs).map(|rung| token::DENOMINATION.is(rung)),
+        form.choice("Ink", "ink", "Any", Gene::ALL.map(|gene| named(gene.name(), gene)))
+            .map(|gene| token::GENE.is(gene)),
+        form.choice("Formation", "formation", "Any", FORMATIONS.map(|it| named(it.name(), it))).map(with_formation),
+        holder.or_else(|| form.text("Holder", "holder", "0x…", read_address)).map(|holder| token::HOLDER.is(holder)),
+    ];
     Ok(html! {
         section #gallery {
             h2 { @if holder.is_some() { "Held directly" } @else { "Gallery" } }
-            form.row action="#gallery" {
-                (choice("Denomination", "denomination", query, any().chain(Denomination::ALL.map(|rung| (rung.index().to_string(), ladder.label(rung))))))
-                (choice("Ink", "ink", query, any().chain(Gene::ALL.map(|gene| named(gene.name())))))
-                (choice("Formation", "formation", query, any().chain(FORMATIONS.map(|formation| named(formation.name())))))
-                @if holder.is_none() { (text_field("Holder", "holder", query.get("holder"), "0x…")) }
-                button { "Filter" }
-            }
-            (results)
+            (form.draw("#gallery"))
+            @if form.is_valid() { (matches(snapshot, query, conditions.into_iter().flatten().collect())?) }
         }
     })
 }
 
-fn filter(query: &Query, holder: Option<Address>) -> Result<Filter, Failure> {
-    fn pick<T: Copy>(query: &Query, name: &str, options: &[T], key: fn(T) -> String) -> Result<Option<T>, Failure> {
-        let find = |given: &str| options.iter().copied().find(|option| key(*option).eq_ignore_ascii_case(given));
-        query
-            .get(name)
-            .map(|given| find(given).ok_or_else(|| Failure::bad_request(format!("there is no such {name}"))))
-            .transpose()
-    }
-    let mut conditions = vec![token::LIVE.is(true)];
-    if let Some(rung) = pick(query, "denomination", &Denomination::ALL, |rung| rung.index().to_string())? {
-        conditions.push(token::DENOMINATION.is(rung));
-    }
-    if let Some(gene) = pick(query, "ink", &Gene::ALL, |gene| gene.name().into())? {
-        conditions.push(token::GENE.is(gene));
-    }
-    if let Some(formation) = pick(query, "formation", &FORMATIONS, |formation| formation.name().into())? {
-        conditions.push(with_formation(formation));
-    }
-    if let Some(holder) = holder.map(Ok).or(query.get("holder").map(read_address)).transpose()? {
-        conditions.push(token::HOLDER.is(holder));
-    }
-    Ok(Filter::All(conditions))
+fn matches(snapshot: &mut Snapshot, query: &Query, mut conditions: Vec<Filter>) -> Result<Markup, Failure> {
+    let block = query.block();
+    let totals = snapshot.collection(block)?.totals;
+    let is_filtered = !conditions.is_empty();
+    conditions.push(token::LIVE.is(true));
+    // This changes no answer, and spares reading through all the tokens that came later.
+    conditions.extend(block.map(|_| token::ID.below(TokenId::from(totals.minted))));
+    let (tokens, page) = fetch(snapshot, query, Filter::All(conditions))?;
+    let total = if is_filtered { paging::total(snapshot, &page, query)? } else { totals.supply };
+    Ok(html! {
+        @if total == 0 { p.tally { "No live Shape matches." } } @else {
+            (paging::tally(total, "live Shape"))
+            (cards(&tokens, snapshot.deployment().ladder, block))
+            (pager(snapshot, &page, query, "#gallery")?)
+        }
+    })
 }
 
 /// Formation is not stored, so the rule is asked which spans of origins give it.

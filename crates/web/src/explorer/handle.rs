@@ -2,7 +2,7 @@
 
 use super::{
     contracts::Contracts,
-    parts::{abridged, as_of, read_address},
+    parts::{abridged, as_of, count, read_address},
 };
 use crate::failure::Failure;
 use alloy_primitives::Address;
@@ -54,9 +54,19 @@ impl Handle {
         self.contract.is_none()
     }
 
+    /// `3`, or `0xCONTRACT-3`.
+    fn key(self) -> String {
+        self.contract.map_or(self.id.to_string(), |contract| row_id(contract, self.id))
+    }
+
     pub(super) fn url(self) -> String {
-        let key = self.contract.map_or(self.id.to_string(), |contract| row_id(contract, self.id));
-        format!("/{}s/{key}", noun(self.kind))
+        format!("/{}s/{}", noun(self.kind), self.key())
+    }
+
+    /// Opens it in the workbench, for an account if it is plain whose it is.
+    pub(super) fn workbench_link(self, holder: Option<Address>) -> Markup {
+        let holder = holder.map(|holder| format!("&holder={holder}")).unwrap_or_default();
+        html! { p.links { a href=(format!("/workbench?{}={}{holder}", noun(self.kind), self.key())) { "Open in the workbench" } } }
     }
 
     /// `pack 3`, or `pack 3 of 0x1234…abcd`.
@@ -90,5 +100,10 @@ impl Handle {
 
     pub(super) fn not_found(self) -> Failure {
         Failure::not_found(format!("the index has no {}", self.name()))
+    }
+
+    pub(super) fn not_found_at(self, block: Option<u64>) -> Failure {
+        let too_early = |block| Failure::not_found(format!("there was no {} in block {}", self.name(), count(block)));
+        block.map_or_else(|| self.not_found(), too_early)
     }
 }

@@ -1,8 +1,9 @@
 use super::{
-    Page, Rendered, Request, activity,
+    Page, Rendered, Request,
+    activity::{self, History},
     contracts::{Contracts, known},
-    gallery, handle, holdings,
-    parts::{abridged, backing, count, figures, pager, read_address},
+    gallery, handle, holdings, paging,
+    parts::{abridged, as_of, backing, count, figures, pager, read_address},
 };
 use crate::failure::Failure;
 use alloy_primitives::Address;
@@ -14,20 +15,29 @@ use shapes_index::{
 };
 
 const PAGE: usize = 50;
-const RECENT_ROWS: usize = 10;
 
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let address = read_address(&request.subject)?;
-    let contracts = Contracts::read(snapshot)?;
+    let block = request.query.block();
+    let contracts = Contracts::at(snapshot, block)?;
     let custodian = contracts.get(address);
-    let direct = snapshot.find::<Holder>(holder::ID.is(address), None)?;
+    let direct = snapshot.find::<Holder>(holder::ID.is(address), block)?;
     let holdings = match custodian {
         Some(_) => None,
         None => holdings::sections(snapshot, request, &contracts, address)?,
     };
     let has_nothing = direct.is_none() && holdings.is_none() && custodian.is_none() && contracts.are_complete();
-    if has_nothing && activity::newest(snapshot, activity::involving(address), 1)?.is_empty() {
-        return Err(Failure::not_found(format!("{address} holds no Shapes, and no activity names it")));
+    let history = History {
+        heading: "Recent activity",
+        filter: activity::involving(address),
+        search: format!("account={address}"),
+        subject: None,
+    };
+    if has_nothing && activity::newest(snapshot, activity::up_to(history.filter.clone(), block), 1)?.is_empty() {
+        return Err(Failure::not_found(match block {
+            Some(block) => format!("{address} held no Shapes at block {}, and no activity had named it", count(block)),
+            None => format!("{address} holds no Shapes, and no activity names it"),
+        }));
     }
     let direct = direct.unwrap_or_default();
     let title = match custodian.map(|it| it.kind) {
@@ -38,30 +48,30 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     Page::new(
         format!("{title} {}", abridged(&address.to_string())),
         html! {
-            h1 { (title) @if custodian.is_none() { a.aside href=(format!("/workbench?holder={address}")) { "Open in the workbench" } } }
+            h1 {
+                (title)
+                @if custodian.is_none() && block.is_none() { a.aside href=(format!("/workbench?holder={address}")) { "Open in the workbench" } }
+            }
             p.lead.hex { (address) }
-            div #holdings data-by-block {
+            div #holdings {
                 @match custodian {
-                    Some(custodian) => { (role(custodian)) (direct_totals(snapshot, &direct, " in custody")) },
-                    None => (totals(snapshot, &contracts, address, &direct)?),
+                    Some(custodian) => { (role(custodian, block)) (direct_totals(snapshot, &direct, " in custody")) },
+                    None => (totals(snapshot, &contracts, address, &direct, block)?),
                 }
                 (holdings.unwrap_or_default())
             }
-            div #direct data-by-block { (gallery::section(snapshot, &request.query, Some(address))?) }
-            section #history data-by-block {
-                h2 { "Recent activity" a.aside href=(format!("/activity?account={address}")) { "All of it" } }
-                (activity::latest(snapshot, activity::involving(address), RECENT_ROWS)?)
-            }
+            (gallery::section(snapshot, &request.query, Some(address))?)
+            (history.section(snapshot, block)?)
         },
     )
 }
 
-fn role(Custodian { address, kind, .. }: Custodian) -> Markup {
+fn role(Custodian { address, kind, .. }: Custodian, block: Option<u64>) -> Markup {
     let noun = handle::noun(kind);
     html! {
         p.notice {
             "This contract holds Shapes for other people, in "
-            a href=(format!("/{noun}s?contract={address:#x}")) { "its " (noun) "s" }
+            a href=(as_of(format!("/{noun}s?contract={address:#x}"), block)) { "its " (noun) "s" }
             ". None is its own, and each one's page says whose it is. A Shape that is simply transferred to it is stranded for good."
         }
     }
@@ -81,8 +91,9 @@ fn totals(
     contracts: &Contracts,
     address: Address,
     direct: &Holder,
+    block: Option<u64>,
 ) -> Result<Markup, Failure> {
-    let Ok(all) = known(snapshot.find::<Account>(account::ID.is(address), None))? else {
+    let Ok(all) = known(snapshot.find::<Account>(account::ID.is(address), block))? else {
         return Ok(html! {
             (direct_totals(snapshot, direct, " held directly"))
             (contracts.notices("It may have more in packs and auctions, so no total is shown.", |_| true))
@@ -119,12 +130,13 @@ pub(super) fn list(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
         ..query.paged(PAGE)
     };
     let page = snapshot.list::<Holder>(&by_backing)?;
-    let contracts = Contracts::read(snapshot)?;
+    let contracts = Contracts::at(snapshot, query.block())?;
     Page::new(
         "Holders",
         html! {
             h1 { "Holders" }
             p.lead { "By what each holds directly. Shapes in packs and auctions count here for the contract, and on their owners' pages for them." }
+            (paging::tally(paging::total(snapshot, &page, query)?, "holder"))
             table {
                 thead { tr { th { "Account" } th.number { "Shapes" } th.number { "Origins" } th.number { "Backing" } } }
                 tbody {

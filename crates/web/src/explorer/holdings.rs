@@ -5,8 +5,9 @@ use super::{
     auctions::{self, in_stage, stage_title},
     clock::Clock,
     contracts::{Contracts, Wanted},
+    handle::Handle,
     packs,
-    parts::cards,
+    parts::{as_of, cards},
     query::Query,
     tiles,
 };
@@ -60,9 +61,15 @@ pub(super) fn sections(snapshot: &mut Snapshot, request: &Request, contracts: &C
 }
 
 impl Holdings<'_> {
+    /// What could be collected at an earlier block may be gone, so only the newest has commands.
+    fn command(&self, handle: Handle, action: &str) -> Markup {
+        html! { @if self.query.block().is_none() { (handle.command(action)) } }
+    }
+
     fn packs(&self, snapshot: &mut Snapshot) -> Part {
         let query = self.query.of_list("packs");
-        self.contracts.draw(snapshot, packs::wanted(&query, pack::OWNER.is(Some(self.account)), TILES), packs::grid)
+        let wanted = packs::wanted(&query, pack::OWNER.is(Some(self.account)), TILES);
+        self.contracts.draw(snapshot, wanted, |snapshot, rows| packs::grid(snapshot, rows, query.block()))
     }
 
     fn claims(&self, snapshot: &mut Snapshot) -> Part {
@@ -70,8 +77,8 @@ impl Holdings<'_> {
         let wanted = packs::wanted(&query, pack::CLAIMANT.is(Some(self.account)), TILES);
         self.contracts.draw(snapshot, wanted, |snapshot, claims: &[Pack]| {
             tiles::grid(claims, |claim| {
-                let command = packs::handle(self.contracts, claim).command("claim");
-                Ok(html! { (packs::tile(snapshot, claim, None)?) p { (command) } })
+                let command = self.command(packs::handle(self.contracts, claim), "claim");
+                Ok(html! { (packs::tile(snapshot, claim, query.block())?) p { (command) } })
             })
         })
     }
@@ -97,13 +104,13 @@ impl Holdings<'_> {
         self.contracts.draw(snapshot, auctions::wanted(&query, filter, TILES), |snapshot, closed: &[Auction]| {
             tiles::grid(closed, |auction| {
                 let due = match (auction.state.settled, auction.state.seller == self.account) {
-                    (true, true) => "The unsold lot:",
-                    (true, false) => "The lot, which it won:",
-                    (false, true) => "The proceeds, after settling:",
-                    (false, false) => "The lot, after settling:",
+                    (true, true) => "The unsold lot",
+                    (true, false) => "The lot, which it won",
+                    (false, true) => "The proceeds, after settling",
+                    (false, false) => "The lot, after settling",
                 };
-                let command = auctions::handle(self.contracts, auction).command("collect");
-                Ok(html! { (auctions::tile(snapshot, auction, self.clock)?) p { (due) " " (command) } })
+                let command = self.command(auctions::handle(self.contracts, auction), "collect");
+                Ok(html! { (auctions::tile(snapshot, auction, self.clock)?) p { (due) ". " (command) } })
             })
         })
     }
@@ -126,18 +133,19 @@ impl Holdings<'_> {
         let Some(&Custody { contract, holding: Some(id), is_collectable, .. }) = held.first() else {
             return Ok(html! {});
         };
-        let Some(auction) = auction::find(snapshot, contract, id)? else { return Ok(html! {}) };
+        let block = self.query.block();
+        let Some(auction) = auction::find_at(snapshot, contract, id, block)? else { return Ok(html! {}) };
         let handle = auctions::handle(self.contracts, &auction);
-        let tokens = tiles::tokens(snapshot, held.iter().map(|card| &card.token), None)?;
+        let tokens = tiles::tokens(snapshot, held.iter().map(|card| &card.token), block)?;
         Ok(html! {
             div.group {
                 div {
-                    h3 { a href=(handle.url()) { (handle.title()) } }
+                    h3 { a href=(as_of(handle.url(), block)) { (handle.title()) } }
                     p.quiet { (stage_title(self.clock.stage(&auction))) }
                     @if let Some(countdown) = self.clock.countdown(&auction) { p { (countdown) } }
-                    @if is_collectable { p { (handle.command("collect")) } }
+                    @if is_collectable { p { (self.command(handle, "collect")) } }
                 }
-                (cards(&tokens, snapshot.deployment().ladder, None))
+                (cards(&tokens, snapshot.deployment().ladder, block))
             }
         })
     }

@@ -22,13 +22,24 @@ pub(super) struct Lot {
     pub(super) kind: Kind,
     /// The Shape, or the pack's first Shapes.
     pub(super) cards: Vec<Token>,
-    /// A lot that has left the house may have changed since, so it is shown as of the block that listed it.
+    /// The block that it is shown as of. One that has left the house may have changed since, so that is shown as it
+    /// was listed.
     pub(super) block: Option<u64>,
 }
 
 impl Lot {
     pub(super) fn read(snapshot: &mut Snapshot, auction: &Auction, most_cards: usize) -> Result<Self, Failure> {
-        let block = auction.state.lot_claimed.then_some(auction.created_block);
+        Self::read_at(snapshot, auction, most_cards, None)
+    }
+
+    /// The lot of an auction that was read as of a block.
+    pub(super) fn read_at(
+        snapshot: &mut Snapshot,
+        auction: &Auction,
+        most_cards: usize,
+        as_of: Option<u64>,
+    ) -> Result<Self, Failure> {
+        let block = auction.state.lot_claimed.then_some(auction.created_block).or(as_of);
         let is_pack = Contracts::read(snapshot)?.get(auction.nft).is_some_and(|it| it.kind == CustodianKind::Packs);
         let kind = match auction.shape {
             Some(id) => Kind::Shape(id),

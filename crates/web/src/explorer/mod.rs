@@ -1,6 +1,7 @@
 //! The explorer: pages rendered on the server, each from one snapshot.
 
 mod activity;
+mod as_of;
 mod auction;
 mod auctions;
 mod chart;
@@ -9,36 +10,38 @@ mod contracts;
 mod entry;
 mod family;
 mod fate;
+mod form;
 mod gallery;
 mod handle;
 mod holder;
 mod holdings;
 mod home;
 mod layout;
+mod lineage;
 mod lot;
 mod pack;
 mod packs;
+mod paging;
 mod parts;
 mod query;
 mod search;
+mod serving;
 mod sources;
 mod stack;
+mod sync;
 mod tiles;
 mod token;
+mod transaction;
 mod whereabouts;
 mod workbench;
 
 use crate::{app::App, failure::Failure};
-use axum::{
-    Router,
-    extract::{Path, State},
-    http::{StatusCode, Uri},
-    response::Response,
-    routing::{MethodRouter, get},
-};
+use axum::{Router, extract::State, http::StatusCode, response::Response, routing::get};
 use maud::Markup;
 use query::Query;
-use shapes_index::{Phase, store::Snapshot};
+use serving::{live_page, page};
+use shapes_index::Phase;
+use shapes_protocol::TokenId;
 use std::sync::Arc;
 
 /// What a page is asked for.
@@ -52,13 +55,35 @@ struct Request {
 }
 
 enum Page {
-    Shown { title: String, body: Markup },
+    Shown(Content),
     Elsewhere(String),
+}
+
+struct Content {
+    status: StatusCode,
+    title: String,
+    body: Markup,
+    /// What the preview of a link to the page says, if it is more than the site's own description.
+    summary: Option<String>,
+    /// The Shape whose card that preview shows, as of a block.
+    picture: Option<(TokenId, Option<u64>)>,
+}
+
+impl Content {
+    fn new(title: impl Into<String>, body: Markup) -> Self {
+        Self { status: StatusCode::OK, title: title.into(), body, summary: None, picture: None }
+    }
 }
 
 impl Page {
     fn new(title: impl Into<String>, body: Markup) -> Rendered {
-        Ok(Self::Shown { title: title.into(), body })
+        Ok(Self::Shown(Content::new(title, body)))
+    }
+
+    /// A page that is one filtered list, and so a bad request if its form is.
+    fn filtered(title: &str, form: &form::Form<'_>, body: Markup) -> Rendered {
+        let status = if form.is_valid() { StatusCode::OK } else { StatusCode::BAD_REQUEST };
+        Ok(Self::Shown(Content { status, ..Content::new(title, body) }))
     }
 }
 
@@ -66,31 +91,21 @@ type Rendered = Result<Page, Failure>;
 
 pub(crate) fn routes() -> Router<Arc<App>> {
     Router::new()
-        .route("/", page(home::page))
-        .route("/live", get(home::live))
-        .route("/tokens/{id}", page(token::page))
-        .route("/tokens/{id}/lineage", page(family::page))
-        .route("/tokens/{id}/records", page(stack::page))
-        .route("/packs", page(packs::page))
-        .route("/packs/{id}", page(pack::page))
-        .route("/auctions", page(auctions::page))
-        .route("/auctions/{id}", page(auction::page))
-        .route("/holders", page(holder::list))
-        .route("/holders/{address}", page(holder::page))
-        .route("/activity", page(activity::page))
-        .route("/tx/{hash}", page(activity::transaction))
-        .route("/search", page(search::page))
+        .route("/", live_page(home::page))
+        .route("/live", get(sync::live))
+        .route("/tokens/{id}", live_page(token::page))
+        .route("/tokens/{id}/lineage", live_page(lineage::page))
+        .route("/tokens/{id}/records", live_page(stack::page))
+        .route("/packs", live_page(packs::page))
+        .route("/packs/{id}", live_page(pack::page))
+        .route("/auctions", live_page(auctions::page))
+        .route("/auctions/{id}", live_page(auction::page))
+        .route("/holders", live_page(holder::list))
+        .route("/holders/{address}", live_page(holder::page))
+        .route("/activity", live_page(activity::page))
+        .route("/tx/{hash}", live_page(transaction::page))
+        .route("/search", live_page(search::page))
         .merge(workbench::routes())
-}
-
-fn page(render: fn(&mut Snapshot, &Request) -> Rendered) -> MethodRouter<Arc<App>> {
-    get(move |State(app): State<Arc<App>>, subject: Option<Path<String>>, uri: Uri| async move {
-        let subject = subject.map(|subject| subject.0).unwrap_or_default();
-        let status = app.status().await;
-        let request = Request { app: Arc::clone(&app), subject, query: Query::of(&uri), phase: status.phase };
-        let page = app.read(move |snapshot| render(snapshot, &request)).await;
-        layout::respond(&app, &status, page)
-    })
 }
 
 pub(crate) async fn not_found(State(app): State<Arc<App>>) -> Response {

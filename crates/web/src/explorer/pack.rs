@@ -1,11 +1,13 @@
 //! One pack's page.
 
 use super::{
-    Page, Rendered, Request, activity,
+    Content, Page, Rendered, Request,
+    activity::History,
     contracts::Contracts,
     handle::{self, Handle},
     packs::{self, State},
-    parts::{as_of_notice, backing, cards, count, links_around, text_field, time},
+    paging,
+    parts::{backing, cards, count, counted, time},
     query::Query,
     tiles::{self, CARDS_IN_A_FAN},
     whereabouts,
@@ -16,12 +18,11 @@ use maud::{Markup, html};
 use shapes_index::{
     custody::{CustodianKind::Packs, tables::row_id},
     packs::{Pack, tables::pack},
-    shapes::tables::activity::{BLOCK, PACK_ID},
+    shapes::tables::activity::PACK_ID,
     store::Snapshot,
 };
 
 const PAGE: usize = 64;
-const HISTORY_ROWS: usize = 12;
 
 pub(super) fn find(
     snapshot: &mut Snapshot,
@@ -33,45 +34,38 @@ pub(super) fn find(
 }
 
 pub(super) fn page(snapshot: &mut Snapshot, Request { subject, query, .. }: &Request) -> Rendered {
-    let contracts = Contracts::read(snapshot)?;
+    let block = query.block();
+    let contracts = Contracts::at(snapshot, block)?;
     let (contract, id) = handle::read(&contracts, Packs, subject)?;
     let handle = Handle::new(&contracts, Packs, contract, id);
-    let block = query.number("block")?;
-    let Some(pack) = find(snapshot, contract, id, block)? else {
-        let too_early = |block| Failure::not_found(format!("there was no {} in block {}", handle.name(), count(block)));
-        return Err(block.map_or_else(|| handle.not_found(), too_early));
-    };
-    let history = PACK_ID.is(Some(id)).and(BLOCK.at_most(block.unwrap_or(u64::MAX)));
-    Page::new(
-        handle.title(),
-        html! {
-            (as_of_notice(block, &handle.url()))
-            div #pack data-by-block {
-                div.hero {
-                    (tiles::fan(&packs::first_cards(snapshot, &pack, block, CARDS_IN_A_FAN)?, "Empty"))
-                    div {
-                        h1 { (handle.title()) }
-                        (summary(&contracts, &pack, block))
-                        (traits(snapshot, &contracts, &pack, block)?)
-                        form.row { (text_field("As of block", "block", query.get("block"), &count(pack.created_block))) button { "Show" } }
-                    }
-                }
-                @if pack.shape_count > 0 { (contents(snapshot, query, &pack, block, "Shapes")?) }
-                @else if let Some(new) = find(snapshot, contract, id, Some(pack.created_block))? {
-                    (contents(snapshot, query, &new, Some(pack.created_block), "What it held when it was new")?)
-                }
-                @if handle.is_primary() {
-                    section {
-                        h2 { "History" a.aside href=(format!("/activity?pack={id}")) { "All of it" } }
-                        (activity::latest(snapshot, history, HISTORY_ROWS)?)
-                    }
-                }
+    let pack = find(snapshot, contract, id, block)?.ok_or_else(|| handle.not_found_at(block))?;
+    let history =
+        History { heading: "History", filter: PACK_ID.is(Some(id)), search: format!("pack={id}"), subject: None };
+    let first_cards = packs::first_cards(snapshot, &pack, block, CARDS_IN_A_FAN)?;
+    let holder = pack.owner.or(pack.claimant).filter(|holder| contracts.get(*holder).is_none());
+    let body = html! {
+        div #pack .hero {
+            (tiles::fan(&first_cards, "Empty"))
+            div {
+                h1 { (handle.title()) }
+                (standing(&contracts, &pack, block))
+                (traits(snapshot, &contracts, &pack, block)?)
+                @if block.is_none() && pack.shape_count > 0 { (handle.workbench_link(holder)) }
             }
-        },
-    )
+        }
+        @if pack.shape_count > 0 { (contents(snapshot, query, &pack, block, "Shapes")?) }
+        @else if let Some(new) = find(snapshot, contract, id, Some(pack.created_block))? {
+            (contents(snapshot, query, &new, Some(pack.created_block), "What it held when it was new")?)
+        }
+        @if handle.is_primary() { (history.section(snapshot, block)?) }
+    };
+    let (state, shapes) = (State::of(&pack).name(), counted(pack.shape_count, "Shape"));
+    let summary = format!("{state}: {shapes}, with {} in all.", backing(snapshot, pack.backing_units));
+    let picture = first_cards.first().map(|card| (card.id, block));
+    Ok(Page::Shown(Content { summary: Some(summary), picture, ..Content::new(handle.title(), body) }))
 }
 
-fn summary(contracts: &Contracts, pack: &Pack, block: Option<u64>) -> Markup {
+fn standing(contracts: &Contracts, pack: &Pack, block: Option<u64>) -> Markup {
     html! {
         @match (State::of(pack), pack.merged_into) {
             (State::Live, _) => p.lead { "One token over these Shapes. Its owner can open it for them, or redeem it for their ETH." },
@@ -116,21 +110,9 @@ fn contents(
     if ids.is_empty() {
         return Ok(html! {});
     }
-    let page = query.number("page")?.and_then(|page| usize::try_from(page).ok()).unwrap_or(1);
-    let shown = ids.chunks(PAGE).nth(page.wrapping_sub(1));
-    let shown = shown.ok_or_else(|| Failure::not_found("the pack has no such page"))?;
-    let skipped = (page - 1) * PAGE;
-    let link = |page: usize, exists: bool| exists.then(|| query.link("page", &page.to_string()) + "#shapes");
-    Ok(html! {
-        section #shapes {
-            h2 {
-                (heading)
-                @if ids.len() > PAGE {
-                    span.aside { (count(skipped as u64 + 1)) " to " (count((skipped + shown.len()) as u64)) " of " (count(ids.len() as u64)) }
-                }
-            }
-            (cards(&tiles::tokens(snapshot, shown, block)?, snapshot.deployment().ladder, block))
-            (links_around(query, link(page - 1, page > 1), link(page + 1, skipped + shown.len() < ids.len())))
-        }
-    })
+    let ladder = snapshot.deployment().ladder;
+    let draw = |shown: &[_]| Ok(cards(&tiles::tokens(snapshot, shown, block)?, ladder, block));
+    Ok(
+        html! { section #shapes { h2 { (heading) } (paging::numbered(&query.anchored("shapes"), &ids, PAGE, "Shape", draw)?) } },
+    )
 }

@@ -3,8 +3,9 @@
 use super::{
     Page, Rendered, Request,
     contracts::{Contracts, Wanted},
+    form::{Form, named},
     handle::Handle,
-    parts::{as_of, backing, choice, counted, read_address, text_field},
+    parts::{as_of, backing, counted, read_address},
     query::Query,
     tiles::{self, CARDS_IN_A_FAN},
 };
@@ -99,45 +100,33 @@ pub(super) fn tile(snapshot: &mut Snapshot, pack: &Pack, block: Option<u64>) -> 
     Ok(tiles::tile(&as_of(handle.url(), block), &fan, &handle.title(), amount, &details))
 }
 
-pub(super) fn grid(snapshot: &mut Snapshot, packs: &[Pack]) -> Result<Markup, Failure> {
-    tiles::grid(packs, |pack| tile(snapshot, pack, None))
-}
-
-fn filter(query: &Query) -> Result<Filter, Failure> {
-    let mut filter = match query.get("state") {
-        None => with_shapes(),
-        Some(name) if name.eq_ignore_ascii_case("any") => Filter::EVERYTHING,
-        Some(name) => {
-            let state = State::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(name));
-            state.ok_or_else(|| Failure::bad_request("there is no such state"))?.filter()
-        }
-    };
-    if let Some(holder) = query.get("holder").map(read_address).transpose()? {
-        filter = filter.and(pack::OWNER.is(Some(holder)).or(pack::CLAIMANT.is(Some(holder))));
-    }
-    if let Some(contract) = query.get("contract").map(read_address).transpose()? {
-        filter = filter.and(pack::CONTRACT.is(contract));
-    }
-    Ok(filter)
+pub(super) fn grid(snapshot: &mut Snapshot, packs: &[Pack], block: Option<u64>) -> Result<Markup, Failure> {
+    tiles::grid(packs, |pack| tile(snapshot, pack, block))
 }
 
 pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> Rendered {
-    let contracts = Contracts::read(snapshot)?;
-    let found = contracts.draw(snapshot, wanted(query, filter(query)?, PAGE), grid)?;
-    let states = State::ALL.map(State::name).into_iter().chain(["Any"]).map(|name| (name.to_lowercase(), name.into()));
-    Page::new(
-        "Packs",
-        html! {
-            h1 { "Packs" }
-            p.lead { "A pack is one token over many Shapes. Unsealing it leaves a claim to them, until the last has left." }
-            (contracts.notices("Some packs are not shown.", |it| it.kind == CustodianKind::Packs))
-            form.row {
-                (choice("State", "state", query, [(String::new(), "Live or claim".into())].into_iter().chain(states)))
-                (text_field("Owner or claimant", "holder", query.get("holder"), "0x…"))
-                (contracts.choice(CustodianKind::Packs, query))
-                button { "Filter" }
-            }
-            div #packs data-by-block { (found.unwrap_or_else(|| contracts.nothing_found(CustodianKind::Packs))) }
-        },
-    )
+    let contracts = Contracts::at(snapshot, query.block())?;
+    let mut form = Form::new(query);
+    let states = State::ALL.map(|state| named(state.name(), state.filter()));
+    let states = states.into_iter().chain([named("Any", Filter::EVERYTHING)]);
+    let state = form.choice("State", "state", "Live or claim", states).unwrap_or_else(with_shapes);
+    let holder = form.text("Owner or claimant", "holder", "0x…", read_address);
+    let contract = contracts.add_field(&mut form, CustodianKind::Packs, query);
+    let conditions = [
+        Some(state),
+        holder.map(|holder| pack::OWNER.is(Some(holder)).or(pack::CLAIMANT.is(Some(holder)))),
+        contract.map(|contract| pack::CONTRACT.is(contract)),
+    ];
+    let wanted = wanted(query, Filter::All(conditions.into_iter().flatten().collect()), PAGE);
+    let body = html! {
+        h1 { "Packs" }
+        p.lead { "A pack is one token over many Shapes. Unsealing it leaves a claim to them, until the last has left." }
+        (contracts.notices("Some packs are not shown.", |it| it.kind == CustodianKind::Packs))
+        (form.draw(""))
+        @if form.is_valid() {
+            @let found = contracts.draw(snapshot, wanted, |snapshot, packs| grid(snapshot, packs, query.block()))?;
+            div #packs { (found.unwrap_or_else(|| contracts.nothing_found(CustodianKind::Packs))) }
+        }
+    };
+    Page::filtered("Packs", &form, body)
 }

@@ -2,7 +2,7 @@
 
 use super::query::Query;
 use crate::failure::Failure;
-use alloy_primitives::{Address, U256, hex, utils::Unit};
+use alloy_primitives::{Address, B256, U256, hex, utils::Unit};
 use maud::{Markup, html};
 use shapes_index::store::{Page, Snapshot};
 pub(super) use shapes_plan::words::{count, counted};
@@ -34,8 +34,25 @@ pub(super) fn abridged(hex: &str) -> String {
     format!("{}…{}", &hex[..6], &hex[hex.len() - 4..])
 }
 
+/// Links a time and its block to the transaction. `as_of_block` is the block of the page that it is on.
+pub(super) fn when(timestamp: u64, block: u64, hash: B256, as_of_block: Option<u64>) -> Markup {
+    html! {
+        a.when href=(as_of(format!("/tx/{hash}"), as_of_block)) title=(abridged(&hash.to_string())) {
+            (time(timestamp)) " · " span { "block " (count(block)) }
+        }
+    }
+}
+
+pub(super) fn holder_url(address: Address, block: Option<u64>) -> String {
+    as_of(format!("/holders/{address:#x}"), block)
+}
+
+pub(super) fn account_at(address: Address, block: Option<u64>) -> Markup {
+    html! { a.hex href=(holder_url(address, block)) title=(address) { (abridged(&address.to_string())) } }
+}
+
 pub(super) fn account(address: Address) -> Markup {
-    html! { a.hex href=(format!("/holders/{address:#x}")) title=(address) { (abridged(&address.to_string())) } }
+    account_at(address, None)
 }
 
 pub(super) fn read_address(text: &str) -> Result<Address, Failure> {
@@ -49,18 +66,11 @@ pub(super) fn token_url(id: TokenId, block: Option<u64>) -> String {
     as_of(format!("/tokens/{id}"), block)
 }
 
-/// A path that has no query yet, as of a block.
+/// A path, with or without a query, as of a block.
 pub(super) fn as_of(path: String, block: Option<u64>) -> String {
     match block {
-        Some(block) => format!("{path}?block={block}"),
+        Some(block) => format!("{path}{}block={block}", if path.contains('?') { '&' } else { '?' }),
         None => path,
-    }
-}
-
-/// Tops a page that is of an earlier block. `path` is the same page as it is now.
-pub(super) fn as_of_notice(block: Option<u64>, path: &str) -> Markup {
-    html! {
-        @if let Some(block) = block { p.notice { "As of block " (count(block)) ". " a href=(path) { "See it as it is now" } } }
     }
 }
 
@@ -146,6 +156,10 @@ pub(super) fn pager<T>(
     query: &Query,
     anchor: &str,
 ) -> Result<Markup, Failure> {
+    if page.rows.is_empty() && query.has_cursor() {
+        let first = query.first_page() + anchor;
+        return Ok(html! { p { "Nothing is left on this page." } (links_around(query, Some(first), None)) });
+    }
     let link = |name, cursor: Option<String>, exists: bool| {
         cursor.filter(|_| exists).map(|cursor| query.link(name, &cursor) + anchor)
     };

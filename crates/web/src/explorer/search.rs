@@ -2,6 +2,7 @@ use super::{
     Page, Rendered, Request,
     contracts::Contracts,
     handle::{self, Handle},
+    parts::holder_url,
 };
 use crate::failure::Failure;
 use alloy_primitives::{Address, B256};
@@ -10,8 +11,8 @@ use shapes_index::{custody::CustodianKind, store::Snapshot};
 pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> Rendered {
     let typed = query.get("q").unwrap_or_default();
     let text = typed.to_lowercase();
-    Ok(Page::Elsewhere(if let Ok(address) = text.parse::<Address>() {
-        format!("/holders/{address:#x}")
+    let path = if let Ok(address) = text.parse::<Address>() {
+        holder_url(address, None)
     } else if let Ok(hash) = text.parse::<B256>() {
         format!("/tx/{hash}")
     } else if let Ok(id) = shapes_plan::ids::one(&text.trim_start_matches("shape").replace(',', "")) {
@@ -23,7 +24,8 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
         return Err(Failure::not_found(format!(
             "“{typed}” is not an id like 12, pack 1 or auction 0, an address of 40 hex digits, or a hash of 64"
         )));
-    }))
+    };
+    Ok(Page::Elsewhere(path))
 }
 
 /// Reads `pack 3`, `auction #0`, `packs`, or a row's id, `0xCONTRACT-3`, with or without the word before it.

@@ -1,8 +1,8 @@
 //! A Shape's compose records, with their dead inputs drawn.
 
 use super::{
-    Page, Rendered, Request,
-    parts::{cards, counted, links_around, token_url},
+    Page, Rendered, Request, paging,
+    parts::{as_of, cards, counted, token_url},
     token,
 };
 use crate::failure::Failure;
@@ -16,7 +16,6 @@ const PAGE: usize = 64;
 
 pub(super) fn section(token: &TokenState, records: &[ComposeRecord], ladder: Ladder, block: Option<u64>) -> Markup {
     let shown = (CARDS_SHOWN / records.len().max(1)).min(16) - 1;
-    let as_of = block.map(|block| format!("&block={block}")).unwrap_or_default();
     html! {
         @if !records.is_empty() {
             section #stack {
@@ -30,7 +29,7 @@ pub(super) fn section(token: &TokenState, records: &[ComposeRecord], ladder: Lad
                         "#" (token.id) " as it was, and the " (counted(record.inputs.len(), "Shape")) " that it absorbed. "
                         @if let Some(id) = record.owner_token_from { "#" (id) " was the owner token. " }
                         @if record.inputs.len() > shown {
-                            a href=(format!("/tokens/{}/records?record={}{as_of}", token.id, depth + 1)) { "See them all" }
+                            a href=(as_of(format!("/tokens/{}/records?record={}", token.id, depth + 1), block)) { "See them all" }
                         }
                     }
                     (cards([&Token::new(token.id, record.survivor)].into_iter().chain(record.inputs.iter().take(shown)), ladder, block))
@@ -44,28 +43,18 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let (token, block) = token::subject(snapshot, request)?;
     let query = &request.query;
     let records = snapshot.compose_records(&token)?;
-    let place = |name, default: usize| {
-        Ok::<_, Failure>(query.number(name)?.and_then(|number| usize::try_from(number).ok()).unwrap_or(default))
-    };
-    let depth = place("record", records.len())?;
-    let page = place("page", 1)?;
+    let depth = query.number("record")?.and_then(|depth| usize::try_from(depth).ok()).unwrap_or(records.len());
     let record = records.get(depth.wrapping_sub(1));
     let record = record.ok_or_else(|| {
         Failure::not_found(format!("Shape {} has {}", token.id, counted(token.depth, "compose record")))
     })?;
-    let inputs = record
-        .inputs
-        .chunks(PAGE)
-        .nth(page.wrapping_sub(1))
-        .ok_or_else(|| Failure::not_found("the record has no such page"))?;
-    let link = |page: usize, exists: bool| exists.then(|| query.link("page", &page.to_string()));
+    let ladder = snapshot.deployment().ladder;
     Page::new(
         format!("Record {depth} of Shape {}", token.id),
         html! {
             h1 { "Record " (depth) " of " a href=(token_url(token.id, block)) { "Shape " (token.id) } }
-            p.lead { "It absorbed " (counted(record.inputs.len(), "Shape")) "." }
-            (cards(inputs, snapshot.deployment().ladder, block))
-            (links_around(query, link(page - 1, page > 1), link(page + 1, page * PAGE < record.inputs.len())))
+            p.lead { "What it absorbed in that compose." }
+            (paging::numbered(query, &record.inputs, PAGE, "Shape", |inputs| Ok(cards(inputs, ladder, block)))?)
         },
     )
 }

@@ -23,7 +23,7 @@ fn belongs_to(owner: &Markup) -> Markup {
 
 /// Nothing for a Shape that no followed contract holds.
 pub(super) fn of_shape(snapshot: &mut Snapshot, token: &TokenState, block: Option<u64>) -> Result<Markup, Failure> {
-    let contracts = Contracts::read(snapshot)?;
+    let contracts = Contracts::at(snapshot, block)?;
     let Custody { kind, contract, holding, beneficiary, is_collectable, .. } =
         match known(snapshot.custody(token, block))? {
             Ok(None) => return Ok(html! {}),
@@ -38,7 +38,7 @@ pub(super) fn of_shape(snapshot: &mut Snapshot, token: &TokenState, block: Optio
         return Ok(html! { dt { "Where" } dd #place { "Stranded" } (belongs_to(&html! { (STRANDED) })) });
     };
     let pack = Handle::new(&contracts, CustodianKind::Packs, contract, id).link(block);
-    let auction = Handle::new(&contracts, CustodianKind::AuctionHouse, contract, id).link(None);
+    let auction = Handle::new(&contracts, CustodianKind::AuctionHouse, contract, id).link(block);
     let place = html! {
         @match kind {
             CustodyKind::Pack => { "In " (pack) },
@@ -83,7 +83,7 @@ pub(super) fn of_pack(
         dt { "The pack is" }
         @match listings.as_ref().map(|page| page.rows.first()) {
             Ok(Some(listing)) => {
-                dd { "The lot of " (auctions::handle(contracts, listing).link(None)) }
+                dd { "The lot of " (auctions::handle(contracts, listing).link(block)) }
                 (belongs_to(&entitled(contracts, listing.state.lot_recipient(), listing.state.settled)))
             },
             Ok(None) => { dd { "Stranded in " (contracts.party(owner)) } (belongs_to(&html! { (STRANDED) })) },

@@ -1,6 +1,6 @@
 //! The routes under `/v1/`, which the protocol's SDK calls. `docs/rest.md` describes them.
 
-mod origin;
+pub(crate) mod origin;
 mod parameters;
 mod picture;
 mod shape;

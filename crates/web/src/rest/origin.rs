@@ -6,13 +6,13 @@ use axum::http::{HeaderMap, header, uri::Authority};
 const FORWARDED_HOST: &str = "x-forwarded-host";
 const FORWARDED_PROTO: &str = "x-forwarded-proto";
 /// The headers beside `Host` that the origin depends on, as `Vary` lists them.
-pub(super) const FORWARDING_HEADERS: &str = "x-forwarded-host, x-forwarded-proto";
+pub(crate) const FORWARDING_HEADERS: &str = "x-forwarded-host, x-forwarded-proto";
 
 /// The longest domain name, and a port.
 const LONGEST_HOST: usize = 253 + 6;
 
 /// Such as `https://shapes.example`. What a proxy has forwarded counts only if it is well formed.
-pub(super) fn of(headers: &HeaderMap) -> Result<String, Failure> {
+pub(crate) fn of(headers: &HeaderMap) -> Result<String, Failure> {
     // Each proxy on the way adds its own value, so the client's is the first.
     let first = |name: &str| headers.get(name)?.to_str().ok()?.split(',').next().map(str::trim);
     let is_secure = first(FORWARDED_PROTO).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https"));

@@ -10,11 +10,11 @@ use crate::{
         Edge, EdgeKind,
         tables::edge::{self, BLOCK, KIND, SEQUENCE},
     },
-    store::{Cell, Columns, Field, FromRow, ListQuery, Row, Snapshot, Value, values},
+    store::{Cell, Columns, Field, FromRow, ListQuery, Row, Snapshot, Value},
 };
 use alloy_primitives::map::{Entry, HashMap, HashSet};
 use shapes_protocol::TokenId;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 /// The walk stops after this many edges.
 const MAX_EDGES: usize = 100_000;
@@ -25,7 +25,7 @@ const TOKENS_PER_READ: usize = 256;
 const TOKEN: Field<TokenId> = Field::hidden("token");
 const OTHER: Field<TokenId> = Field::hidden("other");
 const LINK: Columns = &[&[SEQUENCE.column, TOKEN.column, OTHER.column]];
-const RELATIVE: Columns = &[&[SEQUENCE.column, OTHER.column, KIND.column, BLOCK.column]];
+const RELATIVE: Columns = &[&[SEQUENCE.column, TOKEN.column, OTHER.column, KIND.column, BLOCK.column]];
 
 /// Which way to follow the flow of backing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,20 +51,23 @@ impl Way {
 }
 
 /// A token one edge away from another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Relative {
     /// Its id.
     pub id: TokenId,
+    /// The token whose relative it is.
+    pub of: TokenId,
+    /// Which way the edge leads from that token.
+    pub way: Way,
     /// The edge's kind.
     pub kind: EdgeKind,
     /// The edge's block.
     pub block: u64,
-    sequence: u64,
 }
 
 impl Relative {
-    fn from_row(row: &Row) -> Result<Self> {
-        Ok(Self { id: row.get(OTHER)?, kind: row.get(KIND)?, block: row.get(BLOCK)?, sequence: row.get(SEQUENCE)? })
+    fn from_row(row: &Row, way: Way) -> Result<Self> {
+        Ok(Self { id: row.get(OTHER)?, of: row.get(TOKEN)?, way, kind: row.get(KIND)?, block: row.get(BLOCK)? })
     }
 }
 
@@ -171,6 +174,8 @@ pub struct Lineage {
     pub start_cursor: Option<String>,
     /// The last edge's cursor.
     pub end_cursor: Option<String>,
+    /// How many edges come before the page.
+    pub skipped: usize,
     walk: Walk,
 }
 
@@ -182,39 +187,39 @@ impl Lineage {
 
     /// How many edges there are, and whether the walk was cut short at that many.
     pub fn total_count(&mut self, snapshot: &mut Snapshot) -> Result<(usize, bool)> {
-        self.walk.extend_to(snapshot, usize::MAX)?;
-        Ok((self.walk.edges.len().min(MAX_EDGES), self.walk.edges.len() > MAX_EDGES))
+        self.count_up_to(snapshot, MAX_EDGES)
+    }
+
+    /// How many edges there are, counting no further than `most`, and whether there are more than that.
+    pub fn count_up_to(&mut self, snapshot: &mut Snapshot, most: usize) -> Result<(usize, bool)> {
+        let most = most.min(MAX_EDGES);
+        self.walk.extend_to(snapshot, most + 1)?;
+        Ok((self.walk.edges.len().min(most), self.walk.edges.len() > most))
     }
 }
 
 impl Snapshot {
-    /// The first `limit` tokens one edge away, nearest in time first, and how many there are.
+    /// The tokens one edge away from each of these, each by the newest edge between the two.
     ///
-    /// `reached_by` is the edge that led to this token. Only what happened beyond it in time belongs to the lineage.
-    pub fn relatives(
-        &mut self,
-        id: TokenId,
-        way: Way,
-        reached_by: Option<&Relative>,
-        block: Option<u64>,
-        limit: u32,
-    ) -> Result<(Vec<Relative>, u64)> {
+    /// So a compose is a `Continuation` only while it stands, and a `Revival` once it has been undone.
+    pub fn relatives(&mut self, ids: &[TokenId], block: Option<u64>) -> Result<Vec<Relative>> {
         let horizon = self.horizon(block)?;
-        let reached_by = reached_by.map(|edge| edge.sequence);
-        let (sequences, order) = match way {
-            Way::Ancestry => (0..reached_by.unwrap_or(horizon), "DESC"),
-            Way::Descent => (reached_by.map_or(0, |edge| edge + 1)..horizon, "ASC"),
-        };
-        let edges = format!("{} WHERE sequence >= ?2 AND sequence < ?3", way.edges("?1"));
-        let parameters = values![id, sequences.start, sequences.end];
-        let db = self.db()?;
-        let rows =
-            db.select(RELATIVE, &format!("{edges} ORDER BY sequence {order} LIMIT {}", limit + 1), &parameters)?;
-        let mut total = rows.len() as u64;
-        if total > limit.into() {
-            total = db.scalar(&format!("SELECT count(*) FROM {edges}"), &parameters)?.unwrap_or(total);
+        let mut edges = Vec::new();
+        for ids in ids.chunks(TOKENS_PER_READ) {
+            let tokens = padded(ids.iter().map(|id| id.into_value()).collect());
+            for way in [Way::Ancestry, Way::Descent] {
+                for row in self.db()?.select(RELATIVE, &way.edges(&placeholders(&tokens)), &tokens)? {
+                    edges.push((row.get(SEQUENCE)?, Relative::from_row(&row, way)?));
+                }
+            }
         }
-        Ok((rows.iter().take(limit as usize).map(Relative::from_row).collect::<Result<_>>()?, total))
+        edges.retain(|(sequence, _)| *sequence < horizon);
+        edges.sort_unstable_by_key(|(sequence, _)| *sequence);
+        let mut newest = BTreeMap::new();
+        for (_, relative) in edges {
+            newest.insert((relative.of, relative.id), relative);
+        }
+        Ok(newest.into_values().collect())
     }
 
     /// The number of edges at the end of a block.
@@ -222,13 +227,14 @@ impl Snapshot {
         Ok(lookup::totals(self.db()?, block.unwrap_or(u64::MAX))?.map_or(0, |(_, totals)| totals.edges))
     }
 
-    /// Takes `limit`, `after` and `block` from the query. Later pages leave out edges newer than the first page.
+    /// Takes `limit`, `block`, and `after` or `offset` from the query. A cursor leaves out the edges that are newer
+    /// than the first page.
     pub fn lineage(&mut self, id: TokenId, query: &ListQuery) -> Result<Lineage> {
         let limit = query.checked_limit()?;
         self.require_indexed(query.block)?;
         let foreign = || Error::BadQuery("the cursor is not from this lineage".into());
         let (horizon, start) = match &query.after {
-            None => (self.horizon(query.block)?, 0),
+            None => (self.horizon(query.block)?, usize::try_from(query.offset).unwrap_or(MAX_EDGES).min(MAX_EDGES)),
             Some(cursor) => read_cursor(cursor, id).ok_or_else(foreign)?,
         };
         let mut walk = Walk::from(id, horizon);
@@ -242,6 +248,7 @@ impl Snapshot {
             has_previous: start > 0,
             start_cursor: cursor(start + 1),
             end_cursor: cursor(start + page.len()),
+            skipped: start,
             walk,
         })
     }
