@@ -36,6 +36,8 @@ pub struct Column {
     pub kind: Kind,
     /// Whether it may be null.
     pub is_nullable: bool,
+    /// Every value that it can hold, if those are a closed set of names.
+    pub names: &'static [&'static str],
     pub(crate) name: &'static str,
     /// No two rows agree on it, so ordering by it needs no tie-breaker.
     pub(super) is_unique: bool,
@@ -90,6 +92,7 @@ impl<T: Cell> Field<T> {
             name,
             kind: T::KIND,
             is_nullable: T::IS_NULLABLE,
+            names: T::NAMES,
             is_unique: false,
             is_lower_case: false,
             search: None,
@@ -115,6 +118,12 @@ impl<T: Cell> Field<T> {
     /// The number is an amount in units, which users see in wei.
     pub(crate) const fn in_units(mut self) -> Self {
         self.column.kind = Kind::Wei;
+        self
+    }
+
+    /// The text is always one of these names.
+    pub(crate) const fn one_of(mut self, names: &'static [&'static str]) -> Self {
+        self.column.names = names;
         self
     }
 

@@ -22,6 +22,8 @@ pub trait Cell: Sized {
     const KIND: Kind;
     /// Whether such a column may be null.
     const IS_NULLABLE: bool = false;
+    /// Every value, if they are a closed set of names.
+    const NAMES: &'static [&'static str] = &[];
     /// The stored form.
     fn into_value(self) -> Value;
     /// Fails if the database is damaged.
@@ -121,6 +123,7 @@ cells! {
 impl<T: Cell> Cell for Option<T> {
     const KIND: Kind = T::KIND;
     const IS_NULLABLE: bool = true;
+    const NAMES: &'static [&'static str] = T::NAMES;
 
     fn into_value(self) -> Value {
         self.map_or(Value::Null, T::into_value)
@@ -154,6 +157,7 @@ macro_rules! named_kinds {
 
         impl $crate::store::Cell for $name {
             const KIND: $crate::store::Kind = $crate::store::Kind::Text;
+            const NAMES: &'static [&'static str] = &[$($text),*];
 
             fn into_value(self) -> $crate::store::Value {
                 $crate::store::Value::Text(self.name().into())

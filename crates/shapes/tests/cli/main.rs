@@ -16,6 +16,7 @@ mod heads;
 mod index;
 mod listing;
 mod movements;
+mod names;
 mod oracle;
 mod pruning;
 mod quirks;

@@ -5,6 +5,7 @@ use async_graphql::{Error, Result, dynamic::InputObject};
 use serde_json::Value as Json;
 use shapes_index::{
     excerpt,
+    shapes::tables::activity,
     store::{Column, Comparison, Filter, Kind, List, Operand, Test, TextPlace, one_or_many, parse_text},
 };
 
@@ -111,13 +112,23 @@ fn condition(list: &List, name: &str, value: &Json) -> Result<Filter> {
     let test = match (operator, value) {
         (Operator::Equals, Json::Null) => Test::IsNull,
         (_, Json::Null) => return Ok(Filter::NOTHING),
+        (Operator::Equals, Json::String(text)) if suffix.is_empty() && is_answered_as_by_ponder(&column, text) => {
+            Test::Equals(Operand::parse(column.kind, value)?)
+        }
         _ => test(&column, operator, suffix, value).map_err(|error| Error::new(format!("{name}: {error}")))?,
     };
     Ok(if suffix.starts_with("_not") { Filter::Fails(column, test) } else { Filter::Passes(column, test) })
 }
 
+/// The protocol's own indexer is known to answer `activitys(where: {kind})` with no rows, and no error, for a kind in
+/// another case and for text that is not a word. Its clients must get the same, so there only other words are refused.
+fn is_answered_as_by_ponder(column: &Column, text: &str) -> bool {
+    let is_word = text.trim().chars().all(|it| it.is_alphanumeric() || "_- ".contains(it));
+    *column == activity::KIND.column && (!is_word || column.names.iter().any(|name| name.eq_ignore_ascii_case(text)))
+}
+
 fn test(column: &Column, operator: Operator, suffix: &str, value: &Json) -> shapes_index::Result<Test> {
-    let operand = |value| Operand::parse(column.kind, value);
+    let operand = |value| Operand::parse_for(column, value);
     Ok(match operator {
         Operator::Equals => Test::Equals(operand(value)?),
         Operator::In => Test::In(one_or_many(value).iter().map(operand).collect::<shapes_index::Result<_>>()?),

@@ -118,13 +118,15 @@ fn row_type(list: &List) -> Object {
     list.fields().fold(Object::new(list.type_name), |object, (place, column)| {
         let kind = if column.kind == Kind::Ids { "[BigInt!]" } else { scalar_name(column.kind) };
         let kind = format!("{kind}{}", if column.is_nullable { "" } else { "!" });
-        object.field(child(column.field, &kind, move |item: &Item, context| {
+        let field = child(column.field, &kind, move |item: &Item, context| {
             let shown = item.row.show(place, column, item.ladder);
             if let Some(ids) = shown.as_array() {
                 spend(context, ids.len() / 4)?;
             }
             value(shown)
-        }))
+        });
+        let names = column.names.join(", ");
+        object.field(if names.is_empty() { field } else { field.description(format!("One of {names}.")) })
     })
 }
 

@@ -26,9 +26,6 @@ fn of_token(
 
 pub(super) fn fields() -> Vec<Field> {
     vec![
-        of_token("formation", "String!", "Fragment, Direct, Composed, Complete or Black.", |token, _, _| {
-            value(token.shape.formation().name())
-        }),
         of_token("effectiveModules", "String!", "The modules shown, stored or drawn from the seed.", |token, _, _| {
             value(effective_modules(&token.shape))
         }),

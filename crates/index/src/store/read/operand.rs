@@ -2,7 +2,7 @@
 
 use crate::{
     Error, Result,
-    store::{Cell, Kind, Value},
+    store::{Cell, Column, Kind, Value},
 };
 use alloy_primitives::{Sign, U256, hex};
 use serde_json::Value as Json;
@@ -53,6 +53,22 @@ impl Operand {
                 Self::Stored(Value::ids(ids.into_iter().map(i64::cast_unsigned)))
             }
         })
+    }
+
+    /// Reads a whole value of this column. One of a closed set of names may be in any case, and must be in the set.
+    pub fn parse_for(column: &Column, json: &Json) -> Result<Self> {
+        let Some(text) = json.as_str().filter(|_| !column.names.is_empty()) else {
+            return Self::parse(column.kind, json);
+        };
+        match column.names.iter().find(|name| name.eq_ignore_ascii_case(text.trim())) {
+            Some(name) => Ok(Self::Stored(Value::Text((*name).into()))),
+            None => Err(Error::BadQuery(format!(
+                "there is no {} {:?}; use one of {}",
+                column.field,
+                excerpt(text, 80),
+                column.names.join(", ")
+            ))),
+        }
     }
 
     /// The stored value that equals this one, if a row could hold it.

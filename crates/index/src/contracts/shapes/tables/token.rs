@@ -6,7 +6,8 @@ use crate::{
     store::{Column, Columns, Field, List, Table, Unwinding, fields, names},
 };
 use alloy_primitives::{Address, B256};
-use shapes_protocol::{Denomination, Gene, TokenId};
+use shapes_protocol::{Denomination, Formation, Gene, Shape, TokenId};
+use std::sync::LazyLock;
 
 /// The token's id.
 pub const ID: Field<TokenId> = Field::shown("id", "id").unique();
@@ -41,6 +42,21 @@ fields! { BIRTH:
     pub(crate) SPLIT_CHILD_INDEX: Option<u32> = Field::hidden("split_child_index");
 }
 
+const FORMATIONS: [&str; 5] = {
+    use Formation::*;
+    [Fragment.name(), Direct.name(), Composed.name(), Complete.name(), Black.name()]
+};
+const INKS: [&str; Gene::ALL.len()] = {
+    use Gene::*;
+    [Void.name(), Faint.name(), Sparse.name(), Murk.name(), Dense.name(), Rich.name(), Solid.name()]
+};
+
+// What follows from the state. Only the list has these.
+fields! { DERIVED:
+    pub FORMATION: String = Field::shown("formation", "formation").one_of(&FORMATIONS);
+    pub INK: String = Field::shown("ink", "ink").one_of(&INKS);
+}
+
 pub(crate) const COLUMNS: Columns = &[&[ID.column], STATE, BIRTH];
 
 pub(crate) static TABLE: Table = Table {
@@ -65,7 +81,25 @@ pub(crate) static TABLE: Table = Table {
 };
 
 /// The tokens, now or as of a block.
-pub const LIST: List = List::new("token", COLUMNS, source);
+pub const LIST: List = List::new("token", &[&[ID.column], STATE, BIRTH, DERIVED], with_derived);
+
+fn with_derived(block: Option<u64>) -> String {
+    static DERIVATIONS: LazyLock<String> = LazyLock::new(|| {
+        let inks = Gene::ALL.map(|gene| format!("WHEN {} THEN '{}' ", gene.index(), gene.name())).concat();
+        format!("{} AS formation, CASE ink_gene {inks}END AS ink", formation_in_sql())
+    });
+    format!("(SELECT token.*, {} FROM {}) token", *DERIVATIONS, source(block))
+}
+
+/// The protocol's rule is asked for the name at each count of origins at which that can change.
+fn formation_in_sql() -> String {
+    let of_rung = |rung: Denomination| {
+        let name = |origin_count| Shape { origin_count, ..Shape::minted(B256::ZERO, rung) }.formation().name();
+        let cases = [0, 1, rung.units()].map(|origins| format!("WHEN {origins} THEN '{}' ", name(origins))).concat();
+        format!("WHEN denom_index = {} THEN CASE origin_count {cases}ELSE '{}' END ", rung.index(), name(2))
+    };
+    format!("CASE WHEN is_black = 1 THEN '{}' {}END", Formation::Black.name(), Denomination::ALL.map(of_rung).concat())
+}
 
 pub(crate) fn source(block: Option<u64>) -> String {
     let Some(block) = block else { return "token".into() };
