@@ -18,6 +18,7 @@ pub mod date;
 mod draft;
 mod effect;
 mod error;
+pub mod fate;
 mod fewest;
 pub mod gas;
 pub mod ids;

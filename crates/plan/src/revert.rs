@@ -1,9 +1,9 @@
 //! A contract's revert, decoded and in plain words.
 
-use crate::{amount::ether, custody};
+use crate::{amount::ether, custody, fate::never_issued};
 use alloy_sol_types::{SolError, SolInterface};
 use shapes_protocol::{
-    Denomination, Ladder,
+    Denomination, Ladder, TokenId,
     abi::{
         IShapeAuctionHouse::IShapeAuctionHouseErrors, IShapeCollection::InvalidCopy, IShapePacks::IShapePacksErrors,
         IShapes::IShapesErrors as E,
@@ -20,6 +20,8 @@ pub struct Revert {
     /// What the revert data holds.
     pub reason: RevertReason,
     ladder: Ladder,
+    /// How many ids the contract had issued, which its errors do not tell.
+    issued: Option<u64>,
 }
 
 /// What a revert's data holds.
@@ -55,14 +57,31 @@ impl Revert {
         } else {
             RevertReason::Unknown
         };
-        Self { reason, ladder }
+        Self { reason, ladder, issued: None }
+    }
+
+    /// The id that is not live, if that is the reason.
+    pub fn missing_shape(&self) -> Option<TokenId> {
+        let RevertReason::Shapes(error) = &self.reason else { return None };
+        if let E::ERC721NonexistentToken(error) = &**error { Some(TokenId(error.tokenId)) } else { None }
+    }
+
+    /// The same revert, able to tell a Shape that has ended from an id that was never issued.
+    #[must_use]
+    pub fn with_issued(self, issued: u64) -> Self {
+        Self { issued: Some(issued), ..self }
+    }
+
+    /// The Shape that is known to have been live once, if its end is the reason.
+    pub fn ended_shape(&self) -> Option<TokenId> {
+        self.missing_shape().filter(|id| self.issued.is_some_and(|issued| *id < issued.into()))
     }
 }
 
 impl fmt::Display for Revert {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.reason {
-            RevertReason::Shapes(error) => f.write_str(&explain(error, self.ladder)),
+            RevertReason::Shapes(error) => f.write_str(&explain(error, self.ladder, self.issued)),
             RevertReason::Packs(error) => f.write_str(&custody::explain_packs_error(error)),
             RevertReason::House(error) => f.write_str(&custody::explain_house_error(error, self.ladder)),
             RevertReason::InvalidCopy(field) => f.write_str(&explain_invalid_copy(*field)),
@@ -87,12 +106,13 @@ fn explain_invalid_copy(field: u8) -> String {
     )
 }
 
-fn explain(error: &E, ladder: Ladder) -> String {
+fn explain(error: &E, ladder: Ladder, issued: Option<u64>) -> String {
     match error {
-        E::ERC721NonexistentToken(e) => format!(
-            "Shape #{} is not live: it was never issued, or was absorbed, split or redeemed; check the id",
-            e.tokenId
-        ),
+        E::ERC721NonexistentToken(e) => match (TokenId(e.tokenId), issued) {
+            (id, Some(issued)) if id >= issued.into() => never_issued(id, issued),
+            (id, Some(_)) => format!("Shape #{id} is not live any more; look it up to see what became of it"),
+            (id, None) => format!("Shape #{id} is not live; check the id"),
+        },
         E::NotShapeOwner(e) => format!("{} does not hold Shape #{}; use the account that does", e.caller, e.tokenId),
         E::ERC721InsufficientApproval(e) => format!(
             "{} does not hold Shape #{} and has no approval for it; use the account that holds it, or get its approval",

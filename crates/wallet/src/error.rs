@@ -1,11 +1,12 @@
 //! Why the wallet stopped.
 
-use crate::{CustodianKind, Doubt, Fees};
+use crate::{CustodianKind, Doubt, Fees, IndexFailure};
 use alloy_primitives::{Address, B256, U256};
 use shapes_plan::{
     Revert,
     amount::{ether, gwei, units_as_ether},
     custody::{AuctionId, PackId},
+    date,
     words::{count, counted},
 };
 use shapes_protocol::{Ladder, Refusal, TokenId};
@@ -43,6 +44,25 @@ pub enum Error {
     Impossible(Impossibility),
     #[error("the contract counts {counted} Shapes for {account}, but the node's logs lead to {found}")]
     IncompleteLogs { account: Address, counted: U256, found: usize },
+
+    #[error("there is no block {} yet, as the node's newest is {}", count(*.block), count(*.newest))]
+    FutureBlock { block: u64, newest: u64 },
+    #[error("that date is still to come, as the node's newest block, {}, is of {}", count(*.newest), date::write(*.time))]
+    FutureDate { newest: u64, time: u64 },
+    #[error("that is before the contract's first block, {}, of {}", count(*.block), date::write(*.time))]
+    BeforeDeployment { block: u64, time: u64 },
+    #[error("the contract had not been deployed by block {}", count(*.block))]
+    NotDeployedYet { block: u64 },
+    /// The block's hash or tag.
+    #[error("the node has no block {0} on its chain")]
+    UnknownBlock(String),
+    #[error("the node has no state of block {} ({fault})", count(*.block))]
+    StatePruned { block: u64, fault: Fault },
+    #[error("a reorg replaced block {} while it was read", count(*.block))]
+    BlockReplaced { block: u64 },
+    /// An index failed where the node cannot take its place.
+    #[error("{0}")]
+    Index(IndexFailure),
 
     /// A read or a simulation reverted.
     #[error("{0}")]
@@ -155,6 +175,12 @@ pub enum JournalError {
 impl From<JournalError> for Error {
     fn from(error: JournalError) -> Self {
         Self::Journal(error)
+    }
+}
+
+impl From<IndexFailure> for Error {
+    fn from(failure: IndexFailure) -> Self {
+        Self::Index(failure)
     }
 }
 

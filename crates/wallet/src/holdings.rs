@@ -78,7 +78,7 @@ impl Client {
         let counted = self.view(I::balanceOfCall { owner: account })?;
         let mut search = Search { client: self, account, counted, held: BTreeSet::new(), unasked: 0 };
         if let Some(index) = index.filter(|_| !search.is_complete()) {
-            match index.held_ids(account) {
+            match index.held_ids(account, self.past_height()) {
                 Ok(suggested) => {
                     search.confirm(suggested)?;
                     if !search.is_complete() {

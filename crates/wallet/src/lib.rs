@@ -9,6 +9,7 @@ mod chain;
 mod custody;
 pub mod ens;
 mod error;
+mod fate;
 mod fees;
 mod holdings;
 mod index;
@@ -22,11 +23,11 @@ mod signer;
 mod state;
 mod wait;
 
-pub use chain::Client;
+pub use chain::{BlockChoice, Client, PastBlock};
 pub use custody::{CustodianKind, Custodians, InCustody, Place};
 pub use error::{Error, Impossibility, JournalError, Result};
 pub use fees::{FeeWishes, Fees, Quote};
-pub use index::{Index, IndexFailure};
+pub use index::{Index, IndexFailure, IndexedState};
 pub use keys::KeyError;
 pub use payment::{Doubt, Earlier, Payee, Payment};
 pub use sending::{

@@ -9,6 +9,7 @@ mod assets;
 mod auth;
 mod explorer;
 mod failure;
+mod fate;
 mod graphql;
 mod metrics;
 mod operations;

@@ -1,6 +1,7 @@
 //! What the wallet's commands share: flags, previews, and the way from a plan to the chain.
 
 mod account;
+mod as_of;
 mod browser;
 pub(crate) mod cards;
 pub(crate) mod command_line;
@@ -16,6 +17,7 @@ mod runner;
 mod safe_checksum;
 
 pub(crate) use account::AccountFlags;
+pub(crate) use as_of::{AsOfFlags, ChainView};
 pub(crate) use connection::{Connection, ConnectionFlags, unknown_outcome};
 pub(crate) use export::NextRound;
 pub(crate) use outcome::steps_json;

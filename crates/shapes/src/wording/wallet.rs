@@ -92,6 +92,18 @@ pub(super) fn wallet_error(error: &Error) -> String {
         Error::NoAnswer { .. } | Error::NodeBehind { .. } => "run this again, or give another --rpc-url",
         Error::Undecodable { .. } | Error::Impossible(_) | Error::NotShown => "try another --rpc-url",
         Error::IncompleteLogs { .. } => "give an --index-url, or another --rpc-url",
+        Error::FutureBlock { .. } => "give an earlier --block, or check --rpc-url",
+        Error::FutureDate { .. } => "give an earlier --date, or leave it out",
+        Error::BeforeDeployment { .. } | Error::NotDeployedYet { .. } => "give a later --block or --date",
+        Error::UnknownBlock(_) => "give the block's number, or check --rpc-url",
+        Error::StatePruned { .. } => "give an --index-url, or the --rpc-url of an archive node",
+        Error::BlockReplaced { .. } => "run this again",
+        Error::Index(IndexFailure::Behind { .. }) => "wait for it, or give the --rpc-url of an archive node",
+        Error::Index(IndexFailure::NotFollowed) => "run the index with it, or give the --rpc-url of an archive node",
+        Error::Index(_) => "check --index-url, or give the --rpc-url of an archive node",
+        Error::Reverted(revert) if let Some(id) = revert.ended_shape() => {
+            return format!("Shape #{id} is not live any more; `shapes show {id}` says what became of it");
+        }
         Error::HeldByAnother { .. } => "see `shapes list`",
         Error::Journal(JournalError::Locked) => "wait for it or stop it, which is safe, and run this again",
         Error::Journal(JournalError::Unusable { .. }) => {
@@ -154,7 +166,11 @@ pub(crate) fn index_failure(failure: &IndexFailure) -> String {
         IndexFailure::Threads(error) => &format!("at --index-url could not be asked: {error}"),
         IndexFailure::Refused(message) => &format!("at --index-url refused: {message}"),
         IndexFailure::NoList => "at --index-url did not give the list that was asked for",
-        IndexFailure::Incomplete => "lacks some of this account's Shapes",
+        IndexFailure::Incomplete
+        | IndexFailure::OtherContract { .. }
+        | IndexFailure::OtherBlocks { .. }
+        | IndexFailure::Behind { .. }
+        | IndexFailure::NotFollowed => return format!("{failure}; asking the node instead"),
     };
     format!("the index {cause}; asking the node instead")
 }

@@ -1,6 +1,7 @@
 //! Tests of the real binary, against our own dev chain, real databases, and the recordings when they are there.
 
 mod archive;
+mod as_of;
 mod audit;
 mod costs;
 mod crashes;
@@ -9,6 +10,7 @@ mod dependencies;
 mod dev_chain;
 mod docs;
 mod explorer;
+mod fate;
 mod faults;
 mod formats;
 mod graphql;

@@ -1,10 +1,12 @@
 //! A node, read at one block at a time.
 
+mod past;
 mod pool;
 mod retry;
 mod transactions;
 mod views;
 
+pub use past::{BlockChoice, PastBlock};
 pub(crate) use pool::Pooled;
 pub(crate) use transactions::{ChainTransaction, Receipt};
 
@@ -40,6 +42,8 @@ pub struct Client {
     pub ladder: Ladder,
     /// Every read is made at this block, so that they agree with each other.
     head: Cell<Head>,
+    /// That block was asked for, and is not taken to be the newest.
+    is_in_the_past: Cell<bool>,
     /// Blocks that were found on the chain since the last reorg.
     canonical: RefCell<B256Set>,
     reorgs: Cell<u32>,
@@ -125,6 +129,7 @@ impl Client {
             address: Address::ZERO,
             ladder: Ladder::MAINNET,
             head: Cell::default(),
+            is_in_the_past: Cell::new(false),
             canonical: RefCell::default(),
             reorgs: Cell::new(0),
             first_block: 0,
@@ -287,6 +292,12 @@ impl Client {
         }
         let filter = LogFilter::new(vec![LogSelector { address, topics: topics.into() }]);
         Ok(self.runtime.block_on(self.provider.logs(filter, blocks))?)
+    }
+
+    /// Has the node show that it holds the contract's logs from this block on, since a pruned one is only silent.
+    pub(crate) fn require_logs_from(&self, block: u64) -> Result<(), Fault> {
+        let filter = LogFilter::new(vec![LogSelector { address: self.address, topics: Vec::new() }]);
+        self.runtime.block_on(self.provider.require_logs_from(&filter, block))
     }
 
     /// About the most blocks that the node takes in one `eth_getLogs`, if it has refused more.

@@ -6,6 +6,7 @@ use alloy_primitives::{Address, Bytes};
 use alloy_sol_types::SolCall;
 use serde_json::json;
 use shapes_plan::Revert;
+use shapes_protocol::abi::IShapes as I;
 use shapes_rpc::{Fault, Insistence, call_params};
 
 fn decode<C: SolCall>(output: &[u8]) -> Result<C::Return> {
@@ -110,6 +111,11 @@ impl Client {
 
     /// The revert that a fault reports, if it reports one.
     pub(crate) fn revert_in(&self, fault: &Fault) -> Option<Revert> {
-        fault.revert_data().map(|data| Revert::decode(&data, self.ladder))
+        let revert = Revert::decode(&fault.revert_data()?, self.ladder);
+        let issued = revert.missing_shape().and_then(|_| self.try_views([I::totalMintedCall]).ok()?.pop()?);
+        Some(match issued {
+            Some(issued) => revert.with_issued(issued.saturating_to()),
+            None => revert,
+        })
     }
 }

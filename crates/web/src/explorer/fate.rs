@@ -1,11 +1,49 @@
 //! What became of a Shape that is not live.
 
-use crate::failure::Failure;
+use super::parts::{account, count, time, token_url};
+use crate::{failure::Failure, fate::IndexedHistory};
 use maud::{Markup, html};
 use shapes_index::{shapes::TokenState, store::Snapshot};
+use shapes_plan::fate::{Fate, Moment};
 
-pub(super) fn notice(_snapshot: &mut Snapshot, _token: &TokenState, _block: Option<u64>) -> Result<Markup, Failure> {
-    Ok(
-        html! { p.notice { "This Shape is not live: it was absorbed, split or redeemed, and holds no ETH. This is how it last was." } },
-    )
+pub(super) fn notice(snapshot: &mut Snapshot, token: &TokenState, block: Option<u64>) -> Result<Markup, Failure> {
+    let ladder = snapshot.deployment().ladder;
+    let mut history = IndexedHistory { snapshot, block };
+    let Some(ending) = history.ending(token)? else { return Ok(html! {}) };
+    let fate = Fate::trace(&mut history, token.id, ending)?;
+    Ok(html! {
+        div.notice #fate {
+            p {
+                "This Shape is not live, and holds no ETH. It was " (with_links(&fate.outcome_in_words(ladder), block))
+                @if let Some(payee) = fate.ending.outcome.payee() { ", paid to " (account(payee)) "," }
+                @if let Some(moment) = fate.ending.moment { (when(moment)) }
+                "."
+            }
+            ul {
+                li { (with_links(&fate.way_back_in_words(), block)) }
+                @for sentence in fate.backing_in_words(ladder) { li { (with_links(&sentence, block)) } }
+            }
+            p { "This is how it last was." }
+        }
+    })
+}
+
+fn when(Moment { block, time: seconds, transaction }: Moment) -> Markup {
+    html! {
+        " in block " (count(block)) ", on "
+        @if let Some(hash) = transaction { a href=(format!("/tx/{hash}")) { (time(seconds)) } } @else { (time(seconds)) }
+    }
+}
+
+/// A sentence of a fate, with each `#12` as a link.
+fn with_links(sentence: &str, block: Option<u64>) -> Markup {
+    let mut pieces = sentence.split('#');
+    html! {
+        (pieces.next().unwrap_or_default())
+        @for piece in pieces {
+            @let (digits, rest) = piece.split_at(piece.find(|it: char| !it.is_ascii_digit()).unwrap_or(piece.len()));
+            @if let Ok(id) = digits.parse::<u64>() { a href=(token_url(id.into(), block)) { "#" (id) } }
+            (rest)
+        }
+    }
 }

@@ -101,6 +101,7 @@ impl CostMeter<'_> {
             "svg" => (20, 1),
             "metadata" => (40, 1),
             "composeRecords" | "splitOrigin" => (5, 1),
+            "fate" | "canReturn" | "returnSteps" | "returnBarredBy" | "backing" | "backingTruncated" => (10, 1),
             "totalCount" | "truncated" => (500, 1),
             // The lists of introspection, which can nest without end.
             "types" => (1, 20),

@@ -2,6 +2,7 @@
 
 mod collection;
 mod custody;
+mod fate;
 mod feed;
 mod filter;
 mod limits;
@@ -54,6 +55,7 @@ pub(crate) fn schema() -> Schema {
         .add_list(&tables::movement::LIST, History::Kept, Vec::new())
         .add_list(&tables::holder::LIST, History::Kept, Vec::new())
         .add_token_types()
+        .add_fate()
         .add_custody()
         .add_collection()
         .add_lineage()

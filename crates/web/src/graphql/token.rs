@@ -1,7 +1,7 @@
 //! What a token has beyond its row.
 
 use super::{
-    SchemaParts,
+    SchemaParts, fate,
     lists::Item,
     resolver::{Resolved, child, object, objects, read, scalar, spend, value},
 };
@@ -45,6 +45,7 @@ pub(super) fn fields() -> Vec<Field> {
         of_token("custody", "custody", "Null unless a followed contract holds it.", |token, block, context| {
             read(context, |snapshot| snapshot.custody(token, block))?.map_or(Ok(None), object)
         }),
+        of_token("fate", "fate", "What became of it. Null while it is live.", fate::resolve),
         of_token("splitOrigin", "splitOrigin", "Set for the child of a split.", |token, _, context| {
             read(context, |snapshot| snapshot.split_origin(token))?.map_or(Ok(None), object)
         }),

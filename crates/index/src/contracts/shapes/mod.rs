@@ -22,5 +22,6 @@ pub(crate) use logs::Addresses;
 pub use movement::{Movement, MovementCause};
 pub(crate) use read::lookup::{count_activity, settings_history};
 pub use read::{Collection, Lineage, Relative, Way};
+pub use read::{LastOperation, Succession};
 pub use rows::{Activity, ActivityKind, Edge, EdgeKind, Holder, TokenState};
 pub(crate) use write::{WriteBuffer, write_movements};

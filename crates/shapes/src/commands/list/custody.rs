@@ -1,6 +1,9 @@
 //! The part of a list that is in packs and auctions.
 
-use crate::wallet::custody::{Contracts, auctions, dues, packs, wei_json, worth};
+use crate::wallet::{
+    ChainView,
+    custody::{auctions, dues, packs, wei_json, worth},
+};
 use alloy_primitives::Address;
 use anyhow::Result;
 use serde_json::{Value as Json, json};
@@ -9,13 +12,14 @@ use shapes_plan::{
     custody::{Listing, Lot},
 };
 use shapes_protocol::Ladder;
-use shapes_wallet::{Client, InCustody};
+use shapes_wallet::InCustody;
 
 pub(super) struct CustodyList {
     found: InCustody,
     /// The command that fetches each due.
     commands: Vec<String>,
     now: u64,
+    is_past: bool,
     ladder: Ladder,
 }
 
@@ -32,15 +36,16 @@ fn section(title: &str, entries: impl Iterator<Item = String>) -> String {
 }
 
 impl CustodyList {
-    pub(super) fn read(client: &Client, contracts: &Contracts, account: Address) -> Result<Self> {
-        let found = client.in_custody(account, contracts.genuine(client)?)?;
+    pub(super) fn read(view: &ChainView, account: Address) -> Result<Self> {
+        let ChainView { client, contracts, .. } = *view;
+        let found = view.in_custody(account)?;
         dues::warn_of_unread(&found);
         let commands = found.dues.iter().map(|due| dues::command(due, contracts, client)).collect::<Result<_>>()?;
-        Ok(Self { found, commands, now: client.time(), ladder: client.ladder })
+        Ok(Self { found, commands, now: view.time(), is_past: view.block().is_some(), ladder: client.ladder })
     }
 
     pub(super) fn add_to(&self, json: &mut Json) {
-        let Self { ref found, ref commands, now, ladder } = *self;
+        let Self { ref found, ref commands, now, ladder, .. } = *self;
         json["packedWei"] = wei_json(found.packed_units(), ladder);
         json["auctionedWei"] = wei_json(found.auctioned_units(), ladder);
         json["collectableWei"] = wei_json(found.due_units(), ladder);
@@ -55,7 +60,7 @@ impl CustodyList {
 
     /// A section for each kind that the account has, each after a blank line.
     pub(super) fn sections(&self) -> String {
-        let Self { ref found, ref commands, now, ladder } = *self;
+        let Self { ref found, ref commands, now, is_past, ladder } = *self;
         let auction = |listing: &Listing, part: &str| {
             let Listing { id, house, lot, lot_units, .. } = *listing;
             let what = auctions::lot_in_words(&lot, lot_units, ladder);
@@ -67,12 +72,16 @@ impl CustodyList {
         });
         let lots = found.lots.iter().map(|listing| auction(listing, "sells"));
         let dues = found.dues.iter().zip(commands).map(|(due, command)| {
-            with_warning(format!("{}\n    {command}", dues::in_words(due, ladder)), due.kind.lot())
+            // What waited then may have been collected since.
+            let how = if is_past { String::new() } else { format!("\n    {command}") };
+            with_warning(dues::in_words(due, ladder) + &how, due.kind.lot())
         });
+        let to_collect =
+            if is_past { "To collect" } else { "To collect, all with `shapes auction collect`, or one by one" };
         [
             section("Packs", found.packs.iter().map(|pack| packs::summary(pack, ladder))),
             section("In auctions", bids.chain(lots)),
-            section("To collect, all with `shapes auction collect`, or one by one", dues),
+            section(to_collect, dues),
         ]
         .concat()
     }
@@ -87,6 +96,7 @@ impl CustodyList {
         let held = sums.into_iter().filter(|(units, _)| *units > 0);
         let parts: Vec<String> =
             held.map(|(units, place)| format!("{} ETH {place}", units_as_ether(units, self.ladder))).collect();
-        (!parts.is_empty()).then(|| format!("It also has {}.", parts.join(", and ")))
+        let has = if self.is_past { "had" } else { "has" };
+        (!parts.is_empty()).then(|| format!("It also {has} {}.", parts.join(", and ")))
     }
 }

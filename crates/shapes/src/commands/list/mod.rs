@@ -2,7 +2,7 @@ mod custody;
 
 use crate::{
     flags::{self, Named},
-    wallet::{AccountFlags, DEFAULT_TIMEOUT, NodeFlags, cards, names},
+    wallet::{AccountFlags, AsOfFlags, DEFAULT_TIMEOUT, NodeFlags, cards, names},
 };
 use alloy_primitives::{Address, U256};
 use anyhow::{Context, Result, ensure};
@@ -32,6 +32,9 @@ pub(crate) struct Arguments {
 
     #[command(flatten)]
     filter: FilterFlags,
+
+    #[command(flatten)]
+    as_of: AsOfFlags,
 
     #[command(flatten)]
     node: NodeFlags,
@@ -86,19 +89,24 @@ impl Arguments {
             Some(named) => names::resolve(named, &client)?,
             None => self.account.resolve(&client, DEFAULT_TIMEOUT)?.address,
         };
-        let wallet = client.holdings(holder, self.node.index().as_ref())?;
+        let (contracts, index) = (self.node.contracts(&client)?, self.node.index());
+        let view = self.as_of.view(&client, &contracts, index.as_ref())?;
+        let wallet = view.holdings(holder)?;
         let listed: Vec<Token> = wallet.tokens().filter(|token| filter.allows(token, &wallet)).collect();
-        let in_custody = CustodyList::read(&client, &self.node.contracts(&client)?, holder)?;
+        let in_custody = CustodyList::read(&view, holder)?;
+        view.confirm()?;
 
         let mut out = BufWriter::new(io::stdout().lock());
         if self.json {
             let mut json = to_json(&wallet, &listed, holder);
             in_custody.add_to(&mut json);
+            json["asOf"] = view.to_json();
             writeln!(out, "{json}")?;
             return Ok(out.flush()?);
         }
         let ether = |units| units_as_ether(units, wallet.ladder);
         let held = counted(wallet.shapes.len(), "Shape");
+        write!(out, "{}", view.heading())?;
         write_table(&mut out, &wallet, &listed)?;
         if is_filtered {
             let matches = count(listed.len() as u64);
@@ -110,7 +118,8 @@ impl Arguments {
             writeln!(out, "{sections}")?;
         }
         let shown = self.holder.map_or_else(|| holder.to_string(), |named| names::label(&named, holder));
-        writeln!(out, "{shown} holds {} ETH in {held}.", ether(wallet.units()))?;
+        let holds = if view.block().is_some() { "held" } else { "holds" };
+        writeln!(out, "{shown} {holds} {} ETH in {held}.", ether(wallet.units()))?;
         if let Some(totals) = in_custody.totals() {
             writeln!(out, "{totals}")?;
         }

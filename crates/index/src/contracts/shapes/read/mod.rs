@@ -1,9 +1,11 @@
 //! What a [`Snapshot`](crate::store::Snapshot) can tell of Shapes, beyond listing its rows.
 
 pub(super) mod collection;
+mod endings;
 mod lineage;
 pub(super) mod lookup;
 mod tokens;
 
 pub use collection::Collection;
+pub use endings::{LastOperation, Succession};
 pub use lineage::{Lineage, Relative, Way};

@@ -1,13 +1,12 @@
-use crate::wallet::{
-    NodeFlags, cards,
-    custody::{Contracts, place_json},
-};
+mod fate;
+
+use crate::wallet::{AsOfFlags, ChainView, NodeFlags, cards, custody::place_json};
 use alloy_primitives::Address;
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 use shapes_plan::{Wallet, ids, words::counted};
 use shapes_protocol::{ComposeRecord, Denomination, Ladder, Token, TokenId, abi::IShapes::splitOriginOfReturn, art};
-use shapes_wallet::{Client, Place, ShapeDetails};
+use shapes_wallet::{Place, ShapeDetails};
 use std::io::{self, Write};
 
 /// A longer list of inputs, or a longer tree, is cut short.
@@ -19,7 +18,7 @@ const NEAREST_ANCESTORS_SHOWN: usize = 5;
 /// JSON readers limit nesting, and a line of splits can be any length.
 const ANCESTORS_IN_JSON: usize = 32;
 
-/// Show a Shape: its card, its state, and where it came from
+/// Show a Shape: its card, its state and where it came from, or what became of it
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
     /// The Shape
@@ -30,6 +29,9 @@ pub(crate) struct Arguments {
     json: bool,
 
     #[command(flatten)]
+    as_of: AsOfFlags,
+
+    #[command(flatten)]
     node: NodeFlags,
 }
 
@@ -37,12 +39,18 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let id = ids::one(&self.id)?;
         let client = self.node.connect()?;
-        let details = client.details(id)?;
-        let places = Places::read(&client, &self.node.contracts(&client)?, id, details.holder)?;
+        let (contracts, index) = (self.node.contracts(&client)?, self.node.index());
+        let view = self.as_of.view(&client, &contracts, index.as_ref())?;
+        let Some(details) = view.details(id)? else { return Err(fate::report(&view, id, self.json)?) };
+        let places = Places::read(&view, id, details.holder)?;
+        view.confirm()?;
         let token = details.wallet.token(id)?;
-        let text =
-            if self.json { to_json(&token, &details, places).to_string() } else { to_text(&token, &details, places)? };
-        Ok(writeln!(io::stdout(), "{text}")?)
+        if self.json {
+            let mut json = to_json(&token, &details, places);
+            json["asOf"] = view.to_json();
+            return Ok(writeln!(io::stdout(), "{json}")?);
+        }
+        Ok(writeln!(io::stdout(), "{}{}", view.heading(), to_text(&token, &details, places)?)?)
     }
 }
 
@@ -54,10 +62,10 @@ struct Places {
 }
 
 impl Places {
-    fn read(client: &Client, contracts: &Contracts, id: TokenId, holder: Address) -> Result<Self> {
-        let place = contracts.place_of(client, id, holder)?;
+    fn read(view: &ChainView, id: TokenId, holder: Address) -> Result<Self> {
+        let place = view.place_of_shape(id, holder)?;
         let of_pack = match place {
-            Some(Place::Pack(pack, owner)) => contracts.place_of_pack(client, holder, pack, owner)?.zip(Some(owner)),
+            Some(Place::Pack(pack, owner)) => view.place_of_pack(holder, pack, owner)?.zip(Some(owner)),
             _ => None,
         };
         Ok(Self { of_shape: place.zip(Some(holder)), of_pack })
@@ -157,6 +165,8 @@ fn to_json(token: &Token, ShapeDetails { holder, wallet, ancestry }: &ShapeDetai
         })
     };
     let mut json = with_records(token, wallet);
+    json["live"] = true.into();
+    json["fate"] = Json::Null;
     json["owner"] = json!(holder);
     for (field, place) in [("custody", places.of_shape), ("packCustody", places.of_pack)] {
         json[field] = json!(place.map(|(place, contract)| place_json(place, contract)));

@@ -1,8 +1,15 @@
 //! Asking an index, over GraphQL. It may be behind the node.
 
+mod custody;
+mod history;
+mod state;
+
+pub use state::IndexedState;
+
 use alloy_primitives::{Address, B256};
 use reqwest::{Client, Url};
 use serde_json::{Value as Json, json};
+use shapes_plan::words::count;
 use shapes_protocol::TokenId;
 use shapes_rpc::{crypto_provider, excerpt};
 use std::{
@@ -13,10 +20,11 @@ use std::{
 };
 use tokio::runtime::{self, Runtime};
 
-const HELD: &str = "query($owner: String, $after: String) {
-  tokens(where: {owner: $owner, live: true}, limit: 1000, after: $after) { items { id } pageInfo { endCursor hasNextPage } } }";
+const HELD: &str = "query($owner: String, $block: BigInt, $after: String) {
+  page: tokens(where: {owner: $owner, live: true}, block: $block, limit: 1000, after: $after) {
+    items { id } pageInfo { endCursor hasNextPage } } }";
 const TRANSFERS: &str = r#"query($from: String, $to: [String], $after: String) {
-  activitys(where: {kind: "transfer", actor: $from, counterparty_in: $to}, limit: 1000, after: $after) {
+  page: activitys(where: {kind: "transfer", actor: $from, counterparty_in: $to}, limit: 1000, after: $after) {
     items { txHash blockNumber } pageInfo { endCursor hasNextPage } } }"#;
 const STATUS: &str = "{ _meta { status } }";
 const MOST_PAGES: usize = 10_000;
@@ -45,6 +53,21 @@ pub enum IndexFailure {
     /// The index lacks some of the account's Shapes.
     #[error("the index lacks some of this account's Shapes")]
     Incomplete,
+    /// The index follows this contract, which is not the node's.
+    #[error("the index is of {address} on chain {chain_id}, which is not the node's contract")]
+    #[allow(missing_docs, reason = "the message says what they are")]
+    OtherContract { chain_id: u64, address: Address },
+    /// The index and the node disagree on a block.
+    #[error("the index has another block {} than the node, so it is of another chain or a replaced branch", count(*.block))]
+    #[allow(missing_docs, reason = "the message says what it is")]
+    OtherBlocks { block: u64 },
+    /// The index has not reached the block that is wanted.
+    #[error("the index is at block {}, behind block {}", count(*.position), count(*.block))]
+    #[allow(missing_docs, reason = "the message says what they are")]
+    Behind { position: u64, block: u64 },
+    /// The index has no rows of a packs contract or a house.
+    #[error("the index does not follow that packs contract or auction house")]
+    NotFollowed,
 }
 
 impl From<reqwest::Error> for IndexFailure {
@@ -86,10 +109,10 @@ impl Index {
         }
     }
 
-    /// The ids that the index lists for an account.
-    pub(crate) fn held_ids(&self, account: Address) -> Result<BTreeSet<TokenId>, IndexFailure> {
+    /// The ids that the index lists for an account, now or as of a block.
+    pub(crate) fn held_ids(&self, account: Address, block: Option<u64>) -> Result<BTreeSet<TokenId>, IndexFailure> {
         let id = |item: &Json| item["id"].as_str()?.parse::<u64>().ok().map(TokenId::from);
-        self.list(HELD, "tokens", json!({ "owner": account }), id)
+        Ok(self.items(HELD, json!({ "owner": account, "block": block }))?.iter().filter_map(id).collect())
     }
 
     /// The transfers from an account to any of some others, and the block up to which those are all.
@@ -108,29 +131,28 @@ impl Index {
             let block = item["blockNumber"].as_str()?.parse().ok()?;
             Some(TransferSeen { block, hash: item["txHash"].as_str()?.parse().ok()? })
         };
-        Ok((self.list(TRANSFERS, "activitys", json!({ "from": from, "to": to }), transfer)?, through))
+        let items = self.items(TRANSFERS, json!({ "from": from, "to": to }))?;
+        Ok((items.iter().filter_map(transfer).collect(), through))
     }
 
-    fn list<T: Ord>(
-        &self,
-        query: &str,
-        name: &str,
-        mut variables: Json,
-        read: impl Fn(&Json) -> Option<T>,
-    ) -> Result<BTreeSet<T>, IndexFailure> {
-        let mut found = BTreeSet::new();
+    /// Every item of the list that a query names `page`, and pages by `$after`.
+    fn items(&self, query: &str, mut variables: Json) -> Result<Vec<Json>, IndexFailure> {
+        let mut found = Vec::new();
         for _ in 0..MOST_PAGES {
             let reply = self.ask(query, variables.clone())?;
-            let page = &reply[name];
+            let page = &reply["page"];
             let items = page["items"].as_array().ok_or(IndexFailure::NoList)?;
-            let known = found.len();
-            found.extend(items.iter().filter_map(&read));
-            if page["pageInfo"]["hasNextPage"] != true || found.len() == known {
+            if page["pageInfo"]["hasNextPage"] != true {
+                return Ok([&found[..], items].concat());
+            }
+            // A list that does not move on would never end.
+            if items.is_empty() || page["pageInfo"]["endCursor"] == variables["after"] {
                 break;
             }
+            found.extend_from_slice(items);
             variables["after"] = page["pageInfo"]["endCursor"].clone();
         }
-        Ok(found)
+        Err(IndexFailure::NoList)
     }
 
     /// The `data` of the answer to a query. An answer with an error is [`IndexFailure::Refused`], with its message.
