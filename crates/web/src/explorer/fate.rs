@@ -1,6 +1,6 @@
 //! What became of a Shape that is not live.
 
-use super::parts::{account, count, time, token_url};
+use super::parts::{account_at, as_of, count, time, token_url};
 use crate::{failure::Failure, fate::IndexedHistory};
 use maud::{Markup, html};
 use shapes_index::{shapes::TokenState, store::Snapshot};
@@ -13,25 +13,28 @@ pub(super) fn notice(snapshot: &mut Snapshot, token: &TokenState, block: Option<
     let fate = Fate::trace(&mut history, token.id, ending)?;
     Ok(html! {
         div.notice #fate {
-            p {
-                "This Shape is not live, and holds no ETH. It was " (with_links(&fate.outcome_in_words(ladder), block))
-                @if let Some(payee) = fate.ending.outcome.payee() { ", paid to " (account(payee)) "," }
-                @if let Some(moment) = fate.ending.moment { (when(moment)) }
-                "."
-            }
+            "This Shape is not live, and holds no ETH. It is shown as it last was."
             ul {
+                li {
+                    "It was " (with_links(&fate.outcome_in_words(ladder), block))
+                    @if let Some(payee) = fate.ending.outcome.payee() { ", paid to " (account_at(payee, block)) "," }
+                    @if let Some(moment) = fate.ending.moment { (when(moment, block)) }
+                    "."
+                }
                 li { (with_links(&fate.way_back_in_words(), block)) }
                 @for sentence in fate.backing_in_words(ladder) { li { (with_links(&sentence, block)) } }
             }
-            p { "This is how it last was." }
         }
     })
 }
 
-fn when(Moment { block, time: seconds, transaction }: Moment) -> Markup {
+fn when(moment: Moment, block: Option<u64>) -> Markup {
     html! {
-        " in block " (count(block)) ", on "
-        @if let Some(hash) = transaction { a href=(format!("/tx/{hash}")) { (time(seconds)) } } @else { (time(seconds)) }
+        " in block " (count(moment.block)) ", on "
+        @match moment.transaction {
+            Some(hash) => a href=(as_of(format!("/tx/{hash}"), block)) { (time(moment.time)) },
+            None => (time(moment.time)),
+        }
     }
 }
 
