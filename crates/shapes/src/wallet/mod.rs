@@ -49,7 +49,7 @@ pub(crate) struct NodeFlags {
     #[arg(long, env = "SHAPES_ADDRESS", value_parser = flags::named)]
     address: Option<Named>,
 
-    /// An index to ask what an account holds and has paid, which spares the node's logs
+    /// An index to ask for holdings, earlier payments and the past, which spares the node's logs
     #[arg(long, env = "SHAPES_INDEX_URL", hide_env_values = true, value_name = "URL")]
     index_url: Option<Secret>,
 

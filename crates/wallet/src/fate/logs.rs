@@ -13,6 +13,8 @@ const MOST_CALLS: u64 = 500;
 /// A search goes back through spans of blocks that start so, and grow.
 const FIRST_SPAN: u64 = 1_000;
 const GROWTH: u64 = 8;
+/// The oldest block that a node holds moves on during a search.
+const PRUNING_MARGIN: u64 = 8;
 const ENDING_EVENTS: [B256; 3] =
     [I::Composed::SIGNATURE_HASH, I::Split::SIGNATURE_HASH, I::ShapeRedeemed::SIGNATURE_HASH];
 
@@ -37,7 +39,7 @@ impl Client {
     /// The block that last took a Shape from its holder. Nodes prune from the old end, so the first found is the last.
     pub(super) fn last_destruction(&self, id: TokenId) -> Option<u64> {
         let topics = [Some(I::Transfer::SIGNATURE_HASH), None, Some(B256::ZERO), Some(id.0.into())];
-        let mut oldest = self.first_block;
+        let oldest = self.oldest_logs()?;
         let mut searched_from = self.height() + 1;
         let mut span = FIRST_SPAN;
         loop {
@@ -46,18 +48,20 @@ impl Client {
                 return None;
             }
             let from = searched_from.saturating_sub(span).max(floor);
-            match self.logs(self.address, &topics, from..=searched_from - 1) {
-                Ok(logs) if logs.is_empty() => {
-                    searched_from = from;
-                    span = span.saturating_mul(GROWTH);
-                }
-                Ok(logs) => return logs.last().map(|log| log.block_number),
-                // A plan that refuses old blocks may allow the newer part of the span.
-                Err(error) => match self.require_logs_from(from) {
-                    Err(Fault { cause: Cause::Lacks { to, .. }, .. }) if to >= from => oldest = to + 1,
-                    _ => return or_warn(Err(error)),
-                },
+            if let Some(log) = or_warn(self.logs(self.address, &topics, from..=searched_from - 1))?.last() {
+                return Some(log.block_number);
             }
+            searched_from = from;
+            span = span.saturating_mul(GROWTH);
+        }
+    }
+
+    /// The block from which the node gives logs. A refusal of older ones would pass for a cap, at a call for each block.
+    fn oldest_logs(&self) -> Option<u64> {
+        match self.require_logs_from(self.first_block) {
+            Ok(()) => Some(self.first_block),
+            Err(Fault { cause: Cause::Lacks { to, .. }, .. }) => Some(to + PRUNING_MARGIN),
+            Err(fault) => or_warn(Err(fault.into())),
         }
     }
 

@@ -178,10 +178,12 @@ fn show_tells_the_same_fate_from_every_source() {
     let ended_in = |id: &u64| number(&fates[id]["blockNumber"]);
     let (old, new) =
         (*cases.iter().min_by_key(|id| ended_in(id)).unwrap(), *cases.iter().max_by_key(|id| ended_in(id)).unwrap());
-    for quirk in [Quirk::PrunedBefore(ended_in(&new)), Quirk::RecentOnly(chain.head() - ended_in(&new))] {
+    let horizon = ended_in(&old).midpoint(ended_in(&new));
+    for quirk in [Quirk::PrunedBefore(horizon), Quirk::RecentOnly(chain.head() - horizon)] {
         let node = Provider::start(&chain.url, &[quirk]);
         assert_eq!(shown(new, &node.url, ""), fates[&new], "{quirk:?}");
         assert_agrees_without_logs(&shown(old, &node.url, ""), &fates[&old]);
+        assert!(node.calls() < 600, "{quirk:?}: {:?}", node.calls_by_method());
     }
     fails(&format!("show {old} --rpc-url {}", without_logs.url), "logs do not show when");
     let beyond = oracle.issued();

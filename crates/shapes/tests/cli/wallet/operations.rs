@@ -170,6 +170,13 @@ fn ten_thousand_mints_become_a_black_shape() {
         outcome["shapes"][0]["formation"] == "Black" && outcome["warnings"].to_string().contains("burned for good")
     );
     wallet.command(&format!("redeem {id} --yes")).fails("is Black");
+
+    let inside = if id == "1" { 2 } else { 1 };
+    let told = wallet.command(&format!("show {inside}")).fails(&format!("since #{id} turned Black with it inside"));
+    assert!(told.contains(&format!("was burned with #{id}")), "{told}");
+    wallet.call_as(ME, wallet.chain.shapes, I::burnCall { tokenId: id.parse().unwrap() });
+    wallet.command(&format!("show {id}")).fails("redeemed for nothing, being Black");
+    wallet.command(&format!("show {inside}")).fails(&format!("was burned with #{id}"));
 }
 
 #[test]
