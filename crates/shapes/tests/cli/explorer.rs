@@ -1,12 +1,15 @@
-//! The explorer's pages while rows of packs or auctions are lacking, on both databases. `tests/clients` has the rest.
+//! The explorer's pages as of a block, and while rows of packs or auctions are lacking, on both databases.
+//! `tests/clients` has what needs a browser.
 
 use crate::{
     formats::unpack,
-    support::{Api, Dev, Index, Store, shapes},
+    support::{Api, Chain, Dev, Index, Store, shapes},
 };
+use alloy_primitives::Address;
 use serde_json::{Value as Json, json};
 use shapes_chain::ACCOUNTS;
-use shapes_testkit::{AUCTION_HOUSE, PACKS};
+use shapes_protocol::abi::IShapes;
+use shapes_testkit::{AUCTION_HOUSE, Operation, PACKS};
 
 const NOTICE: &str = "notice incomplete";
 
@@ -122,10 +125,35 @@ fn a_page_as_of_a_block_is_what_an_index_that_ended_there_shows() {
 }
 
 #[test]
+fn holders_are_paged_by_number_and_a_cursor_still_finds_its_page() {
+    let chain = Chain::start("");
+    let mint = chain.mint(ACCOUNTS[0].address);
+    for byte in 1..=60 {
+        let call = IShapes::mintToCall { amountWei: chain.view(IShapes::unitCall), to: Address::repeat_byte(byte) };
+        chain.send(&Operation { value: mint.value, ..Operation::new(mint.from, call) });
+    }
+    let store = Store::synced(&chain, chain.head());
+    let server = Index::serve(&store, "");
+    let list =
+        r#"holders(orderBy: "backingWei", orderDirection: "desc", limit: 50) { items { id } pageInfo { endCursor } }"#;
+    let first = server.query(&format!("{{ {list} }}"))["holders"].take();
+    let text = page(&server, "/holders");
+    let places: Vec<_> =
+        first["items"].as_array().unwrap().iter().map(|it| text.find(it["id"].as_str().unwrap()).unwrap()).collect();
+    assert!(places.is_sorted() && text.contains("1 to 50 of 61 holders"));
+    let second = content(&server, "/holders?page=2");
+    assert!(second.contains("51 to 61 of 61 holders") && second.contains("Previous"));
+    assert_eq!(
+        content(&server, &format!("/holders?after={}", first["pageInfo"]["endCursor"].as_str().unwrap())),
+        second
+    );
+}
+
+#[test]
 fn an_old_block_without_events_says_whose_time_stands_for_it() {
     let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
     let head = dev.rpc.head();
-    dev.rpc.mine(1_100);
+    dev.rpc.call("anvil_mine", json!([1_100]));
     let store = Store::synced(&dev.rpc, dev.rpc.head());
     let text = page(&Index::serve(&store, ""), &format!("/auctions/0?block={}", head + 5));
     assert!(text.contains(&format!("auctions go by that of block {head},")), "{text}");

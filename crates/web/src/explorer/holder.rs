@@ -1,27 +1,27 @@
+//! One account's page.
+
 use super::{
     Page, Rendered, Request,
     activity::{self, History},
     contracts::{Contracts, known},
-    gallery, handle, holdings, paging,
-    parts::{abridged, as_of, backing, count, figures, pager, read_address},
+    gallery, handle, holdings,
+    parts::{abridged, as_of, backing, count, figures, read_address},
 };
 use crate::failure::Failure;
 use alloy_primitives::Address;
 use maud::{Markup, html};
 use shapes_index::{
     custody::{Account, Custodian, CustodianKind, tables::account},
-    shapes::{Holder, tables::holder},
-    store::{Direction, ListQuery, Snapshot},
+    shapes::Holder,
+    store::Snapshot,
 };
-
-const PAGE: usize = 50;
 
 pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
     let address = read_address(&request.subject)?;
     let block = request.query.block();
     let contracts = Contracts::at(snapshot, block)?;
     let custodian = contracts.get(address);
-    let direct = snapshot.find::<Holder>(holder::ID.is(address), block)?;
+    let direct = snapshot.holders(Some(address), block)?.pop();
     let holdings = match custodian {
         Some(_) => None,
         None => holdings::sections(snapshot, request, &contracts, address)?,
@@ -121,36 +121,4 @@ fn totals(
         ]))
         div.parts { (figures(&parts)) }
     })
-}
-
-pub(super) fn list(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> Rendered {
-    let by_backing = ListQuery {
-        order_by: Some(holder::BACKING_UNITS.column),
-        direction: Direction::Descending,
-        ..query.paged(PAGE)
-    };
-    let page = snapshot.list::<Holder>(&by_backing)?;
-    let contracts = Contracts::at(snapshot, query.block())?;
-    Page::new(
-        "Holders",
-        html! {
-            h1 { "Holders" }
-            p.lead { "By what each holds directly. Shapes in packs and auctions count here for the contract, and on their owners' pages for them." }
-            (paging::tally(paging::total(snapshot, &page, query)?, "holder"))
-            table {
-                thead { tr { th { "Account" } th.number { "Shapes" } th.number { "Origins" } th.number { "Backing" } } }
-                tbody {
-                    @for holder in &page.rows {
-                        tr {
-                            td { (contracts.party(holder.address)) }
-                            td.number { (count(holder.token_count.into())) }
-                            td.number { (count(holder.origin_count.into())) }
-                            td.number { (backing(snapshot, holder.backing_units)) }
-                        }
-                    }
-                }
-            }
-            (pager(snapshot, &page, query, "")?)
-        },
-    )
 }

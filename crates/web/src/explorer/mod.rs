@@ -14,6 +14,7 @@ mod form;
 mod gallery;
 mod handle;
 mod holder;
+mod holders;
 mod holdings;
 mod home;
 mod layout;
@@ -100,7 +101,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/packs/{id}", live_page(pack::page))
         .route("/auctions", live_page(auctions::page))
         .route("/auctions/{id}", live_page(auction::page))
-        .route("/holders", live_page(holder::list))
+        .route("/holders", live_page(holders::page))
         .route("/holders/{address}", live_page(holder::page))
         .route("/activity", live_page(activity::page))
         .route("/tx/{hash}", live_page(transaction::page))

@@ -116,6 +116,12 @@ impl Query {
         Ok(self.number(&self.paging_name("page"))?.and_then(|page| usize::try_from(page).ok()))
     }
 
+    pub(super) fn on_page(&self, page: usize) -> Self {
+        let mut query = self.clone();
+        query.pairs.push((self.paging_name("page"), page.to_string()));
+        query
+    }
+
     /// This page at another place in its list.
     pub(super) fn link(&self, name: &str, value: &str) -> String {
         let name = self.paging_name(name);

@@ -9,7 +9,7 @@ use crate::{
     store::{Snapshot, blocks, meta, sql::Connection, values},
 };
 use alloy_primitives::Address;
-use shapes_protocol::{Denomination, art::MetadataText};
+use shapes_protocol::art::MetadataText;
 use shapes_rpc::BlockId;
 use std::sync::Arc;
 
@@ -42,27 +42,6 @@ impl Snapshot {
     /// The newest block up to this one that the index holds. It keeps those with logs, and the most recent.
     pub fn held_block(&mut self, number: u64) -> Result<Option<BlockId>> {
         blocks::at_or_below(self.db()?, number)
-    }
-
-    /// How many live tokens each denomination has, now or as of a block.
-    pub fn supply_by_denomination(&mut self, block: Option<u64>) -> Result<Vec<(Denomination, u64)>> {
-        let count = |from: &str| format!("SELECT denom_index, count(*) FROM {from} GROUP BY denom_index");
-        // The list of tokens as of a block would look up each one's birth too, which takes twice as long.
-        let rows = match block {
-            None => self.db()?.query(&count("token WHERE live = 1"), &[])?,
-            Some(block) => {
-                let issued = self.collection(Some(block))?.totals.minted;
-                let unchanged = count("token WHERE live = 1 AND since_block <= ?1 AND id < ?2");
-                let changed = count("token_history WHERE live = 1 AND since_block <= ?1 AND until_block > ?1");
-                self.db()?.query(&format!("{unchanged} UNION ALL {changed}"), &values![block, issued])?
-            }
-        };
-        let mut supply = Denomination::ALL.map(|rung| (rung, 0));
-        for row in rows {
-            let rung: Denomination = row[0].read()?;
-            supply[usize::from(rung.index())].1 += row[1].read::<u64>()?;
-        }
-        Ok(supply.into())
     }
 
     /// The totals at evenly spaced blocks, from the deployment to this block or the newest. Each comes with the block

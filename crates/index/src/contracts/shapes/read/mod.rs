@@ -4,6 +4,7 @@ pub(super) mod collection;
 mod endings;
 mod lineage;
 pub(super) mod lookup;
+mod sums;
 mod tokens;
 
 pub use collection::Collection;
