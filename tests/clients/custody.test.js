@@ -133,7 +133,7 @@ test("a pack and an auction link to the workbench, and show an earlier block wit
   assert.equal(await page.locator("main code, main a[href^='/workbench']").count(), 0);
   assert.doesNotMatch(await read(`/holders/${winner}?block=${blockBeforeBids}`), new RegExp(`auction ${auction.running}\\b|shapes auction`, "i"));
   const { createdAtBlock } = (await node.graphql(`{ auction(id: "${node.auctionHouse}-${auction.delivered}") { createdAtBlock } }`)).auction;
-  assert.match(await read(`/auctions/${auction.sold}?block=${Number(createdAtBlock) + 2}`), /Running[^]*left at block[^]*2 bids/);
+  assert.match(await read(`/auctions/${auction.sold}?block=${Number(createdAtBlock) + 2}`), /left at block[^]*Running[^]*2 bids/);
 });
 
 test("a holder's page has its totals in parts, and all that it can collect", async (t) => {

@@ -7,13 +7,13 @@ use super::{
     query::Query,
 };
 use crate::failure::Failure;
-use alloy_primitives::{Address, B256};
+use alloy_primitives::Address;
 use maud::{Markup, html};
 use shapes_index::{
     shapes::{TokenState, tables::token},
     store::{Direction, Filter, ListQuery, Page, Snapshot},
 };
-use shapes_protocol::{Denomination, Formation, Gene, Shape, Token, TokenId};
+use shapes_protocol::{Denomination, Formation, Gene, Token, TokenId};
 
 const PAGE: usize = 40;
 const FORMATIONS: [Formation; 5] =
@@ -68,20 +68,8 @@ fn matches(snapshot: &mut Snapshot, query: &Query, mut conditions: Vec<Filter>) 
     })
 }
 
-/// Formation is not stored, so the rule is asked which spans of origins give it.
 fn with_formation(formation: Formation) -> Filter {
-    if formation == Formation::Black {
-        // Backing has an index, and only a Black Shape is live without any.
-        return token::IS_BLACK.is(true).and(token::BACKING_UNITS.is(0));
-    }
-    let mut spans = Vec::new();
-    for rung in Denomination::ALL {
-        for (least, most) in [(0, 0), (1, 1), (2, rung.units() - 1), (rung.units(), rung.units())] {
-            if (Shape { origin_count: least, ..Shape::minted(B256::ZERO, rung) }).formation() == formation {
-                let origins = token::ORIGIN_COUNT.at_least(least).and(token::ORIGIN_COUNT.at_most(most));
-                spans.push(token::DENOMINATION.is(rung).and(origins));
-            }
-        }
-    }
-    token::IS_BLACK.is(false).and(Filter::Any(spans))
+    let filter = token::FORMATION.is(formation.name().into());
+    // Backing has an index, and only a Black Shape is live without any.
+    if formation == Formation::Black { filter.and(token::BACKING_UNITS.is(0)) } else { filter }
 }
