@@ -38,6 +38,7 @@ fn the_past_is_what_the_present_was_from_the_node_and_from_an_index() {
         checkpoints.push((chain.head(), chain.time(), commands_with_answers(&chain)));
     }
     chain.add_custody(3, 60);
+    chain.mine(70);
     let store = Store::synced(&chain, chain.head());
     let index = Index::serve(&store, "");
     let pruned = Provider::start(&chain.url, &[Quirk::RecentState(5), Quirk::RecentOnly(5)]);

@@ -4,6 +4,7 @@ use super::{Client, Head};
 use crate::{Error, Result};
 use alloy_primitives::{B256, Bytes, U64};
 use alloy_sol_types::SolCall;
+use serde::Deserialize;
 use serde_json::json;
 use shapes_protocol::abi::IShapes as I;
 use shapes_rpc::{Cause, Fault, Insistence, NEAR_HEAD};
@@ -27,6 +28,13 @@ pub enum BlockChoice {
 /// A block of the node's chain, from the deployment on.
 #[derive(Clone, Copy)]
 pub struct PastBlock(Head);
+
+/// What an index's rows can be compared with.
+#[derive(Deserialize)]
+pub(crate) struct BlockOutline {
+    pub(crate) timestamp: U64,
+    pub(crate) transactions: Vec<B256>,
+}
 
 impl PastBlock {
     /// Its height.
@@ -140,9 +148,8 @@ impl Client {
         if self.still_has(block.0)? { Ok(()) } else { Err(Error::BlockReplaced { block: block.number() }) }
     }
 
-    /// The time of a block, if the node has it.
-    pub(crate) fn time_of(&self, number: u64) -> Result<Option<u64>> {
-        let head = self.request_if_allowed::<Head>("eth_getBlockByNumber", json!([U64::from(number), false]))?;
-        Ok(head.map(Head::time))
+    /// A block, if the node has it.
+    pub(crate) fn outline_of(&self, number: u64) -> Result<Option<BlockOutline>> {
+        self.request_if_allowed("eth_getBlockByNumber", json!([U64::from(number), false]))
     }
 }

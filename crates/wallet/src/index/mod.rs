@@ -2,6 +2,7 @@
 
 mod custody;
 mod history;
+mod identity;
 mod state;
 
 pub use state::IndexedState;

@@ -2,13 +2,12 @@
 
 use super::{Index, IndexFailure};
 use crate::{Client, Error, Result, ShapeDetails};
-use alloy_primitives::{Address, B256, Bytes, U64, U256};
+use alloy_primitives::{Address, B256, Bytes, U256};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value as Json, json};
 use shapes_plan::Wallet;
 use shapes_protocol::{ComposeRecord, Denomination, Shape, Token, TokenId, abi::IShapes::splitOriginOfReturn};
 
-const IDENTITY: &str = "{ _meta { status } collection { chainId address deployedAtBlock } token(id: 0) { mintedAt } }";
 const TOTALS: &str = "query($block: BigInt) { found: collection(block: $block) { totalMinted ownerTokenId market } }";
 const TOKENS: &str = "query($block: BigInt, $where: tokenFilter, $after: String) {
   page: tokens(block: $block, where: $where, limit: 1000, after: $after) {
@@ -30,14 +29,6 @@ pub struct IndexedState<'a> {
     index: &'a Index,
     pub(super) client: &'a Client,
     pub(crate) block: u64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Identity {
-    chain_id: U64,
-    address: Address,
-    deployed_at_block: U64,
 }
 
 #[derive(Deserialize)]
@@ -97,7 +88,7 @@ struct OriginRow {
 /// The error for an answer that lacks something, or that the rules cannot lead to.
 pub(super) const UNUSABLE: Error = Error::Index(IndexFailure::NoList);
 
-fn parse<T: DeserializeOwned>(json: &Json) -> Result<T> {
+pub(super) fn parse<T: DeserializeOwned>(json: &Json) -> Result<T> {
     T::deserialize(json).or(Err(UNUSABLE))
 }
 
@@ -136,27 +127,7 @@ impl<'a> IndexedState<'a> {
 
     /// The index at this block, or at its newest if it is behind.
     pub(crate) fn up_to(index: &'a Index, client: &'a Client, block: u64) -> Result<Self> {
-        let data = index.ask(IDENTITY, Json::Null)?;
-        let Identity { chain_id, address, deployed_at_block } = parse(&data["collection"])?;
-        if chain_id.to::<u64>() != client.chain_id || address != client.address {
-            return Err(IndexFailure::OtherContract { chain_id: chain_id.to(), address }.into());
-        }
-        let status = data["_meta"]["status"].as_object().and_then(|chains| chains.values().next()).ok_or(UNUSABLE)?;
-        let position = parse(&status["block"]["number"])?;
-        // Dev chains and forks share ids and addresses. An index names no hash, but a block's time tells them apart.
-        let (compared, indexed_time, time) = match client.time_of(position)? {
-            None => {
-                let minted_at: U64 = parse(&data["token"]["mintedAt"])?;
-                (deployed_at_block.to(), minted_at.to(), client.time_of(deployed_at_block.to())?)
-            }
-            time => (position, parse::<u64>(&status["block"]["timestamp"])?, time),
-        };
-        if time != Some(indexed_time) {
-            return Err(IndexFailure::OtherBlocks { block: compared }.into());
-        }
-        if block < deployed_at_block.to() {
-            return Err(Error::NotDeployedYet { block });
-        }
+        let position = index.position_on_chain_of(client, block)?;
         Ok(Self { index, client, block: block.min(position) })
     }
 
