@@ -1,6 +1,9 @@
 //! Amounts as people type them, read exactly, and written back the same way.
 
-use crate::{comma, words::excerpt};
+use crate::{
+    comma,
+    words::{counted, excerpt},
+};
 use alloy_primitives::U256;
 use shapes_protocol::{Denomination, Ladder, custody};
 
@@ -144,6 +147,11 @@ pub fn gwei(wei: u128) -> String {
 /// Units as ETH, without trailing zeros.
 pub fn units_as_ether(units: u64, ladder: Ladder) -> String {
     ether(ladder.units_to_wei(units))
+}
+
+/// `0.37 ETH in 6 Shapes`.
+pub fn worth(units: u64, shapes: usize, ladder: Ladder) -> String {
+    format!("{} ETH in {}", units_as_ether(units, ladder), counted(shapes, "Shape"))
 }
 
 /// A list as [`denominations`] reads it.

@@ -59,6 +59,7 @@ pub enum Warning {
     GivesOwnerToken,
     EndsOwnerToken(TokenId),
     Redeems(TokenId),
+    RedeemsPack(PackId),
     BurnsBacking(TokenId),
     Gives,
     ApprovesSpender {
@@ -78,6 +79,32 @@ pub enum Warning {
     CommitsBid,
     RaisesOwnBid,
     UnknownCollection(Address),
+}
+
+impl Warning {
+    /// Its place in a list, where the gravest come first.
+    pub(crate) const fn rank(&self) -> u8 {
+        match self {
+            Self::EndsOwnerToken(_)
+            | Self::GivesOwnerToken
+            | Self::MovesOwnerToken { .. }
+            | Self::ApprovesSpender { .. }
+            | Self::ApprovesOperator(_)
+            | Self::LocksPointer(_)
+            | Self::LocksPresentation
+            | Self::TransfersAdmin(_)
+            | Self::RenouncesAdmin
+            | Self::EntrustsOwnerToken
+            | Self::GivesPackedOwnerToken
+            | Self::UnknownCollection(_)
+            | Self::ReserveBelowBacking
+            | Self::BurnsBacking(_) => 0,
+            Self::Gives | Self::CommitsLot | Self::CommitsBid | Self::RaisesOwnBid => 1,
+            Self::BreaksComplete(_) | Self::EndsPack(_) => 2,
+            Self::Strands { .. } => 3,
+            Self::Split(_) | Self::Redeems(_) | Self::RedeemsPack(_) => 4,
+        }
+    }
 }
 
 impl fmt::Display for Warning {
@@ -102,6 +129,9 @@ impl fmt::Display for Warning {
                 write!(f, "#{id} is the owner token. It ends for good, and the contract is left without an owner.")
             }
             Self::Redeems(id) => write!(f, "A redeem cannot be undone: #{id} is destroyed, and its ETH paid out."),
+            Self::RedeemsPack(pack) => {
+                write!(f, "A redeem cannot be undone: the Shapes of pack {pack} are destroyed, and their ETH paid out.")
+            }
             Self::BurnsBacking(id) => write!(f, "The ETH in #{id} is burned for good. Nobody can ever redeem it."),
             Self::Gives => write!(f, "Only the recipient can give back what is sent to another address."),
             Self::ApprovesSpender { id, spender } => {

@@ -63,6 +63,14 @@ impl Plan {
         results(self.effects())
     }
 
+    /// The warnings, the gravest first, so that a long list never hides them.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings: Vec<Warning> = self.effects().flat_map(|effect| &effect.warnings).copied().collect();
+        warnings.sort_by_key(Warning::rank);
+        warnings.dedup();
+        warnings
+    }
+
     /// About how much gas the whole plan needs.
     pub fn gas(&self) -> u64 {
         self.effects().map(|effect| effect.gas).sum()

@@ -104,7 +104,7 @@ impl Wallet {
     }
 
     /// Runs a step of a plan. Each Shape minted to this wallet gets a placeholder seed, so that later steps can use it.
-    pub(crate) fn foresee(&mut self, step: Step) -> Result<Effect> {
+    pub fn foresee(&mut self, step: Step) -> Result<Effect> {
         let effect = self.apply(step)?;
         if let Step::Mint { denomination, to: None, .. } = effect.step {
             let placeholder = Shape::minted(B256::ZERO, denomination);

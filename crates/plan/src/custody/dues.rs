@@ -1,9 +1,9 @@
 //! What waits for an account to fetch it, since neither contract pushes anything.
 
-use super::{AuctionId, Call, Escrow, Exit, Listing, Lot, LotKind, Pack, PackId};
-use crate::{Draft, Plan, Result, Wallet};
+use super::{AuctionId, Call, Escrow, Exit, Listing, Lot, LotKind, Pack, PackId, lot_in_words};
+use crate::{Draft, Plan, Result, Wallet, amount::worth};
 use alloy_primitives::Address;
-use shapes_protocol::{TokenId, custody::Auction};
+use shapes_protocol::{Ladder, TokenId, custody::Auction};
 
 /// One thing that an account is owed.
 #[derive(Clone, Debug)]
@@ -81,6 +81,20 @@ impl Listing {
         }
         dues
     }
+}
+
+/// What is owed, and why.
+pub fn due_in_words(due: &Due, ladder: Ladder) -> String {
+    let cards = worth(due.units, due.shapes.len(), ladder);
+    let lot = |lot| lot_in_words(&lot, Some(due.units), ladder);
+    let what = match due.kind {
+        DueKind::Claim(pack) => format!("{cards}, left in the unsealed pack {pack}"),
+        DueKind::Outbid(auction) => format!("{cards}, outbid in auction {auction}"),
+        DueKind::Proceeds(auction) => format!("{cards}, the proceeds of auction {auction}"),
+        DueKind::WonLot(auction, won) => format!("{}, won in auction {auction}", lot(won)),
+        DueKind::UnsoldLot(auction, unsold) => format!("{}, unsold in auction {auction}", lot(unsold)),
+    };
+    if due.needs_settling { what + " once that is settled" } else { what }
 }
 
 /// Fetches all of these. Lots from unknown collections come last, since their own code can make a claim fail.

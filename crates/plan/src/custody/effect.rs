@@ -32,9 +32,9 @@ impl Call {
         match *self {
             Self::ApproveAll => vec![Warning::ApprovesOperator(custodian)],
             Self::MergePacks { ref sources, .. } => sources.iter().copied().map(Warning::EndsPack).collect(),
-            Self::OpenPack { pack, .. } | Self::RedeemPack { pack, .. } | Self::Unseal { pack, .. } => {
-                vec![Warning::EndsPack(pack)]
-            }
+            Self::OpenPack { pack, .. } | Self::Unseal { pack, .. } => vec![Warning::EndsPack(pack)],
+            Self::RedeemPack { pack, .. } => vec![Warning::EndsPack(pack), Warning::RedeemsPack(pack)],
+            Self::ClaimEth { pack, .. } => vec![Warning::RedeemsPack(pack)],
             Self::CreateAuction { lot, .. } if lot.kind == LotKind::Unknown => {
                 vec![Warning::UnknownCollection(lot.collection), Warning::CommitsLot]
             }
@@ -76,6 +76,8 @@ impl Wallet {
                 Flow::Redeemed => self.redeem(token.id, effect)?,
             }
         }
+        // One warning of the call stands for all the Shapes that it redeems.
+        effect.warnings.retain(|warning| !matches!(warning, Warning::Redeems(_)));
         effect.gas = call.gas(shapes.len());
         Ok(())
     }

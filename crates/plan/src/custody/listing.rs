@@ -1,10 +1,10 @@
 //! An auction as its house describes it.
 
-use super::AuctionId;
-use crate::{Warning, stored};
+use super::{AuctionId, terms::percent};
+use crate::{Warning, amount::units_as_ether, stored, words};
 use alloy_primitives::{Address, U256};
 use serde::{Deserialize, Serialize};
-use shapes_protocol::{TokenId, custody::Auction};
+use shapes_protocol::{Ladder, TokenId, custody::Auction};
 use std::fmt;
 
 /// The token that is sold. Its JSON is stored in journals.
@@ -83,6 +83,22 @@ pub enum Stage {
     Cancelled,
 }
 
+impl Terms {
+    /// When it takes bids, and on what conditions, in two sentences.
+    pub fn describe(&self, now: u64) -> String {
+        let opening = match self.start_time {
+            Some(time) if time < now => format!("at once, since {} is past", words::time(time)),
+            Some(time) => format!("from {}", words::time(time)),
+            None => "at once".into(),
+        };
+        format!(
+            "It takes bids {opening}. Each must beat the last by {}, and leaves at least {} to run.",
+            percent(self.increment_bps),
+            words::duration(self.extension_window.into())
+        )
+    }
+}
+
 impl Lot {
     /// The lot as a list of Shapes, which is empty unless it is one.
     pub fn shapes(&self) -> Vec<TokenId> {
@@ -103,6 +119,14 @@ impl fmt::Display for Lot {
             LotKind::Pack => write!(f, "pack {id} of {collection}"),
             LotKind::Unknown => write!(f, "token {id} of the unknown collection {collection}"),
         }
+    }
+}
+
+/// The lot, with the ETH in it if that is known.
+pub fn lot_in_words(lot: &Lot, units: Option<u64>, ladder: Ladder) -> String {
+    match units.filter(|_| lot.kind != LotKind::Unknown) {
+        Some(units) => format!("{lot}, which holds {} ETH", units_as_ether(units, ladder)),
+        None => lot.to_string(),
     }
 }
 

@@ -12,12 +12,13 @@ mod funds;
 mod listing;
 mod packs;
 mod revert;
+pub mod terms;
 
 pub use auctions::{Bid, Escrow, Rest, Sale, bid, cancel, sell, settle};
 pub use call::{AuctionId, Call, Flow, PackId, Subject};
-pub use dues::{Due, DueKind, collect};
+pub use dues::{Due, DueKind, collect, due_in_words};
 pub use error::CustodyError;
 pub use funds::{Approvals, Funds};
-pub use listing::{Listing, Lot, LotKind, Stage, Terms};
-pub use packs::{Exit, Pack, PackHolder, PackTarget, fill, give, merge, unpack};
+pub use listing::{Listing, Lot, LotKind, Stage, Terms, lot_in_words};
+pub use packs::{Exit, Pack, PackHolder, PackTarget, fill, give, merge, unpack, unseal};
 pub(crate) use revert::{explain_house_error, explain_packs_error};

@@ -180,6 +180,16 @@ pub fn unpack(wallet: &Wallet, packs: &[Pack], exit: Exit, account: Address, gas
     draft.finish()
 }
 
+/// Destroys the account's packs, and leaves it a claim to the Shapes of each.
+pub fn unseal(wallet: &Wallet, packs: &[Pack], account: Address, gas_cap: u64) -> Result<Plan> {
+    let mut draft = Draft::new(wallet, gas_cap);
+    for pack in packs {
+        pack.check_owner(account)?;
+        draft.call(pack.contract, Call::Unseal { pack: pack.id, shape_count: pack.shapes.len() }, Vec::new())?;
+    }
+    draft.finish()
+}
+
 impl Exit {
     /// Who gets the Shapes or the ETH, if not the sender.
     pub const fn recipient(self) -> Option<Address> {

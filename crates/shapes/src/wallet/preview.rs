@@ -4,7 +4,7 @@ use super::{Runner, cards};
 use alloy_primitives::{Address, U256};
 use indicatif::HumanCount;
 use shapes_plan::{
-    Plan, Step, Warning,
+    Plan, Step,
     amount::{ether, gwei, units_as_ether},
     custody::{Call, Flow},
     words::counted,
@@ -33,31 +33,8 @@ pub(crate) fn ether_rounded_up(wei: U256) -> String {
 }
 
 impl Preview<'_> {
-    /// The warnings, the gravest first, so that a long list never hides them.
     pub(super) fn warnings(&self) -> Vec<String> {
-        let mut warnings: Vec<Warning> = self.plan.effects().flat_map(|effect| effect.warnings.clone()).collect();
-        warnings.sort_by_key(|warning| match warning {
-            Warning::EndsOwnerToken(_)
-            | Warning::GivesOwnerToken
-            | Warning::MovesOwnerToken { .. }
-            | Warning::ApprovesSpender { .. }
-            | Warning::ApprovesOperator(_)
-            | Warning::LocksPointer(_)
-            | Warning::LocksPresentation
-            | Warning::TransfersAdmin(_)
-            | Warning::RenouncesAdmin
-            | Warning::EntrustsOwnerToken
-            | Warning::GivesPackedOwnerToken
-            | Warning::UnknownCollection(_)
-            | Warning::ReserveBelowBacking
-            | Warning::BurnsBacking(_) => 0,
-            Warning::Gives | Warning::CommitsLot | Warning::CommitsBid | Warning::RaisesOwnBid => 1,
-            Warning::BreaksComplete(_) | Warning::EndsPack(_) => 2,
-            Warning::Strands { .. } => 3,
-            Warning::Split(_) | Warning::Redeems(_) => 4,
-        });
-        warnings.dedup();
-        warnings.iter().map(ToString::to_string).collect()
+        self.plan.warnings().iter().map(ToString::to_string).collect()
     }
 
     /// These go to the log, where they are seen under `--yes --json` too.

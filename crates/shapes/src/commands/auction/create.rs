@@ -1,9 +1,6 @@
 use crate::{
-    flags::{self, Named, excerpt},
-    wallet::{
-        Runner, SendFlags,
-        custody::{auctions, flag_for},
-    },
+    flags::{self, Named},
+    wallet::{Runner, SendFlags, custody::flag_for},
 };
 use alloy_primitives::{Address, U256};
 use anyhow::{Context, Result, ensure};
@@ -11,14 +8,14 @@ use serde_json::Value as Json;
 use shapes_plan::{
     Plan,
     amount::{self, units_as_ether},
-    custody::{self, Lot, LotKind, PackId, Sale, Terms},
+    custody::{
+        self, Lot, LotKind, PackId, Sale, Terms,
+        terms::{self, Start},
+    },
     words,
 };
 use shapes_wallet::CustodianKind;
 use std::time::{SystemTime, UNIX_EPOCH};
-
-/// Fifteen minutes.
-const USUAL_EXTENSION: u64 = 900;
 
 /// Put up a Shape, a pack or another token of yours for auction
 #[derive(Debug, clap::Args)]
@@ -40,30 +37,23 @@ pub(super) struct Arguments {
     reserve: Option<String>,
 
     /// How long it runs from the first bid, such as 90m or 3days
-    #[arg(long, default_value = "24h", value_parser = seconds, value_name = "TIME")]
+    #[arg(long, default_value = terms::USUAL_DURATION, value_parser = terms::seconds, value_name = "TIME")]
     duration: u64,
 
     /// By how much a bid must beat the leader's
-    #[arg(long, default_value = "5%", value_parser = basis_points, value_name = "PERCENT")]
+    #[arg(long, default_value = terms::USUAL_INCREMENT, value_parser = terms::basis_points, value_name = "PERCENT")]
     increment: u16,
 
     /// The time that remains at least after each bid [default: 15m, or the duration if that is less]
-    #[arg(long, value_parser = seconds, value_name = "TIME")]
+    #[arg(long, value_parser = terms::seconds, value_name = "TIME")]
     extension: Option<u64>,
 
     /// When it starts to take bids: after a time such as 2h, or at one in UTC such as 2027-01-31T18:00:00Z
-    #[arg(long, value_parser = start, value_name = "TIME")]
+    #[arg(long, value_parser = terms::start, value_name = "TIME")]
     start: Option<Start>,
 
     #[command(flatten)]
     send: SendFlags,
-}
-
-/// In seconds.
-#[derive(Clone, Copy, Debug)]
-enum Start {
-    After(u64),
-    At(u64),
 }
 
 /// Another collection's ids may take all 256 bits.
@@ -73,31 +63,8 @@ fn token_id(text: &str) -> Result<U256, String> {
     digits.parse().ok().filter(|_| is_number).ok_or_else(|| "an id is a number, such as 12 or #12".into())
 }
 
-fn seconds(text: &str) -> Result<u64, String> {
-    // No term is as long as a month, so `M` can only mean minutes.
-    let duration = humantime::parse_duration(&text.trim().to_lowercase()).ok();
-    let duration = duration.filter(|duration| duration.subsec_nanos() == 0);
-    let advice = || "a time is whole seconds or more, with its unit, such as 30s, 90m, 24h or 3days".into();
-    duration.map(|duration| duration.as_secs()).ok_or_else(advice)
-}
-
 fn since_1970(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_secs())
-}
-
-fn start(text: &str) -> Result<Start, String> {
-    let at = humantime::parse_rfc3339_weak(text.trim()).map(|time| Start::At(since_1970(time)));
-    let start = at.or_else(|_| seconds(text).map(Start::After));
-    start.map_err(|_| "a start is a time from now such as 2h, or one in UTC such as 2027-01-31T18:00:00Z".into())
-}
-
-fn basis_points(text: &str) -> Result<u16, String> {
-    let number = text.trim().trim_end_matches('%').trim_end();
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits = format!("{whole}{fraction:0<2}");
-    let is_number = number.contains(|it: char| it.is_ascii_digit()) && digits.bytes().all(|it| it.is_ascii_digit());
-    let points = digits.parse().ok().filter(|_| is_number && fraction.len() <= 2);
-    points.ok_or_else(|| format!("{:?} is no increment; write it like 5% or 2.25%, up to 655.35%", excerpt(text)))
 }
 
 impl Arguments {
@@ -116,14 +83,13 @@ impl Arguments {
             start.is_none() || client.has_start_times(house)?,
             "{house} is an early house, whose auctions start at once; leave out --start"
         );
-        let extension = extension.unwrap_or(USUAL_EXTENSION.min(duration));
         let wish = Wish {
             house,
             lot: client.lot(collection, id, contracts.genuine(client)?),
             reserve_units: reserve.map(|text| amount::units(&text, runner.ladder)).transpose().context("--reserve")?,
             duration,
             increment_bps: increment,
-            extension_window: extension.try_into().unwrap_or(u32::MAX),
+            extension_window: terms::extension_window(extension, duration),
             start,
         };
         runner.add_json_field("auctionId", Json::Null);
@@ -152,7 +118,7 @@ impl Wish {
         command.extend((lot.kind != LotKind::Shape).then(|| format!(" --collection {}", lot.collection)));
         command.extend(self.reserve_units.map(|units| format!(" --reserve {}", units_as_ether(units, runner.ladder))));
         command += &format!(" --duration {duration}s --extension {extension_window}s");
-        command += &format!(" --increment {}", auctions::percent(self.increment_bps));
+        command += &format!(" --increment {}", terms::percent(self.increment_bps));
         command.extend(self.start.map(|start| match start {
             Start::After(seconds) => format!(" --start {seconds}s"),
             Start::At(time) => format!(" --start {}", words::time(time)),
@@ -177,43 +143,16 @@ impl Wish {
         let lot_units = client.units_in_lot(&lot)?;
         // A dev chain's newest block is as old as its last transaction.
         let now = client.time().max(if client.is_dev_chain() { since_1970(SystemTime::now()) } else { 0 });
-        let start_time = self.start.map(|start| match start {
-            Start::After(seconds) => now.saturating_add(seconds),
-            Start::At(time) => time,
-        });
+        let start_time = self.start.map(|start| start.time(now));
         let reserve_units = self.reserve_units.unwrap_or(lot_units.max(1));
         let terms = Terms { duration, reserve_units, increment_bps, extension_window, start_time };
         let is_approved = client.may_take(house, runner.from, &lot)?;
         let sale = Sale { house, lot, lot_units, has_packed_owner_token, terms, is_approved };
         let plan = custody::sell(&wallet, &sale, client.time(), gas_cap)?;
-        let opening = match start_time {
-            Some(time) if time < now => format!("at once, since {} is past", words::time(time)),
-            Some(time) => format!("from {}", words::time(time)),
-            None => "at once".into(),
-        };
         runner.set_notes([
-            format!("{house} takes {}.", auctions::lot_in_words(&lot, Some(lot_units), runner.ladder)),
-            format!(
-                "It takes bids {opening}. Each must beat the last by {}, and leaves at least {} to run.",
-                auctions::percent(increment_bps),
-                words::duration(extension_window.into())
-            ),
+            format!("{house} takes {}.", custody::lot_in_words(&lot, Some(lot_units), runner.ladder)),
+            terms.describe(now),
         ]);
         Ok(plan)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn increments_are_read_exactly_and_written_back() {
-        for (text, shown) in [("5", "5%"), ("2.5 %", "2.5%"), (".01%", "0.01%"), ("0", "0%"), ("100%", "100%")] {
-            assert_eq!(auctions::percent(basis_points(text).unwrap()), shown);
-        }
-        for text in ["", "%", ".", "-1", "+1", "1,5", "0.001", "655.36"] {
-            assert!(basis_points(text).is_err(), "{text}");
-        }
     }
 }

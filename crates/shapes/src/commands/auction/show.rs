@@ -5,7 +5,7 @@ use crate::wallet::{
 use anyhow::Result;
 use shapes_plan::{
     amount::units_as_ether,
-    custody::{Escrow, Listing},
+    custody::{Escrow, Listing, terms},
     words,
 };
 use shapes_protocol::{Ladder, Token};
@@ -64,7 +64,7 @@ fn to_text(listing: &Listing, in_lot: &[Token], in_bid: &[Token], now: u64, ladd
         ("Lot", auctions::lot_in_words(&lot, lot_units, ladder) + collected),
         ("Seller", auction.seller.to_string()),
         ("Reserve", format!("{} ETH", units_as_ether(auction.reserve_units, ladder))),
-        ("Increment", auctions::percent(increment_bps)),
+        ("Increment", terms::percent(increment_bps)),
         ("Duration", format!("{} from the first bid", words::duration(auction.duration))),
         ("Extension", format!("at least {} remain after each bid", words::duration(extension_window.into()))),
     ];

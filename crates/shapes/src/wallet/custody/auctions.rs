@@ -4,18 +4,12 @@ use super::{ids_json, wei_json};
 use serde_json::{Value as Json, json};
 use shapes_plan::{
     amount::units_as_ether,
-    custody::{Escrow, Listing, Lot, LotKind, Stage},
+    custody::{Escrow, Listing, Lot, Stage},
     words,
 };
 use shapes_protocol::Ladder;
 
-/// The lot, with the ETH in it if that is known.
-pub(crate) fn lot_in_words(lot: &Lot, units: Option<u64>, ladder: Ladder) -> String {
-    match units.filter(|_| lot.kind != LotKind::Unknown) {
-        Some(units) => format!("{lot}, which holds {} ETH", units_as_ether(units, ladder)),
-        None => lot.to_string(),
-    }
-}
+pub(crate) use shapes_plan::custody::lot_in_words;
 
 /// How far an auction has got, with its amounts and its time.
 pub(crate) fn stage_in_words(listing: &Listing, now: u64, ladder: Ladder) -> String {
@@ -36,12 +30,6 @@ pub(crate) fn stage_in_words(listing: &Listing, now: u64, ladder: Ladder) -> Str
         Stage::Settled => format!("sold for {highest} ETH"),
         Stage::Cancelled => "cancelled".into(),
     }
-}
-
-/// Basis points as `2.5%`.
-pub(crate) fn percent(basis_points: u16) -> String {
-    let exact = format!("{}.{:02}", basis_points / 100, basis_points % 100);
-    format!("{}%", exact.trim_end_matches('0').trim_end_matches('.'))
 }
 
 pub(crate) fn lot_json(lot: &Lot) -> Json {

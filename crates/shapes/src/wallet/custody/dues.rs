@@ -1,25 +1,13 @@
 //! What waits to be collected, in words and in JSON.
 
-use super::{Contracts, auctions, ids_json, wei_json, worth};
+use super::{Contracts, auctions, ids_json, wei_json};
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 use shapes_plan::custody::{Due, DueKind};
 use shapes_protocol::Ladder;
 use shapes_wallet::{Client, CustodianKind, InCustody};
 
-/// What is owed, and why.
-pub(crate) fn in_words(due: &Due, ladder: Ladder) -> String {
-    let cards = worth(due.units, due.shapes.len(), ladder);
-    let lot = |lot| auctions::lot_in_words(&lot, Some(due.units), ladder);
-    let what = match due.kind {
-        DueKind::Claim(pack) => format!("{cards}, left in the unsealed pack {pack}"),
-        DueKind::Outbid(auction) => format!("{cards}, outbid in auction {auction}"),
-        DueKind::Proceeds(auction) => format!("{cards}, the proceeds of auction {auction}"),
-        DueKind::WonLot(auction, won) => format!("{}, won in auction {auction}", lot(won)),
-        DueKind::UnsoldLot(auction, unsold) => format!("{}, unsold in auction {auction}", lot(unsold)),
-    };
-    if due.needs_settling { what + " once that is settled" } else { what }
-}
+pub(crate) use shapes_plan::custody::due_in_words as in_words;
 
 /// The command that fetches this alone.
 pub(crate) fn command(due: &Due, contracts: &Contracts, client: &Client) -> Result<String> {

@@ -9,12 +9,13 @@ pub(crate) mod packs;
 
 pub(crate) use contracts::{ContractFlags, Contracts, flag_for};
 pub(crate) use elsewhere::place_json;
+pub(crate) use shapes_plan::amount::worth;
 
 use super::Runner;
 use alloy_primitives::Address;
 use anyhow::{Result, ensure};
 use serde_json::Value as Json;
-use shapes_plan::{Policy, Wallet, amount::units_as_ether, custody::Approvals, words::counted};
+use shapes_plan::{Policy, Wallet, custody::Approvals};
 use shapes_protocol::{Ladder, TokenId, U256};
 use shapes_wallet::CustodianKind;
 
@@ -61,11 +62,6 @@ impl Runner {
         );
         Ok(())
     }
-}
-
-/// `0.37 ETH in 6 Shapes`.
-pub(crate) fn worth(units: u64, shapes: usize, ladder: Ladder) -> String {
-    format!("{} ETH in {}", units_as_ether(units, ladder), counted(shapes, "Shape"))
 }
 
 /// Units as wei in JSON.
