@@ -25,12 +25,13 @@ export function testWallet(rpcUrl, account, methods = {}) {
   return { answer, calls: (method) => calls.filter((call) => call.method === method) };
 }
 
-/** Makes a wallet announce itself (EIP-6963) in every page of a browser context. */
+/** Makes a wallet announce itself (EIP-6963) in every page of a browser context. A window event such as `Pocket:accountsChanged` is its own. */
 export async function inject(context, wallet, name = "Pocket") {
   await context.exposeFunction(`ask${name}`, wallet.answer);
   await context.addInitScript(`{
     const request = (call) => ask${name}(call).then(({ result, error }) => (error ? Promise.reject(error) : result));
-    const detail = { info: { name: "${name}", rdns: "example.${name}" }, provider: { request } };
+    const on = (event, listener) => addEventListener("${name}:" + event, ({ detail }) => listener(detail));
+    const detail = { info: { name: "${name}", rdns: "example.${name}" }, provider: { request, on } };
     addEventListener("eip6963:requestProvider", () => dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail })));
   }`);
 }

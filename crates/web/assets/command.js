@@ -3,7 +3,7 @@
 import { pause } from "./wallets.js";
 
 /** @typedef {{ id: number, kind: "account", wanted: string | null }} AccountRequest */
-/** @typedef {{ id: number, kind: "send", from: string, transaction: object, description: string }} SendRequest */
+/** @typedef {{ id: number, kind: "send", from: string, transaction: { from: string }, description: string }} SendRequest */
 /** @typedef {AccountRequest | SendRequest} Request */
 /** @typedef {{ version: number, request: Request | null, progress: string[], ended: boolean }} View */
 

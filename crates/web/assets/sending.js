@@ -1,71 +1,98 @@
-// One previewed transaction, from its last checks to its receipt.
+// One transaction on its way to a wallet, for the workbench and for the page of `--browser`.
 
-import { Refusal, accountsOf, chainOf, isDeclined, layers, pause, submit } from "./wallets.js";
+import { Refusal, accountsOf, chainOf, pause, quantity } from "./wallets.js";
 
 /** @typedef {import("./wallets.js").Provider} Provider */
-/** @typedef {{ from: string, to: string, value: string, data: string }} Transaction */
-/** @typedef {{ transaction: Transaction, assumptions: [string, string][] }} Request */
+/** @typedef {import("./wallets.js").Wallet} Wallet */
+/** @typedef {(text: string) => void} Say */
 
 /**
- * @param {any} error
- * @returns {string | undefined}
+ * Where a send is written down. After `leaving`, the wallet may have the transaction whatever else is heard.
+ * @typedef {object} SendRecord
+ * @property {() => Promise<void> | void} leaving Throws if the transaction must not leave.
+ * @property {() => void} answered The wallet's prompt is closed, one way or another.
+ * @property {(hash: string) => Promise<void> | void} hash
+ * @property {(nonce: number | null) => Promise<void> | void} nonce
  */
-const revertData = (error) => layers(error).find((layer) => typeof layer === "string" && /^0x[0-9a-f]*$/i.test(layer));
+
+const SWITCH_CHECKS = 5;
 
 /**
- * @param {any} error
- * @returns {Promise<string>}
- */
-export async function explain(error) {
-  if (error instanceof Refusal) return error.message;
-  if (isDeclined(error)) return "You declined in your wallet. Nothing was sent.";
-  const data = revertData(error);
-  if (data === undefined) return `The wallet failed: ${error?.message ?? error}`;
-  const response = await fetch(`/workbench/revert?data=${data.slice(0, 2000)}`).catch(() => undefined);
-  return `The contract would refuse this, so nothing was sent. ${response?.ok ? await response.text() : ""}`;
-}
-
-/**
- * Gives the transaction's hash.
+ * Asks the wallet, once, to switch to a chain.
  * @param {Provider} provider
- * @param {number} chainId
- * @param {Request} request
- * @returns {Promise<string>}
+ * @param {number} from
+ * @param {number} to
  */
-export async function send(provider, chainId, { transaction, assumptions }) {
-  const network = await chainOf(provider);
-  if (network !== chainId) {
-    throw new Refusal(`Your wallet is on the wrong network, chain ${network}. Switch it to chain ${chainId}, and send again.`);
+async function switchChain(provider, from, to) {
+  const problem = `the wallet is on chain ${from} and did not switch to chain ${to}`;
+  try {
+    await provider.request({ method: "wallet_switchEthereumChain", params: [{ chainId: quantity(to) }] });
+  } catch (error) {
+    throw new Refusal(problem, { cause: error });
   }
-  const accounts = await accountsOf(provider);
-  if (!accounts.includes(transaction.from)) {
-    throw new Refusal(`This preview is for ${transaction.from}. Switch your wallet to that account, and send again.`);
-  }
-  const { to } = transaction;
-  if ((await provider.request({ method: "eth_getCode", params: [to, "latest"] })) === "0x") {
-    throw new Refusal("Your wallet's network has no Shapes contract. Point it at the chain that this server indexes.");
-  }
-  await provider.request({ method: "eth_call", params: [transaction, "latest"] });
-  const holds = await Promise.all(
-    assumptions.map(async ([data, answer]) => {
-      return (await provider.request({ method: "eth_call", params: [{ to, data }, "latest"] })) === answer;
-    }),
-  );
-  if (holds.includes(false)) throw new Refusal("These Shapes have changed since the preview. Reload the page to see it anew.");
-  return submit(provider, chainId, transaction);
-}
-
-/**
- * Gives the number of its block.
- * @param {Provider} provider
- * @param {string} hash
- * @returns {Promise<number>}
- */
-export async function mined(provider, hash) {
-  for (;;) {
-    const receipt = await provider.request({ method: "eth_getTransactionReceipt", params: [hash] }).catch(() => null);
-    if (receipt && Number(receipt.status) === 1) return Number(receipt.blockNumber);
-    if (receipt) throw new Refusal("The transaction reverted. It cost gas, and changed nothing. Reload the page to preview again.");
+  // A wallet may agree a moment before it reports the new chain.
+  for (let check = 0; check < SWITCH_CHECKS; check += 1) {
+    if ((await chainOf(provider)) === to) return;
     await pause();
   }
+  throw new Refusal(problem);
+}
+
+/**
+ * Connects on the right chain, and gives the wanted account, or the wallet's first if none is wanted.
+ * @param {Wallet} wallet
+ * @param {number} chainId
+ * @param {string | null} wanted
+ * @param {Say} say
+ */
+export async function connect({ name, provider }, chainId, wanted, say) {
+  say(`Connecting to ${name}…`);
+  let accounts = await accountsOf(provider);
+  const current = await chainOf(provider);
+  if (current !== chainId) {
+    say(`Let ${name} switch to chain ${chainId}.`);
+    await switchChain(provider, current, chainId);
+    // A contract account exists on some chains only.
+    accounts = await accountsOf(provider);
+  }
+  const offered = accounts.filter((account) => /^0x[0-9a-f]{40}$/.test(account));
+  if (offered.length === 0) throw new Refusal("the wallet offers no account");
+  if (wanted && !offered.includes(wanted)) throw new Refusal(`the wallet's account is ${offered[0]}, not ${wanted}`);
+  return wanted ?? offered[0];
+}
+
+/**
+ * The account's nonce in a transaction, as a node shows it. One that a relayer carries has the relayer's.
+ * @param {any} seen
+ * @param {string} account
+ */
+export function nonceIn(seen, account) {
+  const isOwn = String(seen?.from ?? account).toLowerCase() === account.toLowerCase();
+  return isOwn && /^(0x[0-9a-f]{1,12}|\d{1,15})$/i.test(seen?.nonce) ? Number(seen.nonce) : null;
+}
+
+/**
+ * Asks the wallet once. An error after `record.leaving` does not mean that nothing was sent.
+ * @param {Wallet} wallet
+ * @param {number} chainId
+ * @param {{ from: string }} transaction
+ * @param {SendRecord} record
+ * @param {Say} say
+ */
+export async function send({ name, provider }, chainId, transaction, record, say) {
+  await record.leaving();
+  say(`Confirm or reject the transaction in ${name}.`);
+  let hash;
+  try {
+    // Naming the chain lets a wallet refuse if it was switched meanwhile.
+    hash = await provider.request({ method: "eth_sendTransaction", params: [{ ...transaction, chainId: quantity(chainId) }] });
+  } finally {
+    record.answered();
+  }
+  if (typeof hash !== "string" || !/^0x[0-9a-f]{64}$/i.test(hash)) throw new Refusal("the wallet's answer is not a hash");
+  say(`The wallet took the transaction as ${hash}.`);
+  // The hash goes first and alone, so that it is not lost with a tab that closes while the nonce is looked up.
+  await record.hash(hash);
+  const seen = await provider.request({ method: "eth_getTransactionByHash", params: [hash] }).catch(() => null);
+  await record.nonce(nonceIn(seen, transaction.from));
 }

@@ -1,18 +1,19 @@
 // The wallets that a page can send through, each an EIP-1193 provider, and what every page asks of them.
 
-/** @typedef {{ request(call: { method: string, params?: unknown[] }): Promise<any> }} Provider */
+/** @typedef {{ request(call: { method: string, params?: unknown[] }): Promise<any>, on?(event: string, listener: (news: any) => void): void }} Provider */
 /** @typedef {{ key: string, name: string, provider: Provider }} Wallet */
 
 /** The key of `window.ethereum`, which has no name of its own. */
 export const INJECTED = "injected";
+export const DEV_CHAIN = "dev";
 const USER_REJECTED = 4001;
 const POLL_MS = 400;
 
-/** A failure that is already in plain words. */
+/** A failure that is already in plain words. The wallet's own error, if there is one, is its `cause`. */
 export class Refusal extends Error {}
 
 /** @returns {Promise<void>} */
-export const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+export const pause = (milliseconds = POLL_MS) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /**
  * Reports each of the browser's wallets as it announces itself (EIP-6963), or else `window.ethereum`.
@@ -69,17 +70,6 @@ export async function accountsOf(provider) {
 }
 
 /**
- * Gives the wallet's hash for the transaction. Naming the chain lets a wallet refuse if it was switched meanwhile.
- * @param {Provider} provider
- * @param {number} chainId
- * @param {object} transaction
- * @returns {Promise<string>}
- */
-export function submit(provider, chainId, transaction) {
-  return provider.request({ method: "eth_sendTransaction", params: [{ ...transaction, chainId: quantity(chainId) }] });
-}
-
-/**
  * A dev chain, which signs for its own test accounts.
  * @param {string} url
  * @returns {Wallet}
@@ -93,5 +83,5 @@ export function devChain(url) {
     if (error) throw error;
     return result;
   }
-  return { key: "dev", name: "the dev chain", provider: { request } };
+  return { key: DEV_CHAIN, name: "the dev chain", provider: { request } };
 }

@@ -1,97 +1,250 @@
-// Connects the workbench's page to a wallet.
+// The workbench's page. All that it shows of a send is worked out from the journal, so every tab and reload agrees.
 
-import { explain, mined, send } from "./sending.js";
-import { devChain, discover, pause } from "./wallets.js";
+import { isMine, showBalance, startAccount, wallet } from "./account.js";
+import { bench, fetchAsOf, isEdited, readVisit, showTicks, stampPreview } from "./bench.js";
+import { read } from "./chain.js";
+import { Outdated } from "./checks.js";
+import { KEY, changeRun, isSpent, readJournal, spends } from "./journal.js";
+import { markStep, showRun } from "./run-view.js";
+import { follow, followJournal, hasDoneAny, isOpen, isOver, nextToSend } from "./run.js";
+import { sendStep } from "./stepping.js";
+import { Refusal, isDeclined, pause } from "./wallets.js";
+import { POLL_MS, bringForward, chainId, element, holder, setText, showText } from "./workbench-page.js";
 
-/** @typedef {import("./wallets.js").Wallet} Wallet */
+/** @typedef {import("./journal.js").Run} Run */
 
-const CHOICE = "shapes-wallet";
+/** A finished plan is watched for a reorg until this long after the page last saw it move. */
+const AFTERMATH_MS = 15 * 60_000;
 
-/** @param {string} id */
-const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const { chain, node } = element("account").dataset;
-const holder = new URLSearchParams(location.search).get("holder")?.trim().toLowerCase();
-const sendButton = document.querySelector("button#send");
+const visit = holder ? readVisit() : undefined;
+const plan = JSON.parse(document.getElementById("send")?.dataset.plan ?? "null");
+/** @type {Run | undefined} The previewed plan, before anything of it is sent. */
+let draft = plan && visit && { ...visit, begun: 0, plan, steps: plan.steps.map(() => ({ state: "ahead" })), isStopped: false };
+/** The `begun` of a run that this page has seen under way, and so shows to its end. */
+let watched = 0;
+let watchedUntil = Date.now() + AFTERMATH_MS;
+/** What this tab is doing with a step, and which run's that is. */
+let activity = "";
+let isSendingDraft = false;
+/** Why the chain cannot be followed. */
+let trouble = "";
+/** The chain has been found to differ from the preview. */
+let isOutdated = false;
+/** The outcome that the form's lists show, once they were fetched anew. */
+let shownOutcome = "";
 
-/** @type {Wallet | undefined} */
-let chosen;
+/** @param {Run} run */
+const isOwn = (run) => Boolean(visit && spends(run, visit));
+/** @param {Run} run */
+const outcomeOf = (run) => run.steps.map(({ state, landing }) => (state === "done" ? landing?.blockHash : "")).join();
 
-/** @param {Wallet} wallet */
-function use(wallet) {
-  chosen = wallet;
-  element("connection").textContent = `Sending through ${wallet.name}.`;
+/** The journal's run, if this page has reason to show it. */
+function shownRun() {
+  const { run } = readJournal();
+  if (!run || !isMine()) return undefined;
+  if (!isOver(run)) [watched, watchedUntil] = [run.begun, Date.now() + AFTERMATH_MS];
+  return isOwn(run) || run.begun === watched ? run : undefined;
 }
 
 /**
- * @param {Wallet} wallet
- * @param {string} account
+ * Why the preview cannot be sent, if it cannot.
+ * @param {Run} draft
  */
-function connect(wallet, account) {
-  sessionStorage.setItem(CHOICE, wallet.key);
-  use(wallet);
-  if (account.toLowerCase() !== holder) location.assign(`/workbench?holder=${encodeURIComponent(account)}`);
+function hindrance(draft) {
+  if (!isMine()) return "Not yours: only this account's own wallet can send this.";
+  if (isSpent(readJournal(), draft)) return "This preview is spent: it has been sent. Preview anew only to do it a second time.";
+  if (isEdited()) return "You have changed the form, so this preview no longer applies. Preview again.";
+  return nextToSend(draft) < 0 ? "There is nothing to send, since this is so already." : "";
 }
 
-/** @param {Wallet} wallet */
-function offerWallet(wallet) {
-  const button = Object.assign(document.createElement("button"), { type: "button", textContent: `Connect ${wallet.name}` });
-  button.addEventListener("click", async () => {
-    try {
-      const [account] = await wallet.provider.request({ method: "eth_requestAccounts" });
-      connect(wallet, account);
-    } catch (error) {
-      element("connection").textContent = await explain(error);
-    }
-  });
-  element("wallets").append(button);
-  if (sessionStorage.getItem(CHOICE) === wallet.key) use(wallet);
+/** @param {Run} draft */
+function showPreview(draft) {
+  const reason = hindrance(draft);
+  const at = nextToSend(draft);
+  const place = draft.steps.length > 1 ? `Step ${at + 1} of ${draft.steps.length}: ` : "";
+  showText(element("send"), reason || isOutdated ? "" : place + draft.plan.steps[at].label);
+  element("send").ariaDisabled = activity ? "true" : null;
+  setText(element("outcome"), reason || (isSendingDraft ? activity : ""));
+  element("preview").classList.toggle("withdrawn", isEdited() || isOutdated);
+  for (const [at, item] of element("preview").querySelectorAll(".steps li").entries()) markStep(item, draft.steps[at], false);
+
+  const { run } = readJournal();
+  const isRepeat = run?.plan.title === draft.plan.title && run.plan.summary === draft.plan.summary;
+  const fate = isRepeat && (run.steps.some(isOpen) ? "may still be mined" : hasDoneAny(run) && "was carried out, or a part of it");
+  showText(element("caution"), fate && !reason ? `The last plan from this browser was the same, and ${fate}. This one would come on top.` : "");
 }
 
-/** @param {Wallet} wallet */
-async function offerTestAccounts(wallet) {
-  /** @type {string[]} */
-  const accounts = await wallet.provider.request({ method: "eth_accounts" });
-  const select = Object.assign(document.createElement("select"), { id: "test-account" });
-  const options = accounts.map((account, index) => new Option(`${index}: ${account.slice(0, 10)}…`, account, false, account === holder));
-  select.append(...options);
-  const label = Object.assign(document.createElement("label"), { htmlFor: select.id, textContent: "Test account" });
-  const field = Object.assign(document.createElement("div"), { className: "field" });
-  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Use test account" });
-  button.addEventListener("click", () => connect(wallet, select.value));
-  field.append(label, select);
-  element("wallets").prepend(field, button);
-  if (!chosen && holder && accounts.includes(holder)) use(wallet);
-}
-
-/** @param {HTMLButtonElement} button */
-async function sendPreviewed(button) {
-  const outcome = element("outcome");
-  if (!chosen) {
-    outcome.textContent = "Connect a wallet first, under Account. If none is offered, this browser has none.";
-    return;
+function render() {
+  if (!holder) return;
+  const run = shownRun();
+  const isOwnRun = run !== undefined && isOwn(run);
+  const awaitsIndex = isOwnRun && isOver(run) && hasDoneAny(run) && outcomeOf(run) !== shownOutcome && !isEdited();
+  element("run").hidden = !run;
+  if (run) {
+    const waiting = awaitsIndex ? "Waiting for the index to show your Shapes…" : "";
+    showRun(run, { activity: isOwnRun || !isSendingDraft ? activity : "", trouble: trouble || waiting });
   }
-  button.disabled = true;
+  bench().hidden = isOwnRun && (!isOver(run) || awaitsIndex);
+  document.getElementById("preview")?.toggleAttribute("hidden", isOwnRun);
+  if (draft && document.getElementById("send")) showPreview(draft);
+  showTicks();
+}
+
+/**
+ * Why nothing was sent. A wallet's and a node's own words are left out, since they mislead more than they help.
+ * @param {unknown} error
+ * @param {Run} run
+ */
+function explain(error, run) {
+  const nothing = run.begun === 0 ? "Nothing was sent." : "This step was not sent.";
+  if (error instanceof Outdated) {
+    const advice = hasDoneAny(run) ? "Stop here, and then ask anew only for what is left." : "Preview again to see how things are now.";
+    return `${error.message} ${nothing} ${advice}`;
+  }
+  if (error instanceof Refusal) return `${error.message[0].toUpperCase()}${error.message.slice(1).replace(/\.?$/, ".")} ${nothing}`;
+  if (isDeclined(error)) return `You declined in your wallet. ${nothing}`;
+  if (error instanceof RangeError) return `The node does not show the ids that an earlier step made. ${nothing} Stop here, and look at your Shapes.`;
+  if (error instanceof DOMException && /Quota|Security/.test(error.name)) {
+    return `This browser does not let the page write down what it sends. ${nothing} Allow this site to store data.`;
+  }
+  return `Your wallet or its node did not answer the checks. ${nothing} Unlock the wallet, and try again.`;
+}
+
+/**
+ * @param {Run} run
+ * @param {number} at
+ */
+async function press(run, at) {
+  const isDraft = run.begun === 0;
+  if (activity || (isDraft && hindrance(run))) return render();
+  for (const refusal of document.querySelectorAll("#refusal, #run-refusal")) refusal.toggleAttribute("hidden", true);
+  isSendingDraft = isDraft;
+  let isPressing = true;
+  /** @param {string} text */
+  function say(text) {
+    if (!isPressing) return;
+    activity = text;
+    render();
+    const shown = shownRun();
+    if (shown && (!isDraft || isOwn(shown)) && !element("run").contains(document.activeElement)) bringForward(element("run"));
+  }
+  let refusal = "";
   try {
-    outcome.textContent = `Waiting for ${chosen.name}…`;
-    const hash = await send(chosen.provider, Number(chain), JSON.parse(button.dataset.request ?? ""));
-    outcome.textContent = `Sent as ${hash}. Waiting for a block…`;
-    const block = await mined(chosen.provider, hash);
-    outcome.textContent = `Mined in block ${block}. Waiting for the index…`;
-    while (!(Number(element("sync").dataset.block) >= block)) await pause();
-    location.assign(`/tx/${encodeURIComponent(hash)}`);
+    const chosen = wallet();
+    if (!chosen) throw new Refusal("Your wallet is not there. Unlock it and reload, or connect another above.");
+    if (!isDraft) bringForward(element("run"));
+    say("Starting…");
+    await sendStep(chosen, run, at, say, () => !isDraft || !isEdited());
+    await look();
   } catch (error) {
-    outcome.textContent = await explain(error);
-    button.disabled = false;
+    isOutdated ||= isDraft && error instanceof Outdated;
+    refusal = explain(error, run);
+  }
+  isPressing = false;
+  activity = "";
+  render();
+  if (!refusal) return;
+  const shown = shownRun();
+  const target = element(isDraft && !(shown && isOwn(shown)) ? "refusal" : "run-refusal");
+  showText(target, refusal);
+  bringForward(target);
+  if (isDraft) await lookAtDraft();
+}
+
+/** The wallet's provider, if it is on this chain. */
+async function providerHere() {
+  const provider = isMine() ? wallet()?.provider : undefined;
+  return provider && Number(await read(provider, "eth_chainId")) === chainId ? provider : undefined;
+}
+
+/** Finds out which of the preview's first steps are not needed. */
+async function lookAtDraft() {
+  try {
+    const provider = draft?.plan.steps[0].unless.length ? await providerHere() : undefined;
+    if (draft && provider) draft = await follow(provider, draft);
+  } catch {
+    // It is asked again before anything is sent.
+  }
+  render();
+}
+
+/** Brings the run that is shown up to date. */
+async function look() {
+  try {
+    const provider = await providerHere();
+    if (provider) await followJournal(provider);
+    trouble = provider ? "" : `It cannot be followed until your wallet is connected, and on chain ${chainId}.`;
+  } catch {
+    trouble = "Your wallet's node does not answer, so this may be out of date.";
   }
 }
 
-discover(offerWallet);
-if (node) {
-  await offerTestAccounts(devChain(node)).catch(() => {
-    element("connection").textContent ||= "The dev chain does not answer, so its test accounts are not offered.";
+/**
+ * Shows the account anew once a plan has changed it. The form stays if it has another preview, or the user is at it.
+ * @param {Run} run
+ */
+async function showOutcome(run) {
+  const outcome = outcomeOf(run);
+  if (outcome === shownOutcome || !(hasDoneAny(run) || shownOutcome)) return;
+  const block = Math.max(0, ...run.steps.map(({ landing }) => landing?.block ?? 0));
+  const address = isOwn(run) ? `/workbench?${new URLSearchParams({ holder, tool: run.plan.then })}` : location.href;
+  const fresh = await fetchAsOf(address, block).catch(() => undefined);
+  if (!fresh) return;
+  const keepsForm = isEdited() || (!isOwn(run) && (visit || bench().contains(document.activeElement)));
+  for (const id of keepsForm ? ["held"] : ["held", "bench"]) element(id).replaceWith(fresh.getElementById(id) ?? "");
+  shownOutcome = outcome;
+  render();
+  showBalance();
+}
+
+/**
+ * Whether the page, which Back may have restored, is older than what a run did, and the index is not.
+ * @param {Run} run
+ */
+function isOlderThan(run) {
+  const [shown, indexed] = [bench(), document.getElementById("sync")].map((part) => Number(part?.dataset.block));
+  return run.steps.some(({ landing }) => landing && shown < landing.block && landing.block <= indexed);
+}
+
+async function keepFollowing() {
+  for (;;) {
+    const shown = shownRun();
+    const isWatched = shown && Date.now() < watchedUntil && !(isOver(shown) && document.hidden);
+    if (isWatched) await look();
+    render();
+    const { run } = readJournal();
+    if (run && (isWatched || isOlderThan(run))) await showOutcome(run);
+    await pause(POLL_MS);
+  }
+}
+
+/** @param {MouseEvent} event */
+function onClick({ target, detail }) {
+  // The second click of a double one could land on the next step's button.
+  if (!(target instanceof HTMLElement) || detail > 1) return;
+  const run = shownRun();
+  if (target.id === "send" && draft) press(draft, nextToSend(draft));
+  if (target.id === "run-send" && run) press(run, Number(target.dataset.step));
+  if (target.id === "run-stop" && run) {
+    changeRun(run, (stored) => void (stored.isStopped = true));
+    element("run-refusal").hidden = true;
+    render();
+    bringForward(element("run"));
+  }
+}
+
+startAccount(lookAtDraft);
+if (holder) {
+  addEventListener("click", onClick);
+  addEventListener("submit", stampPreview);
+  addEventListener("input", render);
+  addEventListener("pageshow", () => {
+    watchedUntil = Date.now() + AFTERMATH_MS;
+    render();
   });
+  addEventListener("storage", ({ key }) => key === KEY && render());
+  render();
+  keepFollowing();
 }
-if (sendButton instanceof HTMLButtonElement) {
-  sendButton.hidden = false;
-  sendButton.addEventListener("click", () => sendPreviewed(sendButton));
-}
+const refusal = document.querySelector(".refusal:not([hidden])");
+if (refusal instanceof HTMLElement) addEventListener("pageshow", () => setTimeout(bringForward, 0, refusal), { once: true });

@@ -1,124 +1,108 @@
-//! Picking Shapes and an operation. These are plain forms; only the sending needs a script.
+//! The workbench: plain forms, and a preview by the planner that the command line uses. Only the sending needs a script.
+//!
+//! `tools` lists what it can do. A request's `form` is read into a plan by `plans`, from what `holdings` reads of the
+//! index. `preview` shows that plan, and `sendable` writes it out for the browser, with all that it rests on.
 
+mod account;
+mod bench;
+mod fields;
+mod form;
+mod holdings;
+mod pickers;
+mod plans;
 mod preview;
+mod sendable;
+mod tools;
+mod words;
 
-use super::{
-    Page, Rendered, Request, gallery,
-    layout::sentence,
-    parts::{caption, choice, pager, picture, read_address, text_field},
-    query::Query,
-};
-use crate::{app::App, failure::Failure};
-use alloy_primitives::Address;
-use axum::{Router, routing::get};
+use super::{Page, Rendered, Request, layout::sentence, query::Query};
+use crate::{app::App, failure::Failure, wording};
+use alloy_primitives::Bytes;
+use axum::{Router, extract::State, http::Uri, routing::get};
+use holdings::Holdings;
 use maud::{Markup, html};
-use shapes_index::{shapes::tables::token, store::Snapshot};
-use shapes_plan::{
-    DEV_CHAIN_ID, amount,
-    ids::{self, IdError},
-};
-use shapes_protocol::{Denomination, TokenId};
+use shapes_index::store::Snapshot;
+use shapes_plan::{DEV_CHAIN_ID, Revert};
 use std::sync::Arc;
 
+/// The most Shapes that one plan may name. The browser asks the chain about each before every send.
+const MOST_SHAPES: usize = 500;
+/// The most transactions in one plan. Each takes a press and a prompt.
+const MOST_TRANSACTIONS: usize = 100;
+
 pub(super) fn routes() -> Router<Arc<App>> {
-    Router::new().route("/workbench", super::page(page)).route("/workbench/revert", get(preview::explain))
+    Router::new().route("/workbench", super::page(page)).route("/workbench/revert", get(explain_revert))
 }
 
 fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Rendered {
-    let holder = query.get("holder").map(read_address).transpose();
-    let chain_id = snapshot.deployment().chain_id;
+    let deployment = snapshot.deployment();
+    let block = snapshot.position()?.ok_or_else(Failure::nothing_indexed)?;
+    let is_dev_chain = deployment.chain_id == DEV_CHAIN_ID;
     // Only on a dev chain are a local node's accounts offered.
-    let dev_node = app.options.local_node.as_ref().filter(|_| chain_id == DEV_CHAIN_ID);
+    let dev_node = app.options.local_node.as_ref().filter(|_| is_dev_chain);
+    let holder = for_the_user(account::holder(snapshot, query))?;
+    let address = holder.clone().unwrap_or_default();
     Page::new(
         "Workbench",
         html! {
-            h1 { "Workbench" }
-            p.lead { "See exactly what an operation gives, then send it from your own wallet. This server holds no key." }
-            section #account data-chain=(chain_id) data-node=[dev_node] {
-                h2 { "Account" }
-                form.row { (text_field("Address", "holder", query.get("holder"), "0x…")) button { "Look" } }
-                div #wallets .row {}
-                p #connection role="status" {}
-                noscript { p { "Previews work without JavaScript. Sending needs it." } }
-            }
-            @match holder {
-                Ok(Some(holder)) => {
-                    @if let Some(action) = query.get("action") { (preview::section(snapshot, query, holder, action)?) }
-                    (picker(snapshot, query, holder)?)
-                    (mint(snapshot, query, holder))
+            link rel="stylesheet" href="/assets/workbench.css";
+            div #workbench
+                data-chain=(deployment.chain_id)
+                data-shapes=(format!("{:#x}", deployment.address))
+                data-holder=[address.map(|address| format!("{address:#x}"))]
+                data-dev-chain[is_dev_chain]
+                data-node=[dev_node]
+            {
+                h1 { "Workbench" }
+                (account::section(snapshot, query, &holder)?)
+                @if let Some(address) = address {
+                    (run_section())
+                    (bench::section(&mut Holdings::new(snapshot, address, block)?, query)?)
                 }
-                Ok(None) => {}
-                Err(failure) => p.notice { (sentence(&failure.message)) },
             }
             script type="module" src="/assets/workbench.js" {}
         },
     )
 }
 
-/// The ids that are ticked or typed, each once.
-fn picked(query: &Query) -> Result<Vec<TokenId>, IdError> {
-    let mut picked = ids::many(&query.all("more").chain(query.all("ids")).collect::<Vec<_>>().join(","))?;
-    let mut seen = std::collections::HashSet::new();
-    picked.retain(|id| seen.insert(*id));
-    Ok(picked)
-}
-
-fn picker(snapshot: &mut Snapshot, query: &Query, holder: Address) -> Result<Markup, Failure> {
-    let (tokens, page) = gallery::fetch(snapshot, query, token::HOLDER.is(holder).and(token::LIVE.is(true)))?;
-    let ladder = snapshot.deployment().ladder;
-    let picked = picked(query).unwrap_or_default();
-    let off_page: Vec<TokenId> =
-        picked.iter().copied().filter(|id| tokens.iter().all(|token| token.id != *id)).collect();
-    Ok(html! {
-        section #pick {
-            h2 { "Pick Shapes" }
-            @if tokens.is_empty() { p { "This account holds none. Mint one below." } } @else {
-                form action="/workbench#preview" {
-                    input type="hidden" name="holder" value=(holder);
-                    ul.cards {
-                        @for token in &tokens {
-                            li {
-                                label {
-                                    input type="checkbox" name="ids" value=(token.id) checked[picked.contains(&token.id)];
-                                    (picture(&token.shape))
-                                    (caption(&format!("#{}", token.id), &token.shape, ladder))
-                                }
-                            }
-                        }
-                    }
-                    (pager(snapshot, &page, query, "#pick")?)
-                    div.row { (text_field("And these ids", "more", Some(&ids::list(&off_page)), "12, 3-7")) }
-                    div.actions {
-                        div.row {
-                            (text_field("Split into", "into", query.get("into"), "0.5, 0.1x5"))
-                            button name="action" value="split" { "Preview split" }
-                        }
-                        div.row {
-                            (text_field("Survivor", "survivor", query.get("survivor"), "the lowest id"))
-                            button name="action" value="compose" { "Preview compose" }
-                        }
-                        div.row {
-                            button name="action" value="decompose" { "Preview decompose" }
-                            button name="action" value="redeem" { "Preview redeem" }
-                        }
-                    }
-                }
-            }
-        }
-    })
-}
-
-fn mint(snapshot: &Snapshot, query: &Query, holder: Address) -> Markup {
-    let ladder = snapshot.deployment().ladder;
+/// Where `run-view.js` shows a plan that is being sent.
+fn run_section() -> Markup {
     html! {
-        section {
-            h2 { "Mint" }
-            form.row action="/workbench#preview" {
-                input type="hidden" name="holder" value=(holder);
-                (choice("Denomination", "amount", query, Denomination::ALL.map(|rung| (amount::ether(ladder.wei(rung)), ladder.label(rung)))))
-                (text_field("How many", "count", query.get("count"), "1"))
-                button name="action" value="mint" { "Preview mint" }
+        section #run .panel hidden tabindex="-1" aria-labelledby="run-title" {
+            h2 #run-title { "Sending" }
+            p #run-summary {}
+            ol #run-steps .steps {}
+            p #run-status role="status" {}
+            p #run-refusal .refusal role="alert" tabindex="-1" hidden {}
+            div.buttons {
+                button #run-send .primary type="button" hidden {}
+                button #run-stop type="button" hidden {}
             }
+            (preview::limit_of_checks())
         }
     }
+}
+
+/// Parts what a user can mend or wait out, which is shown as a sentence beside its form, from the server's failures.
+fn for_the_user<T>(outcome: Result<T, Failure>) -> Result<Result<T, String>, Failure> {
+    match outcome {
+        Err(failure) if failure.status.is_client_error() || failure.is_incomplete => {
+            Ok(Err(sentence(&failure.message)))
+        }
+        outcome => outcome.map(Ok),
+    }
+}
+
+fn refusal(text: &str) -> Markup {
+    html! { p.refusal role="alert" tabindex="-1" { (text) } }
+}
+
+fn too_large(limit: &str) -> Failure {
+    Failure::bad_request(format!("the workbench takes at most {limit}; ask for less, or use the `shapes` command"))
+}
+
+/// A revert's data in plain words.
+async fn explain_revert(State(app): State<Arc<App>>, uri: Uri) -> Result<String, Failure> {
+    let data: Bytes = Query::of(&uri).get("data").and_then(|data| data.parse().ok()).unwrap_or_default();
+    app.read(move |snapshot| Ok(sentence(&wording::revert(&Revert::decode(&data, snapshot.deployment().ladder))))).await
 }

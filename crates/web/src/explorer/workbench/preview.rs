@@ -1,167 +1,241 @@
-//! The workbench's previews, worked out by the same planner that the command line uses.
+//! A plan as a holder sees it before agreeing.
 
-use super::picked;
+use super::{
+    MOST_TRANSACTIONS,
+    form::{Form, distinct, within_limit},
+    holdings::{Holdings, MOST_OF_A_RUNG},
+    plans::Proposal,
+    sendable::Sendable,
+    too_large, words,
+};
 use crate::{
-    app::App,
     explorer::{
         layout::sentence,
         parts::{caption, count, counted, ether, picture},
-        query::Query,
     },
     failure::Failure,
 };
-use alloy_primitives::{Address, Bytes};
-use alloy_sol_types::{SolCall, SolValue};
-use axum::{extract::State, http::Uri};
+use alloy_primitives::{Address, U256};
 use maud::{Markup, html};
-use serde_json::{Value as Json, json};
-use shapes_index::store::Snapshot;
-use shapes_plan::{Depth, Draft, Plan, Revert, Step, Wallet, amount, calldata, gas, ids, results};
-use shapes_protocol::{Token, TokenId, abi::IShapes as I};
-use std::sync::Arc;
+use shapes_plan::{
+    Effect, Plan, Step, Warning,
+    custody::{Call, Flow},
+};
+use shapes_protocol::{Token, TokenId};
+use std::{cmp::Reverse, collections::BTreeMap};
 
-/// More than any one transaction can take.
-const MOST_PICKED: usize = 200;
-const MOST_RECORDS: usize = 20_000;
+/// The most cards under one heading, and the most warnings. The largest and the gravest are shown.
+const CARDS_SHOWN: usize = 48;
+const WARNINGS_SHOWN: usize = 10;
 
-pub(super) fn section(
-    snapshot: &mut Snapshot,
-    query: &Query,
-    holder: Address,
-    action: &str,
-) -> Result<Markup, Failure> {
-    let body = match plan(snapshot, query, holder, action).and_then(|plan| show(snapshot, &plan, holder)) {
-        Err(failure) if failure.status.is_client_error() => {
-            html! { p.notice role="alert" { (sentence(&failure.message)) } }
-        }
-        body => body?,
-    };
-    Ok(html! { section #preview { h2 { "Preview" } (body) } })
+/// What becomes of a card, in the order in which they are shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Destroyed,
+    Split,
+    Absorbed,
+    Given,
+    Entrusted,
+    Kept,
 }
 
-fn load(snapshot: &mut Snapshot, holder: Address, ids: &[TokenId]) -> Result<Wallet, Failure> {
-    let totals = snapshot.collection(None)?.totals;
-    let mut wallet = Wallet::new(snapshot.deployment().ladder, totals.owner_token, totals.minted.into());
-    let mut unread = Vec::new();
-    for &id in ids {
-        let token = snapshot.token(id, None)?.filter(|token| token.live && token.holder == holder);
-        let token = token.ok_or_else(|| Failure::bad_request(format!("this account does not hold Shape #{id}")))?;
-        wallet.shapes.insert(id, token.shape);
-        unread.push(token);
-    }
-    while let Some(token) = unread.pop() {
-        let records = snapshot.compose_records(&token)?;
-        for input in
-            records.iter().flat_map(|record| &record.inputs).filter(|input| input.shape.denomination.index() > 0)
-        {
-            if let Some(absorbed) = snapshot.token(input.id, None)? {
-                unread.push(absorbed);
-            }
-        }
-        wallet.stacks.insert(token.id, records);
-        if wallet.stacks.len() > MOST_RECORDS {
-            return Err(too_large());
-        }
-    }
-    Ok(wallet)
-}
+pub(super) fn section(holdings: &mut Holdings<'_>, form: &Form<'_>) -> Result<Markup, Failure> {
+    let proposal = (form.tool.plan)(holdings, form);
+    let part = format!(
+        "only the newest {MOST_OF_A_RUNG} Shapes of each denomination are drawn on, as this account has so many"
+    );
+    let mut proposal = proposal.map_err(|failure| match holdings.is_partial && failure.status.is_client_error() {
+        true => Failure::bad_request(format!("{} ({part})", failure.message)),
+        false => failure,
+    })?;
+    proposal.notes.extend(holdings.is_partial.then(|| sentence(&part)));
+    let Proposal { title, plan, notes, also_shown, .. } = &proposal;
+    check_size(plan)?;
 
-fn too_large() -> Failure {
-    Failure::bad_request(
-        "that is too much for one transaction; ask for less, or use the `shapes` command, which sends it in stages",
-    )
-}
-
-fn plan(snapshot: &mut Snapshot, query: &Query, holder: Address, action: &str) -> Result<Plan, Failure> {
-    let mut picked = if action == "mint" { Vec::new() } else { picked(query)? };
-    if picked.len() > MOST_PICKED {
-        return Err(too_large());
-    }
-    let wallet = load(snapshot, holder, &picked)?;
-    let mut draft = Draft::new(&wallet, gas::CAP);
-    let field = |name| query.get(name).unwrap_or_default();
-    let denominations = |list: &str| {
-        let list = amount::denominations(list, wallet.ladder)?;
-        if list.len() > 1_000 { Err(too_large()) } else { Ok(list) }
-    };
-    match (action, &picked[..]) {
-        ("mint", _) => {
-            draft.mint(&denominations(&format!("{}x{}", field("amount"), query.get("count").unwrap_or("1")))?, None)?
-        }
-        (_, []) => return Err(Failure::bad_request("pick a Shape first")),
-        ("split", [id]) => draft.split(*id, &denominations(field("into"))?, None)?,
-        ("split", _) => return Err(Failure::bad_request("a split takes one Shape; pick only that one")),
-        ("compose", _) => {
-            let survivor = query.get("survivor").map(ids::one).transpose()?;
-            picked.sort_unstable_by_key(|id| (Some(*id) != survivor, *id));
-            if survivor.is_some_and(|survivor| survivor != picked[0]) {
-                return Err(Failure::bad_request("the survivor must be one of the Shapes picked"));
-            }
-            draft.compose(&picked)?;
-        }
-        ("decompose", _) => picked.iter().try_for_each(|id| draft.decompose(*id, Depth::Record, None))?,
-        ("redeem", _) => draft.extend(picked.iter().map(|&id| Step::Redeem { id, to: None }))?,
-        _ => return Err(Failure::bad_request("there is no such operation")),
-    }
-    Some(draft.finish()?).filter(|plan| plan.transactions.len() == 1).ok_or_else(too_large)
-}
-
-/// Calls and their answers, by which the browser checks that the chain still is as the preview assumed.
-fn assumptions(wallet: &Wallet) -> Vec<[Bytes; 2]> {
-    let of = |(id, shape): (&TokenId, &shapes_protocol::Shape)| {
-        let word = id.0;
-        let depth = wallet.stack(*id).len() as u64;
-        [
-            [
-                I::effectiveModulesOfCall { tokenId: word }.abi_encode(),
-                Bytes::from(shape.effective_modules().to_bytes()).abi_encode(),
-            ],
-            [I::originCountOfCall { tokenId: word }.abi_encode(), shape.origin_count.abi_encode()],
-            [I::composeDepthCall { survivorId: word }.abi_encode(), depth.abi_encode()],
-        ]
-    };
-    wallet.shapes.iter().flat_map(of).map(|pair| pair.map(Bytes::from)).collect()
-}
-
-fn show(snapshot: &mut Snapshot, plan: &Plan, holder: Address) -> Result<Markup, Failure> {
-    let ladder = plan.before.ladder;
-    let steps: Vec<Step> = plan.effects().map(|effect| effect.step.clone()).collect();
-    let is_mint = matches!(steps[0], Step::Mint { .. });
-    let fee = snapshot.collection(None)?.settings.known_fee();
-    if is_mint && fee.is_none() {
-        return Err(Failure::bad_request("the index does not know the mint fee yet; mint with the `shapes` command"));
-    }
-    let value = steps[0].value(ladder, fee.unwrap_or_default());
-    let request: Json = json!({
-        "transaction": { "from": holder, "to": snapshot.deployment().address, "value": value, "data": calldata(&steps, holder, ladder) },
-        "assumptions": assumptions(&plan.before),
+    let mut sendable = Sendable::new(holdings, &proposal)?;
+    sendable.summary = summary(plan, holdings.account, sendable.value());
+    let others = also_shown.as_ref().map(|(heading, ids)| {
+        let tokens = holdings.tokens(&ids[..ids.len().min(CARDS_SHOWN)])?;
+        Ok::<_, Failure>(cards(plan, heading, tokens.iter().map(|token| token.token()).collect(), ids.len()))
     });
-    let tokens = results(plan.effects());
-    let paid_out = plan.units_gone();
-    let warnings: Vec<_> = plan.effects().flat_map(|effect| &effect.warnings).collect();
-    let name = |token: &Token| if token.id < plan.before.next_id { format!("#{}", token.id) } else { "New".into() };
+    let warnings = warnings(plan);
+    let steps = &sendable.steps;
     Ok(html! {
-        p.lead {
-            @for step in &steps { (sentence(&step.describe(ladder))) " " }
-            @if is_mint { "It costs " (ether(value)) ", fees included. A mint's card is drawn only when it is mined. " }
-            @if paid_out > 0 { "It pays you " (ether(ladder.units_to_wei(paid_out))) ". " }
-            "About " (count(plan.gas())) " gas."
-        }
-        @if !tokens.is_empty() {
-            ul.cards {
-                @for token in &tokens {
-                    li { (picture(&token.shape)) (caption(&name(token), &token.shape, ladder)) span.quiet { (counted(token.shape.origin_count, "origin")) } }
+        section #preview .panel aria-labelledby="preview-title" {
+            h2 #preview-title { span.quiet { "Preview" } " " span { (title) } }
+            p.summary { (sendable.summary) }
+            @for note in notes { p.note { (note) } }
+            div.outcomes {
+                @if let Some(others) = others { (others?) }
+                @for (outcome, tokens) in outcomes(plan) { @let total = tokens.len(); (cards(plan, outcome.heading(), tokens, total)) }
+            }
+            @if steps.len() > 1 {
+                h3 { (counted(steps.len(), "transaction")) ", each confirmed by itself" }
+                ol.steps { @for step in steps { li { span { (step.label) } " " span.state {} } } }
+            }
+            @if !warnings.is_empty() {
+                div.notice {
+                    h3 { "Before you go on" }
+                    ul {
+                        @for warning in warnings.iter().take(WARNINGS_SHOWN) { li { (warning) } }
+                        @if warnings.len() > WARNINGS_SHOWN { li { "And " (counted(warnings.len() - WARNINGS_SHOWN, "lesser warning")) "." } }
+                    }
                 }
             }
+            p #caution .notice hidden {}
+            p #outcome role="status" {}
+            p #refusal .refusal role="alert" tabindex="-1" hidden {}
+            div.buttons { button #send .primary type="button" hidden data-plan=(sendable.to_json()) {} }
+            noscript { p { "Sending needs JavaScript." } }
+            (limit_of_checks())
         }
-        @if !warnings.is_empty() { div.notice { h3 { "Before you go on" } ul { @for warning in warnings { li { (warning) } } } } }
-        button #send .primary type="button" hidden data-request=(request) { "Send" }
-        p #outcome role="status" {}
     })
 }
 
-/// A revert's data in plain words.
-pub(super) async fn explain(State(app): State<Arc<App>>, uri: Uri) -> Result<String, Failure> {
-    let data: Bytes = Query::of(&uri).get("data").and_then(|data| data.parse().ok()).unwrap_or_default();
-    app.read(move |snapshot| Ok(sentence(&Revert::decode(&data, snapshot.deployment().ladder).to_string()))).await
+pub(super) fn limit_of_checks() -> Markup {
+    html! {
+        p.limit {
+            "Just before each send, the chain is checked against the preview. No check can prevent a change that is mined "
+            "while your wallet's prompt is open: if you have left it open, or used this account elsewhere, reject it and send again."
+        }
+    }
+}
+
+fn check_size(plan: &Plan) -> Result<(), Failure> {
+    if plan.transactions.is_empty() {
+        return Err(Failure::bad_request("there is nothing to do, since this account's Shapes are so already"));
+    }
+    if plan.transactions.len() > MOST_TRANSACTIONS {
+        return Err(too_large(&format!("{MOST_TRANSACTIONS} transactions in a plan")));
+    }
+    let own = plan.effects().filter(|effect| !matches!(flow(effect), Some(Flow::Out | Flow::Redeemed)));
+    within_limit(distinct(own.flat_map(|effect| effect.step.ids()).collect()))?;
+    Ok(())
+}
+
+fn flow(effect: &Effect) -> Option<Flow> {
+    effect.step.custody_call().map(Call::flow)
+}
+
+fn is_redeem(effect: &Effect) -> bool {
+    matches!(effect.step, Step::Redeem { .. }) || flow(effect) == Some(Flow::Redeemed)
+}
+
+/// What it costs, and who gets how much. A recipient is written in full, since this is where a wrong one shows.
+fn summary(plan: &Plan, account: Address, value: U256) -> String {
+    let sum = |counts: fn(&Effect) -> bool| {
+        let units: u64 = plan.effects().filter(|effect| counts(effect)).map(words::units_moved).sum();
+        (units > 0).then(|| words::units(units, plan.before.ladder))
+    };
+    let recipient = plan.effects().find_map(|effect| effect.step.recipient()).filter(|to| *to != account);
+    let who = recipient.map_or_else(|| "This account".into(), |to| to.to_string());
+    let in_shapes = sum(|effect| match flow(effect) {
+        Some(flow) => flow == Flow::Out,
+        None => !is_redeem(effect),
+    });
+    let mut sentences = Vec::new();
+    match (sum(is_redeem), in_shapes) {
+        (Some(paid), _) => sentences.push(format!("{who} is paid {paid}.")),
+        (None, Some(given)) => sentences.push(format!("{who} gets {given} in Shapes.")),
+        (None, None) => sentences.extend(recipient.map(|to| format!("The recipient is {to}."))),
+    }
+    if !value.is_zero() {
+        sentences.push(format!("It costs {}, fees included. A mint's card is drawn when it is mined.", ether(value)));
+    }
+    sentences.push(format!("About {} gas.", count(plan.gas())));
+    sentences.join(" ")
+}
+
+/// The cards that end as they are now, and those that come out as they will be.
+fn outcomes(plan: &Plan) -> BTreeMap<Outcome, Vec<Token>> {
+    let mut outcomes: BTreeMap<Outcome, Vec<Token>> = BTreeMap::new();
+    let mut last_outcome = BTreeMap::new();
+    let mut ended = BTreeMap::new();
+    for effect in plan.effects() {
+        let (outcome, ids) = match &effect.step {
+            Step::Compose { inputs, .. } => (Outcome::Absorbed, inputs.clone()),
+            Step::Split { id, .. } => (Outcome::Split, vec![*id]),
+            step if is_redeem(effect) => (Outcome::Destroyed, step.ids()),
+            _ => (Outcome::Kept, Vec::new()),
+        };
+        ended.extend(ids.into_iter().map(|id| (id, outcome)));
+        let outcome = match (flow(effect), effect.step.recipient()) {
+            (Some(Flow::In), _) => Outcome::Entrusted,
+            (_, Some(_)) => Outcome::Given,
+            (_, None) => Outcome::Kept,
+        };
+        last_outcome.extend(effect.results.iter().map(|token| (token.id, outcome)));
+    }
+    for token in plan.results() {
+        ended.remove(&token.id);
+        let outcome = if plan.after.shapes.contains_key(&token.id) { Outcome::Kept } else { last_outcome[&token.id] };
+        outcomes.entry(outcome).or_default().push(token);
+    }
+    for (id, outcome) in ended {
+        if let Ok(token) = plan.before.token(id) {
+            outcomes.entry(outcome).or_default().push(token);
+        }
+    }
+    outcomes
+}
+
+impl Outcome {
+    const fn heading(self) -> &'static str {
+        match self {
+            Self::Destroyed => "Destroyed",
+            Self::Split => "Split for good",
+            Self::Absorbed => "Absorbed",
+            Self::Given => "To the recipient",
+            Self::Entrusted => "Into the contract",
+            Self::Kept => "To this account",
+        }
+    }
+}
+
+fn cards(plan: &Plan, heading: &str, mut tokens: Vec<Token>, total: usize) -> Markup {
+    tokens.sort_by_key(|token| token.id);
+    if tokens.len() > CARDS_SHOWN {
+        tokens.sort_by_key(|token| Reverse(token.shape.denomination));
+        tokens.truncate(CARDS_SHOWN);
+    }
+    let name = |id: TokenId| if id < plan.before.next_id { format!("#{id}") } else { "New".into() };
+    html! {
+        @if total > 0 {
+            div role="group" aria-label=(heading) {
+                h3 { (heading) " " span.quiet { @if tokens.len() < total { (tokens.len()) " of " } (counted(total, "Shape")) } }
+                ul.cards {
+                    @for Token { id, shape } in &tokens {
+                        li { (picture(shape)) (caption(&name(*id), shape, plan.before.ladder)) " " span.quiet { (counted(shape.origin_count, "origin")) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The plan's warnings, with one for all redeems. An id that the plan issues may come out otherwise, so it is not named.
+fn warnings(plan: &Plan) -> Vec<String> {
+    let next_id = plan.before.next_id;
+    let mut redeemed = Vec::new();
+    let mut texts = Vec::new();
+    for warning in plan.warnings() {
+        match warning {
+            Warning::Redeems(id) => redeemed.push(id),
+            Warning::Split(id) | Warning::BreaksComplete(id) | Warning::Strands { id, .. } if id >= next_id => {}
+            Warning::MovesOwnerToken { from, to } if from.max(to.unwrap_or(from)) >= next_id => {
+                texts.push("The owner token moves on, to or from a new Shape.".into());
+            }
+            warning => texts.push(warning.to_string()),
+        }
+    }
+    match redeemed[..] {
+        [] => {}
+        [id] => texts.insert(0, Warning::Redeems(id).to_string()),
+        _ => texts.insert(
+            0,
+            format!("A redeem cannot be undone: {} are destroyed, and their ETH paid out.", words::shapes(&redeemed)),
+        ),
+    }
+    texts.dedup();
+    texts
 }
