@@ -56,9 +56,8 @@ impl Client {
 
         // Only a compose makes a Shape that can turn Black. If one such is gone, it may be any that has records.
         let may_be_black = self.has_destroyed_black_shapes()?;
-        let is_redeemed =
-            |id: &&TokenId| !live.contains_key(*id) && !(may_be_black && first_denominations.contains_key(*id));
-        for id in ids.iter().filter(is_redeemed) {
+        let is_doubtful = |id: &TokenId| may_be_black && first_denominations.contains_key(id);
+        for id in ids.iter().filter(|id| !live.contains_key(*id) && !is_doubtful(id)) {
             endings.entry(*id).or_insert(Ending {
                 outcome: Outcome::Redeemed { payee: None },
                 units: None,

@@ -59,12 +59,15 @@ fn checked_fates(api: &Api, chain: &Chain, block: u64) -> (Oracle, BTreeMap<u64,
     (oracle, fates)
 }
 
+/// A name, and a test of a Shape's id and fate.
+type Case<'a> = (&'a str, &'a dyn Fn(u64, &Json) -> bool);
+
 /// A Shape for each case that the rule tells apart. A history that lacks one fails.
 fn one_of_each_case(oracle: &Oracle, fates: &BTreeMap<u64, Json>) -> BTreeSet<u64> {
     let length = |list: &Json| list.as_array().map_or(0, Vec::len);
     let has_share =
         |fate: &Json, is_wanted: fn(&Json) -> bool| fate["backing"].as_array().into_iter().flatten().any(is_wanted);
-    let cases: [(&str, &dyn Fn(u64, &Json) -> bool); 8] = [
+    let cases: [Case; 8] = [
         ("redeemed", &|_, fate| fate["kind"] == "redeemed"),
         ("revived, and ended again", &|id, fate| !fate.is_null() && oracle.has_ended_twice(id)),
         ("inside an absorbed Shape", &|_, fate| length(&fate["returnSteps"]) > 1),
@@ -74,7 +77,7 @@ fn one_of_each_case(oracle: &Oracle, fates: &BTreeMap<u64, Json>) -> BTreeSet<u6
         ("partly redeemed", &|_, fate| fate["kind"] == "split" && has_share(fate, |it| it["status"] == "redeemed")),
         ("spread", &|_, fate| fate["kind"] == "split" && has_share(fate, |it| it["leastWei"] != it["mostWei"])),
     ];
-    let find = |(case, is_it): (&str, &dyn Fn(u64, &Json) -> bool)| {
+    let find = |(case, is_it): Case| {
         *fates.iter().find(|(id, fate)| is_it(**id, fate)).unwrap_or_else(|| panic!("no Shape is {case}")).0
     };
     cases.map(find).into()
