@@ -123,6 +123,7 @@ export async function pages(url) {
     "Gallery, by ink, second page": await second("/?ink=murk"),
     "Overview, as of the middle block": `/?block=${middle}`,
     "Gallery, by ink, as of the middle block": `/?ink=murk&block=${middle}`,
+    "Gallery, Black Shapes, as of the newest event": `/?formation=black&block=${newest}`,
     "Gallery, by ink, as of a late block, second page": await second(`/?ink=murk&block=${newest - 1}`),
     "The Shape with the most origins": `/tokens/${largest}`,
     "Its whole lineage": `/tokens/${largest}/lineage`,

@@ -4,7 +4,7 @@ use super::query::Query;
 use crate::failure::Failure;
 use alloy_primitives::{Address, B256, U256, hex, utils::Unit};
 use maud::{Markup, html};
-use shapes_index::store::{Page, Snapshot};
+use shapes_index::store::{ListQuery, Page, Snapshot};
 pub(super) use shapes_plan::words::{count, counted};
 use shapes_protocol::{Ladder, Shape, Token, TokenId};
 use std::time::{Duration, SystemTime};
@@ -163,8 +163,12 @@ pub(super) fn pager<T>(
     let link = |name, cursor: Option<String>, exists: bool| {
         cursor.filter(|_| exists).map(|cursor| query.link(name, &cursor) + anchor)
     };
-    let previous = link("before", page.start_cursor(), page.has_previous(snapshot)?);
-    let next = link("after", page.end_cursor(), page.has_next(snapshot)?);
+    // The lists of an earlier block never change, so the page that a cursor came from is there, and needs no read.
+    let ListQuery { after, before, block, .. } = query.paged(0);
+    let has_previous = (block.is_some() && after.is_some()) || page.has_previous(snapshot)?;
+    let has_next = (block.is_some() && before.is_some()) || page.has_next(snapshot)?;
+    let previous = link("before", page.start_cursor(), has_previous);
+    let next = link("after", page.end_cursor(), has_next);
     Ok(links_around(query, previous, next))
 }
 
