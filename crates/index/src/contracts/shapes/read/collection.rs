@@ -4,9 +4,9 @@ use crate::{
     shapes::{
         InitialValues, Settings, Totals,
         codec::{self, StoredText},
-        tables::metadata_text,
+        tables::{metadata_text, totals},
     },
-    store::{Snapshot, blocks, meta, sql::Connection, values},
+    store::{Cell, Snapshot, blocks, meta, sql::Connection, values},
 };
 use alloy_primitives::Address;
 use shapes_protocol::art::MetadataText;
@@ -49,14 +49,16 @@ impl Snapshot {
     pub fn timeline(&mut self, samples: u64, block: Option<u64>) -> Result<Vec<(BlockId, Totals)>> {
         let first = self.deployment().block;
         let span = self.collection(block)?.block.saturating_sub(first);
-        let mut timeline = Vec::new();
-        for sample in 0..=samples {
-            if let Some(point) = lookup::totals(self.db()?, first + span * sample / samples.max(1))? {
-                timeline.push(point);
-            }
-        }
-        timeline.dedup_by_key(|(block, _)| block.number);
-        Ok(timeline)
+        let points: Vec<_> =
+            (0..=samples).map(|sample| (first + span * sample / samples.max(1)).into_value()).collect();
+        let list: Vec<_> = (1..=points.len()).map(|number| format!("(CAST(?{number} AS BIGINT))")).collect();
+        let from = format!(
+            "block WHERE number IN (SELECT (SELECT max(number) FROM block WHERE number <= point.column1) \
+             FROM (VALUES {}) point) ORDER BY number",
+            list.join(", ")
+        );
+        let rows = self.db()?.select(&[blocks::COLUMNS, totals::COLUMNS], &from, &points)?;
+        rows.iter().map(|row| Ok((blocks::read_id(row)?, codec::read_totals(row)?))).collect()
     }
 }
 
