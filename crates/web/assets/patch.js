@@ -7,6 +7,7 @@ const NAMING = ["id", "data-key", "name", "rel", "href"];
  * Says which node of the newer rendering is the same thing. A link is named by where it goes, so the one that has the
  * focus never becomes another.
  * @param {Node} node
+ * @returns {string}
  */
 function identity(node) {
   if (!(node instanceof Element)) return node.nodeName;
