@@ -80,6 +80,26 @@ test("the owner token is followed through composes and splits", async () => {
   assert.deepEqual(holdings(owner).shapes, []);
 });
 
+test("Shapes, pieces, packs and ETH go to the recipient that is named", async () => {
+  const [giver, taker] = (await node.rpc("eth_accounts")).slice(7);
+  await carryOut(giver, "action=mint&amount=0.05&count=6");
+  await carryOut(giver, `action=mint&amount=1&to=${taker}`);
+  const ids = holdings(giver).shapes.map(({ id }) => id);
+  await carryOut(giver, `action=transfer&ids=${ids[0]}&more=${ids[1]}&to=${taker}`);
+  await carryOut(giver, `action=split&ids=${ids[2]}&into=0.01x5&to=${taker}`);
+  await carryOut(giver, `action=compose&more=${ids[3]}-${ids[4]}`);
+  await carryOut(giver, `action=decompose&ids=${ids[3]}&all=on&to=${taker}`);
+  assert.equal(BigInt(holdings(taker).backingWei), parseEther("1.2"));
+
+  for (const id of [ids[3], ids[5]]) await carryOut(giver, `action=pack-create&ids=${id}`);
+  const [given, unsealed] = holdings(giver).packs.map(({ packId }) => packId);
+  await carryOut(giver, `action=pack-transfer&pack=${given}&to=${taker}`);
+  await carryOut(giver, `action=pack-unseal&pack=${unsealed}`);
+  await carryOut(giver, `action=pack-claim&pack=${unsealed}&eth=on&to=${taker}`);
+  assert.equal(BigInt(holdings(taker).packedWei), parseEther("0.05"));
+  assert.equal(BigInt(await node.rpc("eth_getBalance", taker, "latest")), parseEther("10000.05"));
+});
+
 test("what is too large for one transaction goes in stages", async () => {
   const account = friend;
   assert.ok((await carryOut(account, "action=mint&amount=1&complete=on")).length > 1);

@@ -149,6 +149,21 @@ test("when the reply to a send is lost it may have been sent, and then the chain
   assert.equal(worthOf(account), parseEther("1.6"));
 });
 
+test("while one tab's prompt is open, another can neither send its own preview nor repeat that one", async (t) => {
+  const { page, visit } = await connected(t, { eth_sendTransaction: () => new Promise(() => {}) });
+  const other = await page.context().newPage();
+  await visit("action=mint&amount=5", other);
+  await visit("action=mint&amount=1");
+  await page.locator("#send").click();
+  await says(page, "#run-status", "Confirm or reject the transaction in Pocket");
+  await untilAbsent(other);
+  for (const [button, refusal] of [["#send", "#refusal"], ["#run-send", "#run-refusal"]]) {
+    await other.locator(button).click();
+    await says(other, refusal, "Another tab is sending");
+  }
+  await hasNoSendButton(page);
+});
+
 test("a speed-up, a cancel, a replacement, a revert and a drop are each told", async (t) => {
   let change = {};
   const { account, page, visit, sends } = await connected(t, { eth_sendTransaction: (transaction) => forward({ ...transaction, ...change }) });

@@ -125,13 +125,14 @@ function requireBalance(balance, needed) {
  * @param {Plan} plan
  * @param {number} at
  * @param {Names} names
+ * @param {number} block The newest that the step rests on. A node behind it would answer for an older chain.
  */
-export async function check(provider, plan, at, names) {
+export async function check(provider, plan, at, names, block) {
   const head = await headOf(provider);
   if ((await read(provider, "eth_getCode", shapes, tagOf(head.number))) === "0x") {
     throw new Refusal("Your wallet's network has no Shapes contract. Point it at the chain that this server indexes.");
   }
-  if (head.number < plan.block) throw new Refusal("Your wallet's node has not reached the block of the preview. Try again in a moment.");
+  if (head.number < block) throw new Refusal(`Your wallet's node has not reached block ${block} yet. Try again in a moment.`);
   const code = await read(provider, "eth_getCode", holder, tagOf(head.number));
   const isContract = code !== "0x" && !code.startsWith(DELEGATION);
   const nonce = await nonceAt(provider, holder, head.number);

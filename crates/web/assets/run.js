@@ -24,6 +24,18 @@ export const hasFailed = ({ state }) => ["reverted", "cancelled", "replaced"].in
 export const hasDoneAny = (run) => run.steps.some(({ state }) => state === "done");
 
 /**
+ * The newest block that has one of its transactions, or zero.
+ * @param {Run} run
+ */
+export const lastBlock = (run) => Math.max(0, ...run.steps.map(({ landing }) => landing?.block ?? 0));
+
+/**
+ * A text that changes whenever a step is done or undone.
+ * @param {Run} run
+ */
+export const outcomeOf = (run) => run.steps.map(({ state, landing }) => (state === "done" ? landing?.blockHash : "")).join();
+
+/**
  * The first step that is not behind it, or -1 if all are.
  * @param {Run} run
  */

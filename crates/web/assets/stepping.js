@@ -3,7 +3,7 @@
 import { nonceAt } from "./chain.js";
 import { check } from "./checks.js";
 import { KEY, changeJournal, changeRun, isSpent, readJournal } from "./journal.js";
-import { follow, followJournal, isOver, namesOf, nextToSend } from "./run.js";
+import { follow, followJournal, isOver, lastBlock, namesOf, nextToSend, outcomeOf } from "./run.js";
 import { connect, send } from "./sending.js";
 import { Refusal, isDeclined, pause, quantity } from "./wallets.js";
 import { chainId, holder } from "./workbench-page.js";
@@ -51,9 +51,7 @@ function writeDown(run, at, { transaction, nonce, block, isContract }) {
   const written = { ...run, begun: run.begun || Date.now() };
   changeJournal((journal) => {
     const current = requireTurn(journal, run, at);
-    if (JSON.stringify(current.steps.map(({ landing }) => landing)) !== JSON.stringify(run.steps.map(({ landing }) => landing))) {
-      throw new Refusal("The chain changed during the checks. Try again.");
-    }
+    if (outcomeOf(current) !== outcomeOf(run)) throw new Refusal("The chain changed during the checks. Try again.");
     if (run.begun === 0 && journal.run) journal.earlier.push({ intent: journal.run.intent, seen: journal.run.seen, begun: journal.run.begun });
     // An earlier attempt that is absent can still turn up, under any of its hashes.
     const earlier = current.steps[at].state === "absent" ? current.steps[at].attempt : undefined;
@@ -92,7 +90,7 @@ async function checkAndSend(wallet, run, at, say, isWanted) {
   const { run: stored } = readJournal();
   if (stored && !isOver(stored)) await followJournal(provider);
   const before = requireTurn(readJournal(), run.begun === 0 ? await follow(provider, run) : run, at);
-  const checked = await check(provider, before.plan, at, namesOf(before));
+  const checked = await check(provider, before.plan, at, namesOf(before), lastBlock(before) || before.plan.block);
   if (!isWanted()) throw new Refusal("You changed the form during the checks.");
 
   /** @type {Run | undefined} */

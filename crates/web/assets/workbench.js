@@ -6,7 +6,7 @@ import { read } from "./chain.js";
 import { Outdated } from "./checks.js";
 import { KEY, changeRun, isSpent, readJournal, spends } from "./journal.js";
 import { markStep, showRun } from "./run-view.js";
-import { follow, followJournal, hasDoneAny, isOpen, isOver, nextToSend } from "./run.js";
+import { follow, followJournal, hasDoneAny, isOpen, isOver, lastBlock, nextToSend, outcomeOf } from "./run.js";
 import { sendStep } from "./stepping.js";
 import { Refusal, isDeclined, pause } from "./wallets.js";
 import { POLL_MS, bringForward, chainId, element, holder, setText, showText } from "./workbench-page.js";
@@ -35,8 +35,6 @@ let shownOutcome = "";
 
 /** @param {Run} run */
 const isOwn = (run) => Boolean(visit && spends(run, visit));
-/** @param {Run} run */
-const outcomeOf = (run) => run.steps.map(({ state, landing }) => (state === "done" ? landing?.blockHash : "")).join();
 
 /** The journal's run, if this page has reason to show it. */
 function shownRun() {
@@ -186,9 +184,8 @@ async function look() {
 async function showOutcome(run) {
   const outcome = outcomeOf(run);
   if (outcome === shownOutcome || !(hasDoneAny(run) || shownOutcome)) return;
-  const block = Math.max(0, ...run.steps.map(({ landing }) => landing?.block ?? 0));
   const address = isOwn(run) ? `/workbench?${new URLSearchParams({ holder, tool: run.plan.then })}` : location.href;
-  const fresh = await fetchAsOf(address, block).catch(() => undefined);
+  const fresh = await fetchAsOf(address, lastBlock(run)).catch(() => undefined);
   if (!fresh) return;
   const keepsForm = isEdited() || (!isOwn(run) && (visit || bench().contains(document.activeElement)));
   for (const id of keepsForm ? ["held"] : ["held", "bench"]) element(id).replaceWith(fresh.getElementById(id) ?? "");
@@ -203,7 +200,7 @@ async function showOutcome(run) {
  */
 function isOlderThan(run) {
   const [shown, indexed] = [bench(), document.getElementById("sync")].map((part) => Number(part?.dataset.block));
-  return run.steps.some(({ landing }) => landing && shown < landing.block && landing.block <= indexed);
+  return shown < lastBlock(run) && lastBlock(run) <= indexed;
 }
 
 async function keepFollowing() {

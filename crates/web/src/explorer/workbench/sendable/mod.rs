@@ -40,7 +40,7 @@ pub(super) struct Transaction {
     to: Address,
     value: U256,
     data: String,
-    /// The backing that it gives to another account.
+    /// The backing that it gives to another account, other than in a pack.
     gives: U256,
     /// How many ids it issues. Templates number them on from those of earlier steps.
     issues: usize,
@@ -65,7 +65,8 @@ impl Sendable {
                 let unknown = "the index does not know the mint fee yet; mint with the `shapes` command";
                 checks.expect_fee(fee.ok_or_else(|| Failure::bad_request(unknown))?);
             }
-            let given = effects.iter().filter(|effect| effect.step.recipient().is_some());
+            let flow = step.custody_call().map(Call::flow);
+            let given = effects.iter().filter(|_| step.recipient().is_some() && flow != Some(Flow::In));
             steps.push(Transaction {
                 label: words::transaction(plan, effects, value),
                 to: step.contract(checks.shapes),
@@ -75,8 +76,7 @@ impl Sendable {
                 // A decompose brings back ids that were issued before.
                 issues: if matches!(step, Step::Decompose { .. }) { 0 } else { effects[0].issued.len() },
                 creates_pack: matches!(step.custody_call(), Some(Call::CreatePack { .. })),
-                has_page: step.custody_call().is_none_or(|call| call.flow() != Flow::Still)
-                    && !(step.ids().is_empty() && effects[0].issued.is_empty()),
+                has_page: flow != Some(Flow::Still) && !(step.ids().is_empty() && effects[0].issued.is_empty()),
                 unless: checks.signs_of_no_need(step),
             });
             checks.add_transaction(effects)?;
