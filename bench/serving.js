@@ -138,6 +138,8 @@ export async function pages(url) {
     "The largest holder": `/holders/${whale}`,
     "Holders, as of the middle block, second page": await second(`/holders?block=${middle}`),
     "The largest holder, as of the middle block": `/holders/${early}?block=${middle}`,
+    "The largest holder's statement of all time": `/holders/${whale}/statement`,
+    "The largest holder's activity": `/activity?account=${whale}`,
     Activity: "/activity",
     "Activity, by kind and account": `/activity?kind=mint&account=${actor}`,
     "Activity, as of the middle block": `/activity?block=${middle}`,

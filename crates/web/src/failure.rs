@@ -1,4 +1,4 @@
-use crate::wording;
+use crate::{statement::PeriodError, wording};
 use axum::{
     Json,
     http::{HeaderValue, StatusCode, header},
@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub(crate) struct Failure {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
-    /// Rows of packs or auctions are lacking.
+    /// Rows of packs, auctions or movements are lacking.
     pub(crate) is_incomplete: bool,
 }
 
@@ -61,6 +61,12 @@ impl From<PlanError> for Failure {
 
 impl From<AmountError> for Failure {
     fn from(error: AmountError) -> Self {
+        Self::bad_request(error.to_string())
+    }
+}
+
+impl From<PeriodError> for Failure {
+    fn from(error: PeriodError) -> Self {
         Self::bad_request(error.to_string())
     }
 }

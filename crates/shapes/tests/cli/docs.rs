@@ -61,7 +61,8 @@ fn the_schema_is_current() {
 #[test]
 fn the_graphql_examples_run() {
     let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
-    let queries = ["docs/graphql.md", "docs/custody.md"].map(|name| blocks(name, "graphql")).concat();
+    let queries =
+        ["docs/graphql.md", "docs/custody.md", "docs/accounts.md"].map(|name| blocks(name, "graphql")).concat();
     for query in queries.iter().filter(|query| !query.starts_with("subscription")) {
         assert!(dev.api.query(query).as_object().unwrap().values().all(|field| !field.is_null()), "{query}");
     }
@@ -69,7 +70,7 @@ fn the_graphql_examples_run() {
 
 #[test]
 fn the_shell_examples_run() {
-    for name in ["docs/start.md", "docs/wallet.md", "docs/packs-and-auctions.md"] {
+    for name in ["docs/start.md", "docs/wallet.md", "docs/packs-and-auctions.md", "docs/accounts.md"] {
         let dev = Dev::run(shapes("dev --rpc-port 0 --port 0"));
         let directory = tempfile::TempDir::new().unwrap();
         let script = blocks(name, "sh example").concat().replace("http://127.0.0.1:42069", &dev.api.url);

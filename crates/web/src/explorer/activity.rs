@@ -2,14 +2,13 @@
 
 use super::{
     Page, Rendered, Request,
-    contracts::{Contracts, known},
+    contracts::{Contracts, known, lack},
     entry::{Entries, title},
     form::Form,
     handle, paging,
     parts::{as_of, count, counted, pager, read_address},
 };
 use crate::failure::Failure;
-use alloy_primitives::Address;
 use maud::{Markup, html};
 use shapes_index::{
     OrderKey,
@@ -26,8 +25,10 @@ pub(super) fn in_order(filter: Filter, direction: Direction, query: ListQuery) -
     ListQuery { filter, order_by: Some(activity::ORDER_KEY.column), direction, ..query }
 }
 
-pub(super) fn involving(account: Address) -> Filter {
-    activity::ACTOR.is(account).or(activity::COUNTERPARTY.is(Some(account)))
+/// Says so if an account's history may lack the rows that do not name it.
+pub(super) fn notice_of_unnamed(snapshot: &mut Snapshot) -> Result<Markup, Failure> {
+    let effect = "An account's history may lack splits and mints to it, and its redeems to others.";
+    Ok(snapshot.incomplete_movements()?.map(|it| lack(effect, &it.to_string())).unwrap_or_default())
 }
 
 /// The rows that pass a filter and had happened by the end of a block.
@@ -110,7 +111,7 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
         token.map(|id| activity::TOKEN_IDS.has(id)),
         pack.map(|id| activity::PACK_ID.is(Some(id))),
         auction.map(|id| activity::AUCTION_ID.is(Some(id))),
-        account.map(involving),
+        account.map(|account| snapshot.activity_involving(account)),
     ];
     let filter = up_to(Filter::All(conditions.into_iter().flatten().collect()), block);
     let wanted = in_order(filter, Direction::Descending, query.paged(PAGE));
@@ -118,6 +119,7 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
     let body = html! {
         h1 { "Activity" }
         (notices(snapshot)?)
+        @if account.is_some() { (notice_of_unnamed(snapshot)?) }
         (form.draw(""))
         @if let Some(page) = page {
             (tally(paging::total(snapshot, &page, query)?))

@@ -2,20 +2,26 @@
 
 use super::{
     activity::in_order,
-    contracts::Contracts,
+    contracts::{Contracts, known},
     handle::Handle,
     parts::{count, ether, picture, token_url, when},
 };
 use crate::failure::Failure;
+use alloy_primitives::Address;
 use maud::{Markup, html};
 use shapes_index::{
     custody::CustodianKind,
-    shapes::{Activity, ActivityKind, tables::activity},
-    store::{Direction, ListQuery, Snapshot},
+    shapes::{
+        Activity, ActivityKind, Movement, MovementCause,
+        tables::{activity, movement},
+    },
+    store::{Direction, Filter, ListQuery, MAX_LIMIT, Snapshot},
 };
 use shapes_protocol::{Ladder, TokenId};
+use std::collections::BTreeSet;
 
 const IDS_SHOWN: usize = 6;
+const RECIPIENTS_SHOWN: usize = 3;
 
 pub(super) fn title(kind: ActivityKind) -> &'static str {
     match kind {
@@ -90,6 +96,29 @@ impl Entries {
         }
     }
 
+    /// A row of mints names only its first recipient.
+    fn recipients(&self, snapshot: &mut Snapshot, row: &Activity) -> Result<Markup, Failure> {
+        let mut others = BTreeSet::<Address>::new();
+        if row.token_ids.len() > 1 {
+            let mints = movements(snapshot, row, MovementCause::Mint, movement::of_others_than(row.actor))?;
+            others.extend(mints.iter().filter(|it| row.token_ids.contains(&it.token)).map(|it| it.account));
+        }
+        Ok(html! {
+            (self.contracts.party(row.actor))
+            @if others.len() >= RECIPIENTS_SHOWN { " and " (count(others.len() as u64)) " other accounts" }
+            @else { @for other in others { " and " (self.contracts.party(other)) } }
+        })
+    }
+
+    /// The account that a row does not name: the recipient of a split or a decompose, or the holder of a redeemed Shape.
+    fn other_party(&self, snapshot: &mut Snapshot, row: &Activity, cause: MovementCause) -> Result<Markup, Failure> {
+        let Some(last) = row.token_ids.last() else { return Ok(Markup::default()) };
+        let found = movements(snapshot, row, cause, movement::TOKEN.is(*last))?;
+        let party = found.first().filter(|it| it.counterparty.is_some_and(|other| other != it.account));
+        let word = if cause == MovementCause::Redeem { " of " } else { " for " };
+        Ok(html! { @if let Some(party) = party { (word) (self.contracts.party(party.account)) } })
+    }
+
     fn words(&self, snapshot: &mut Snapshot, row: &Activity) -> Result<Markup, Failure> {
         let Self { ladder, contracts, block, .. } = self;
         let ids = &row.token_ids;
@@ -106,12 +135,12 @@ impl Entries {
         let lot = html! { @if ids.is_empty() { "the lot" } @else { (first) } };
         Ok(html! {
             @match row.kind {
-                ActivityKind::Mint => { (all) " with " (amount) " for " (actor) }
+                ActivityKind::Mint => { (all) " with " (amount) " for " (self.recipients(snapshot, row)?) }
                 ActivityKind::Compose => { (first) " absorbed " (rest) ", by " (actor) }
-                ActivityKind::Decompose => { (first) " gave back " (rest) ", by " (actor) }
-                ActivityKind::Split => { (first) " became " (rest) ", by " (actor) }
+                ActivityKind::Decompose => { (first) " gave back " (rest) (self.other_party(snapshot, row, MovementCause::Decompose)?) ", by " (actor) }
+                ActivityKind::Split => { (first) " became " (rest) (self.other_party(snapshot, row, MovementCause::Split)?) ", by " (actor) }
                 ActivityKind::Transfer => { (first) " from " (actor) " to " (counterparty) }
-                ActivityKind::Redeem => { (first) " paid " (amount) " to " (actor) }
+                ActivityKind::Redeem => { (first) (self.other_party(snapshot, row, MovementCause::Redeem)?) " paid " (amount) " to " (actor) }
                 ActivityKind::BurnBacking => { (first) " turned Black, burning " (amount) ", by " (actor) }
                 ActivityKind::OwnerTokenMoved if ids.len() > 1 => { "moved from " (first) " to " (rest) }
                 ActivityKind::OwnerTokenMoved => { @if is_first_of_its_kind(snapshot, row)? { "began with " } @else { "ended with " } (first) }
@@ -129,6 +158,18 @@ impl Entries {
             }
         })
     }
+}
+
+/// Movements of a row's transaction. There are none while its block lacks them.
+fn movements(
+    snapshot: &mut Snapshot,
+    row: &Activity,
+    cause: MovementCause,
+    filter: Filter,
+) -> Result<Vec<Movement>, Failure> {
+    let of_row = movement::BLOCK.is(row.block).and(movement::TX_HASH.is(row.tx_hash)).and(movement::CAUSE.is(cause));
+    let query = ListQuery { filter: of_row.and(filter), limit: Some(MAX_LIMIT), ..ListQuery::default() };
+    Ok(known(snapshot.list(&query))?.map(|page| page.rows).unwrap_or_default())
 }
 
 /// A row that names one end of a move of the owner token does not say which. It begins only once, at the deployment.

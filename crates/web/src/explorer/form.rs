@@ -85,6 +85,11 @@ impl<'a> Form<'a> {
         format!("{name}-error")
     }
 
+    /// Notes an error that is of the fields together.
+    pub(super) fn refuse_all(&mut self, message: &str) {
+        self.errors.push(error_beside("form", message));
+    }
+
     /// A list whose form is not valid is left out, since it would not be the one that was asked for.
     pub(super) const fn is_valid(&self) -> bool {
         self.errors.is_empty()
@@ -92,11 +97,15 @@ impl<'a> Form<'a> {
 
     /// `anchor` is the place on the page to come back to.
     pub(super) fn draw(&self, anchor: &str) -> Markup {
+        self.draw_with_button("Filter", anchor)
+    }
+
+    pub(super) fn draw_with_button(&self, button: &str, anchor: &str) -> Markup {
         html! {
             // A browser would otherwise fill it in after Back with what was last chosen, which is not what is listed.
             form.row action=(format!("{}{anchor}", self.query.path())) autocomplete="off" {
                 @for field in &self.fields { (field) }
-                button { "Filter" }
+                button { (button) }
                 @if let Some(block) = self.query.block() { input type="hidden" name="block" value=(block); }
                 @for error in &self.errors { (error) }
             }

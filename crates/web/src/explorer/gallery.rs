@@ -20,11 +20,7 @@ const FORMATIONS: [Formation; 5] =
     [Formation::Direct, Formation::Composed, Formation::Complete, Formation::Fragment, Formation::Black];
 
 /// One page of the tokens that pass a filter, the newest first.
-pub(super) fn fetch(
-    snapshot: &mut Snapshot,
-    query: &Query,
-    filter: Filter,
-) -> Result<(Vec<Token>, Page<TokenState>), Failure> {
+fn fetch(snapshot: &mut Snapshot, query: &Query, filter: Filter) -> Result<(Vec<Token>, Page<TokenState>), Failure> {
     let page = snapshot.list(&ListQuery { filter, direction: Direction::Descending, ..query.paged(PAGE) })?;
     Ok((page.rows.iter().map(TokenState::token).collect(), page))
 }

@@ -6,6 +6,7 @@ use super::{
     contracts::{Contracts, known},
     gallery, handle, holdings,
     parts::{abridged, as_of, backing, count, figures, read_address},
+    statement,
 };
 use crate::failure::Failure;
 use alloy_primitives::Address;
@@ -26,10 +27,14 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
         Some(_) => None,
         None => holdings::sections(snapshot, request, &contracts, address)?,
     };
-    let has_nothing = direct.is_none() && holdings.is_none() && custodian.is_none() && contracts.are_complete();
+    let has_nothing = direct.is_none()
+        && holdings.is_none()
+        && custodian.is_none()
+        && contracts.are_complete()
+        && snapshot.incomplete_movements()?.is_none();
     let history = History {
         heading: "Recent activity",
-        filter: activity::involving(address),
+        filter: snapshot.activity_involving(address),
         search: format!("account={address}"),
         subject: None,
     };
@@ -62,6 +67,8 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
             }
             (gallery::section(snapshot, &request.query, Some(address))?)
             (history.section(snapshot, block)?)
+            (activity::notice_of_unnamed(snapshot)?)
+            (statement::downloads(snapshot, address, block)?)
         },
     )
 }

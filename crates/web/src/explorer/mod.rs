@@ -29,6 +29,7 @@ mod search;
 mod serving;
 mod sources;
 mod stack;
+mod statement;
 mod sync;
 mod tiles;
 mod token;
@@ -106,6 +107,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/activity", live_page(activity::page))
         .route("/tx/{hash}", live_page(transaction::page))
         .route("/search", live_page(search::page))
+        .merge(statement::routes())
         .merge(workbench::routes())
 }
 

@@ -51,10 +51,6 @@ pub(super) fn account_at(address: Address, block: Option<u64>) -> Markup {
     html! { a.hex href=(holder_url(address, block)) title=(address) { (abridged(&address.to_string())) } }
 }
 
-pub(super) fn account(address: Address) -> Markup {
-    account_at(address, None)
-}
-
 pub(super) fn read_address(text: &str) -> Result<Address, Failure> {
     text.trim()
         .to_ascii_lowercase()
@@ -108,34 +104,6 @@ pub(super) fn cards<'a>(tokens: impl IntoIterator<Item = &'a Token>, ladder: Lad
 
 pub(super) fn figures(entries: &[(&str, String)]) -> Markup {
     html! { dl.figures { @for (name, value) in entries { div { dt { (name) } dd { (value) } } } } }
-}
-
-/// A drop-down list. Each option is a value and its text, and the one that the query names is selected.
-pub(super) fn choice(
-    label: &str,
-    name: &str,
-    query: &Query,
-    options: impl IntoIterator<Item = (String, String)>,
-) -> Markup {
-    html! {
-        div.field {
-            label for=(name) { (label) }
-            select id=(name) name=(name) {
-                @for (value, text) in options {
-                    option value=(value) selected[query.get(name).is_some_and(|given| given.eq_ignore_ascii_case(&value))] { (text) }
-                }
-            }
-        }
-    }
-}
-
-pub(super) fn text_field(label: &str, name: &str, value: Option<&str>, hint: &str) -> Markup {
-    html! {
-        div.field {
-            label for=(name) { (label) }
-            input id=(name) name=(name) value=[value] placeholder=(hint) autocomplete="off" spellcheck="false";
-        }
-    }
 }
 
 pub(super) fn links_around(query: &Query, previous: Option<String>, next: Option<String>) -> Markup {

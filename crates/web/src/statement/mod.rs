@@ -4,7 +4,7 @@
 mod csv;
 mod period;
 mod read;
-mod summary;
+pub(crate) mod summary;
 mod text;
 
 pub use period::{Period, PeriodError};

@@ -21,16 +21,28 @@ const MOST_MOVEMENTS: usize = 50_000;
 impl Statement {
     /// Fails if the index lacks some of the period's movements, or has not reached the period at all.
     pub fn read(snapshot: &mut Snapshot, account: Address, period: Period) -> Result<Self> {
-        let newest = snapshot.position()?.ok_or_else(|| Error::BadQuery("no block is indexed yet".into()))?;
+        Self::read_as_of(snapshot, account, period, None)
+    }
+
+    /// With a block, the statement is that of an index which ends there.
+    pub(crate) fn read_as_of(
+        snapshot: &mut Snapshot,
+        account: Address,
+        period: Period,
+        block: Option<u64>,
+    ) -> Result<Self> {
+        let last_block = snapshot.collection(block)?.block;
+        let newest =
+            snapshot.held_block(last_block)?.ok_or_else(|| Error::BadQuery("no block is indexed yet".into()))?;
         if period.from.is_some_and(|from| newest.timestamp < from) {
             return Err(Error::BadQuery(format!(
-                "{}, before the period begins; choose an earlier one, or let the index catch up",
-                end_of_index(newest)
+                "{}, before the period begins; choose an earlier one, or wait for later blocks",
+                end_of_blocks(newest)
             )));
         }
         let before = period.from.and_then(|from| from.checked_sub(1));
         let opening_block = before.map(|time| snapshot.block_at(time)).transpose()?.flatten().map(|it| it.number);
-        let closing_block = snapshot.block_at(period.to.unwrap_or(u64::MAX))?.map(|it| it.number);
+        let closing_block = snapshot.block_at(period.to.unwrap_or(u64::MAX))?.map(|it| it.number.min(last_block));
         let first_block = opening_block.map_or(snapshot.deployment().block, |block| block + 1);
         let blocks = closing_block.map_or(RangeInclusive::new(1, 0), |last| first_block..=last);
         snapshot.require_movements(blocks.clone())?;
@@ -87,15 +99,15 @@ impl Statement {
     }
 }
 
-fn end_of_index(newest: BlockId) -> String {
-    format!("the index ends with block {}, of {}", count(newest.number), date::write(newest.timestamp))
+fn end_of_blocks(newest: BlockId) -> String {
+    format!("the blocks end with block {}, of {}", count(newest.number), date::write(newest.timestamp))
 }
 
 fn notes_on_index(snapshot: &mut Snapshot, period: Period, newest: BlockId) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     let is_over = period.to.is_some_and(|to| to < newest.timestamp);
     if period.to.is_some() && !is_over {
-        notes.push(format!("The period is not covered to its end, since {}.", end_of_index(newest)));
+        notes.push(format!("The period is not covered to its end, since {}.", end_of_blocks(newest)));
     }
     let status = snapshot.status()?;
     if status.phase == Phase::Halted || !(is_over || status.phase.is_ready()) {

@@ -33,7 +33,7 @@ impl Statement {
     pub(crate) fn coverage(&self) -> String {
         let [from, to] = self.period.dates();
         let from = from.unwrap_or_else(|| "the deployment".into());
-        let to = to.unwrap_or_else(|| "the index's newest block".into());
+        let to = to.unwrap_or_else(|| "the last block".into());
         let block = self.block_number.map(|block| format!(" The closing is as of block {}.", count(block)));
         format!("From {from} to {to}, on chain {}.{}", self.chain_id, block.unwrap_or_default())
     }

@@ -2,6 +2,7 @@
 
 pub(super) mod collection;
 mod endings;
+mod involvement;
 mod lineage;
 pub(super) mod lookup;
 mod sums;

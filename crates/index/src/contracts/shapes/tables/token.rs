@@ -7,6 +7,7 @@ use crate::{
 };
 use alloy_primitives::{Address, B256};
 use shapes_protocol::{Denomination, Formation, Gene, Shape, TokenId};
+use shapes_rpc::MAX_BLOCK;
 use std::sync::LazyLock;
 
 /// The token's id.
@@ -106,10 +107,11 @@ pub(crate) fn source(block: Option<u64>) -> String {
     let of = |table: &str, group: &[Column]| -> String {
         group.iter().map(|column| format!(", {table}.{}", column.name)).collect()
     };
+    // The upper bound is always met. Without it SQLite reads all history in the order of ids to spare a sort.
     format!(
         "(SELECT id, {} FROM token WHERE since_block <= {block} UNION ALL \
          SELECT past.id{}{} FROM token_history past JOIN token ON token.id = past.id \
-         WHERE past.since_block <= {block} AND past.until_block > {block}) token",
+         WHERE past.since_block <= {block} AND past.until_block > {block} AND past.until_block <= {MAX_BLOCK}) token",
         names(STATE.iter().chain(BIRTH)),
         of("past", STATE),
         of("token", BIRTH),

@@ -1,0 +1,38 @@
+//! The activity that concerns an account. A row names at most two accounts, so the rest are found by their movements.
+
+use crate::{
+    shapes::tables::activity,
+    store::{Cell, Field, Filter, Operand, Snapshot, Test},
+};
+use alloy_primitives::Address;
+
+/// The rows that changed an account's Shapes, the claims on packs that went to it, and the packs that were made for it.
+///
+/// `|| ''` keeps SQLite from reading all rows of a kind, in place of those of one transaction.
+const UNNAMED_PARTY: Field<Address> = Field::hidden("mention_key").searched_by(
+    "mention_key IN (\
+     SELECT activity.order_key FROM (SELECT DISTINCT tx_hash, cause FROM movement WHERE account = ?) own \
+     JOIN activity ON activity.tx_hash = own.tx_hash AND activity.kind || '' = own.cause \
+     WHERE own.cause <> 'transfer' AND activity.actor <> ? AND EXISTS (\
+         SELECT 1 FROM movement CROSS JOIN activity_token named \
+         WHERE movement.account = ? AND movement.id BETWEEN activity.block_number * 4294967296 \
+         AND activity.block_number * 4294967296 + 4294967295 \
+         AND named.order_key = activity.order_key AND named.token_id = movement.token_id) \
+     UNION ALL SELECT claim.mention_key FROM movement JOIN custody_activity claim ON claim.tx_hash = movement.tx_hash \
+     WHERE movement.counterparty = ? AND movement.delta_units < 0 \
+     AND claim.kind || '' IN ('packOpened', 'packRedeemed', 'packShapesClaimed', 'packEthClaimed') \
+     UNION ALL SELECT creation.mention_key FROM pack JOIN custody_activity creation ON creation.pack_id = pack.pack_id \
+     WHERE pack.owner = ? AND pack.is_primary = 1 AND pack.since_block = pack.created_at_block \
+     AND creation.kind || '' = 'packCreated')",
+);
+
+impl Snapshot {
+    /// The filter for an account's activity. Where movements are lacking, it finds only the rows that name the account.
+    pub fn activity_involving(&self, account: Address) -> Filter {
+        let is_named = activity::ACTOR.is(account).or(activity::COUNTERPARTY.is(Some(account)));
+        if self.format() == 1 {
+            return is_named;
+        }
+        is_named.or(Filter::Passes(UNNAMED_PARTY.column, Test::Has(Operand::Stored(account.into_value()))))
+    }
+}
