@@ -115,9 +115,9 @@ pub(super) fn downloads(snapshot: &mut Snapshot, address: Address, block: Option
 fn page(snapshot: &mut Snapshot, Request { subject, query, .. }: &Request) -> Rendered {
     let address = read_address(subject)?;
     let mut form = Form::new(query);
-    form.text("Year", "year", "2026", |year| Ok(Period::read(Some(year), None, None)?));
-    form.text("Or from", "from", "2026-04-06", |from| Ok(Period::read(None, Some(from), None)?));
-    form.text("To", "to", "2027-04-05", |to| Ok(Period::read(None, None, Some(to))?));
+    form.text("Year", "year", "YYYY", |year| Ok(Period::read(Some(year), None, None)?));
+    form.text("Or from", "from", "YYYY-MM-DD", |from| Ok(Period::read(None, Some(from), None)?));
+    form.text("To", "to", "YYYY-MM-DD", |to| Ok(Period::read(None, None, Some(to))?));
     let read = period(query).and_then(|period| match Statement::read_as_of(snapshot, address, period, query.block()) {
         Err(Error::Incomplete(reason)) => Ok(lack("There is no statement of this period yet.", &reason)),
         statement => draw(snapshot, query, &statement?),
@@ -158,7 +158,7 @@ fn draw(snapshot: &mut Snapshot, query: &Query, statement: &Statement) -> Result
     Ok(html! {
         p { (statement.coverage()) }
         @for note in &statement.notes { p.notice { (note) } }
-        p.links { @for link in file_links("this statement", url) { (link) } }
+        p.links.downloads { "Download as" @for link in file_links("this statement", url) { (link) } }
         section #direct {
             h2 { "Held directly" }
             (figures(&statement.figures()))
