@@ -6,6 +6,7 @@
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
 
+pub mod address;
 pub mod amount;
 mod breed;
 mod calldata;

@@ -9,8 +9,6 @@ use shapes_wallet::ens;
 use std::fmt;
 
 pub(crate) const DEFAULT_DATABASE: &str = "shapes.db";
-/// The EIP-3770 prefixes of the chains that Shapes is on, each with its chain's id.
-const CHAIN_PREFIXES: [(&str, u64); 2] = [("eth", 1), ("sep", 11_155_111)];
 const FORMATIONS: [Formation; 5] =
     [Formation::Fragment, Formation::Direct, Formation::Composed, Formation::Complete, Formation::Black];
 
@@ -75,8 +73,7 @@ impl fmt::Display for Named {
 pub(crate) fn named(text: &str) -> Result<Named, String> {
     let text = text.trim();
     if let Some((prefix, digits)) = text.split_once(':') {
-        let known = CHAIN_PREFIXES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(prefix.trim()));
-        let (prefix, chain_id) = known.ok_or_else(|| {
+        let (prefix, chain_id) = shapes_plan::address::chain_prefix(prefix).ok_or_else(|| {
             format!("the prefix {:?} is not that of a chain with Shapes; those are eth and sep", excerpt(prefix))
         })?;
         return Ok(Named::OnChain { prefix, chain_id, address: bare_address(digits)? });
@@ -97,16 +94,8 @@ pub(crate) fn address(text: &str) -> Result<Address, String> {
     bare_address(prefixed.map_or(text, |(_, digits)| digits))
 }
 
-/// In any case. Mixed case is a checksum, and a wrong one means a mistyped digit.
 fn bare_address(text: &str) -> Result<Address, String> {
-    let text = text.trim();
-    let digits = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).unwrap_or(text);
-    let address: Address = digits.parse().map_err(|_| "an address is 0x and 40 hex digits")?;
-    let is_mixed = digits.contains(char::is_uppercase) && digits.contains(char::is_lowercase);
-    if is_mixed && address.to_checksum(None)[2..] != *digits {
-        return Err("its mix of upper and lower case is not its checksum, so a digit may be wrong; check it, or write it in lower case".into());
-    }
-    Ok(address)
+    shapes_plan::address::read(text).map_err(|error| error.to_string())
 }
 
 /// Decimal, with any separators, or hex.

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     Error, OrderKey, Result,
     contracts::shapes::ledger::tests::blocks,
-    shapes::{Movement, MovementCause as Cause, MovementGap, tables::movement},
-    store::{Filter, ListQuery, Location, MAX_LIMIT, Reader, meta},
+    shapes::{Activity, Movement, MovementCause as Cause, MovementGap, tables::movement},
+    store::{Filter, ListQuery, Location, MAX_LIMIT, Reader, Snapshot, meta},
     writer::{Discrepancies, Writer},
 };
 use alloy_primitives::{Address, U256};
@@ -17,7 +17,7 @@ use proptest::{prelude::*, sample::Index};
 use shapes_protocol::{Ladder, TokenId, abi::IShapes as I};
 use shapes_rpc::Block;
 use shapes_testkit::{Choice, World, histories_with_custody, property_config};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 type Holdings = BTreeMap<(Address, TokenId), i64>;
 
@@ -226,4 +226,37 @@ fn only_a_query_that_may_want_the_gap_is_refused() {
         assert!(!is_answered(filter.clone(), None), "{filter:?}");
     }
     assert!(is_answered(Filter::EVERYTHING, Some(50)) && !is_answered(Filter::EVERYTHING, Some(51)));
+}
+
+#[test]
+fn an_accounts_activity_has_every_operation_that_moved_its_shapes() {
+    let blocks = crowded_blocks(&seeded_world(2, 400), 5);
+    let (_directory, location) = new_file();
+    let mut writer = open(&location, &blocks);
+    apply(&mut writer, &blocks);
+    writer.commit().unwrap();
+    writer.build_indexes().unwrap();
+    let all = movements(&location, Filter::EVERYTHING, None).unwrap();
+    let mut snapshot = Reader::new(location).snapshot(None).unwrap();
+    let activity = |snapshot: &mut Snapshot, filter| {
+        snapshot.list::<Activity>(&ListQuery { filter, limit: Some(MAX_LIMIT), ..ListQuery::default() }).unwrap().rows
+    };
+    let mut of_shapes = activity(&mut snapshot, Filter::EVERYTHING);
+    of_shapes.retain(|row| row.kind.source().is_none());
+    let mut counts = Vec::new();
+    for account in BTreeSet::from_iter(all.iter().map(|it| it.account)) {
+        let concerns = |row: &&Activity| {
+            let is_of_row = |it: &Movement| (it.tx_hash, it.cause.name()) == (row.tx_hash, row.kind.name());
+            let has_moved =
+                all.iter().any(|it| it.account == account && is_of_row(it) && row.token_ids.contains(&it.token));
+            row.actor == account || row.counterparty == Some(account) || (has_moved && row.counterparty.is_none())
+        };
+        let filter = snapshot.activity_involving(account).unwrap();
+        let mut found = activity(&mut snapshot, filter);
+        found.retain(|row| row.kind.source().is_none());
+        assert_eq!(Vec::from_iter(&found), Vec::from_iter(of_shapes.iter().filter(concerns)));
+        counts.push(found.iter().filter(|row| row.actor != account && row.counterparty.is_none()).count());
+    }
+    // Tests list few keys, so both ways of finding them are taken.
+    assert!(counts.iter().any(|count| (1..=6).contains(count)) && counts.iter().any(|count| *count > 20), "{counts:?}");
 }

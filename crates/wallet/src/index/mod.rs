@@ -21,7 +21,11 @@ use std::{
 };
 use tokio::runtime::{self, Runtime};
 
-const HELD: &str = "query($owner: String, $block: BigInt, $after: String) {
+/// The protocol's own indexer takes no `block`, and can answer this.
+const HELD: &str = "query($owner: String, $after: String) {
+  page: tokens(where: {owner: $owner, live: true}, limit: 1000, after: $after) {
+    items { id } pageInfo { endCursor hasNextPage } } }";
+const HELD_AT_BLOCK: &str = "query($owner: String, $block: BigInt, $after: String) {
   page: tokens(where: {owner: $owner, live: true}, block: $block, limit: 1000, after: $after) {
     items { id } pageInfo { endCursor hasNextPage } } }";
 const TRANSFERS: &str = r#"query($from: String, $to: [String], $after: String) {
@@ -113,7 +117,11 @@ impl Index {
     /// The ids that the index lists for an account, now or as of a block.
     pub(crate) fn held_ids(&self, account: Address, block: Option<u64>) -> Result<BTreeSet<TokenId>, IndexFailure> {
         let id = |item: &Json| item["id"].as_str()?.parse::<u64>().ok().map(TokenId::from);
-        Ok(self.items(HELD, json!({ "owner": account, "block": block }))?.iter().filter_map(id).collect())
+        let items = match block {
+            Some(block) => self.items(HELD_AT_BLOCK, json!({ "owner": account, "block": block }))?,
+            None => self.items(HELD, json!({ "owner": account }))?,
+        };
+        Ok(items.iter().filter_map(id).collect())
     }
 
     /// The transfers from an account to any of some others, and the block up to which those are all.

@@ -111,7 +111,7 @@ pub(super) fn page(snapshot: &mut Snapshot, Request { query, .. }: &Request) -> 
         token.map(|id| activity::TOKEN_IDS.has(id)),
         pack.map(|id| activity::PACK_ID.is(Some(id))),
         auction.map(|id| activity::AUCTION_ID.is(Some(id))),
-        account.map(|account| snapshot.activity_involving(account)),
+        account.map(|account| snapshot.activity_involving(account)).transpose()?,
     ];
     let filter = up_to(Filter::All(conditions.into_iter().flatten().collect()), block);
     let wanted = in_order(filter, Direction::Descending, query.paged(PAGE));

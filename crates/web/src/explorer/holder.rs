@@ -34,7 +34,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
         && snapshot.incomplete_movements()?.is_none();
     let history = History {
         heading: "Recent activity",
-        filter: snapshot.activity_involving(address),
+        filter: snapshot.activity_involving(address)?,
         search: format!("account={address}"),
         subject: None,
     };

@@ -21,12 +21,13 @@ pub(super) struct Version {
 impl Version {
     pub(super) fn read(snapshot: &mut Snapshot, phase: Phase) -> Result<Self, Failure> {
         let position = snapshot.position()?;
-        // Mending replaces rows under the same newest block, and so does a backfill of packs or auctions.
+        // Mending replaces rows under the same newest block, and so does a backfill.
         let unwind = snapshot.unwinds()?.pop();
         let lacks =
             snapshot.custodians().ok().map(|all| all.iter().map(|it| it.incomplete.clone()).collect::<Vec<_>>());
+        let gap = snapshot.incomplete_movements()?;
         let do_clocks_run = phase == Phase::Ready;
-        let digest = keccak256(format!("{:?}", (position, unwind, lacks, do_clocks_run)));
+        let digest = keccak256(format!("{:?}", (position, unwind, lacks, gap, do_clocks_run)));
         Ok(Self { block: position.map(|block| block.number), tag: hex::encode(&digest[..8]) })
     }
 }

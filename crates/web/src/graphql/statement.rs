@@ -5,7 +5,7 @@ use super::{
     resolver::{field, input, read, spend, text_argument, value},
 };
 use crate::statement::{Period, Statement};
-use alloy_primitives::Address;
+use shapes_plan::address;
 
 /// What a statement takes from a request's budget, so that one of the largest fits and a hundred small ones do not.
 const COST: usize = 10_000;
@@ -14,8 +14,8 @@ const COST_OF_A_MOVEMENT: usize = 4;
 impl SchemaParts {
     pub(super) fn add_statement(self) -> Self {
         let query = field("statement", "JSON!", |context| {
-            let account = text_argument(context, "account")?.unwrap_or_default().trim().to_ascii_lowercase();
-            let account: Address = account.parse().map_err(|_| "account: an address is 0x and 40 hex digits")?;
+            let account = address::read(&text_argument(context, "account")?.unwrap_or_default().to_ascii_lowercase());
+            let account = account.map_err(|error| format!("account: {error}"))?;
             let [from, to] = ["from", "to"].map(|name| text_argument(context, name));
             let period = Period::read(None, from?.as_deref(), to?.as_deref())?;
             spend(context, COST)?;

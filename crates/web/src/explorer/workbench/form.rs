@@ -12,7 +12,7 @@ use crate::{
 };
 use alloy_primitives::Address;
 use shapes_index::custody::CustodianKind;
-use shapes_plan::{ids, words::count};
+use shapes_plan::{address, ids, words::count};
 use shapes_protocol::TokenId;
 use std::{collections::HashSet, fmt::Display, hash::Hash};
 
@@ -98,22 +98,14 @@ pub(super) fn distinct<T: Copy + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
-/// An address that money goes to. Mixed case is a checksum, and a wrong one means a mistyped digit.
-pub(super) fn checked_address(text: &str, chain_id: u64) -> Result<Address, &'static str> {
-    // Safe writes the chain before the address.
-    let (prefix, bare) = text.split_once(':').map_or((None, text), |(prefix, bare)| (Some(prefix), bare.trim()));
-    match (prefix.map(|prefix| prefix.trim().to_ascii_lowercase()).as_deref(), chain_id) {
-        (None, _) | (Some("eth"), 1) | (Some("sep"), 11_155_111) => {}
-        _ => return Err("its prefix is not this chain's"),
+/// An address that money goes to, with or without this chain's prefix.
+pub(super) fn checked_address(text: &str, chain_id: u64) -> Result<Address, String> {
+    let (prefix, bare) = text.split_once(':').map_or((None, text), |(prefix, bare)| (Some(prefix), bare));
+    if prefix.is_some_and(|prefix| address::chain_prefix(prefix).is_none_or(|(_, chain)| chain != chain_id)) {
+        return Err("its prefix is not this chain's".into());
     }
     if bare.contains('.') {
-        return Err("the workbench does not look up names; give the address, which is 0x and 40 hex digits");
+        return Err("the workbench does not look up names; give the address, which is 0x and 40 hex digits".into());
     }
-    let digits = bare.strip_prefix("0x").or_else(|| bare.strip_prefix("0X")).unwrap_or(bare);
-    let address: Address = digits.parse().or(Err("an address is 0x and 40 hex digits"))?;
-    let is_mixed = digits.contains(char::is_uppercase) && digits.contains(char::is_lowercase);
-    if is_mixed && address.to_checksum(None)[2..] != *digits {
-        return Err("its mix of upper and lower case is not its checksum, so a digit may be wrong; copy it again");
-    }
-    Ok(address)
+    address::read(bare).map_err(|error| error.to_string())
 }

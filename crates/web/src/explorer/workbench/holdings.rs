@@ -5,7 +5,7 @@ use super::{
     too_large,
 };
 use crate::{
-    explorer::{contracts::Contracts, handle::Handle, lot, parts::count},
+    explorer::{contracts::Contracts, handle::Handle, lot, parts::count, tiles},
     failure::Failure,
 };
 use alloy_primitives::Address;
@@ -18,14 +18,14 @@ use shapes_index::{
     },
     packs::{self, tables::pack},
     shapes::{TokenState, tables::token},
-    store::{Cell, Direction, Field, Filter, FromRow, ListQuery, MAX_LIMIT, Operand, Snapshot, Test},
+    store::{Direction, Field, Filter, FromRow, ListQuery, MAX_LIMIT, Snapshot, Test},
 };
 use shapes_plan::{
     Wallet,
     custody::{AuctionId, Due, Escrow, Listing, Lot, LotKind, Pack, PackHolder, PackId},
 };
 use shapes_protocol::{Denomination, Ladder, TokenId, custody::MAX_CARDS_PER_BID};
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 /// The most compose records that are read for one plan.
 const MOST_RECORDS: usize = 5_000;
@@ -94,11 +94,8 @@ impl<'a> Holdings<'a> {
 
     /// Those of these ids that were issued.
     pub(super) fn tokens(&mut self, ids: &[TokenId]) -> Result<Vec<TokenState>, Failure> {
-        let mut tokens = Vec::new();
-        for ids in ids.chunks(MAX_LIMIT) {
-            let operands = ids.iter().map(|id| Operand::Stored(id.into_value())).collect();
-            tokens.extend(self.newest::<TokenState>(Filter::Passes(token::ID.column, Test::In(operands)), MAX_LIMIT)?);
-        }
+        let mut tokens = tiles::states(self.snapshot, ids, None)?;
+        tokens.sort_unstable_by_key(|token| Reverse(token.id));
         Ok(tokens)
     }
 

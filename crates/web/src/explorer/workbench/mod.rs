@@ -104,5 +104,9 @@ fn too_large(limit: &str) -> Failure {
 /// A revert's data in plain words.
 async fn explain_revert(State(app): State<Arc<App>>, uri: Uri) -> Result<String, Failure> {
     let data: Bytes = Query::of(&uri).get("data").and_then(|data| data.parse().ok()).unwrap_or_default();
-    app.read(move |snapshot| Ok(sentence(&wording::revert(&Revert::decode(&data, snapshot.deployment().ladder))))).await
+    let explain = move |snapshot: &mut Snapshot| {
+        let issued = snapshot.collection(None)?.totals.minted;
+        Ok(sentence(&wording::revert(&Revert::decode(&data, snapshot.deployment().ladder).with_issued(issued))))
+    };
+    app.read(explain).await
 }

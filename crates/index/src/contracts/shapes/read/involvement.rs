@@ -1,17 +1,19 @@
 //! The activity that concerns an account. A row names at most two accounts, so the rest are found by their movements.
 
 use crate::{
+    Result,
     shapes::tables::activity,
-    store::{Cell, Field, Filter, Operand, Snapshot, Test},
+    store::{Cell, Field, Filter, Operand, Snapshot, Test, values},
 };
 use alloy_primitives::Address;
 
-/// The rows that changed an account's Shapes, the claims on packs that went to it, and the packs that were made for it.
+/// The keys of the rows that changed an account's Shapes, of the claims on packs that went to it, and of the packs that
+/// were made for it.
 ///
 /// `|| ''` keeps SQLite from reading all rows of a kind, in place of those of one transaction.
-const UNNAMED_PARTY: Field<Address> = Field::hidden("mention_key").searched_by(
-    "mention_key IN (\
-     SELECT activity.order_key FROM (SELECT DISTINCT tx_hash, cause FROM movement WHERE account = ?) own \
+macro_rules! unnamed_keys {
+    () => {
+        "SELECT activity.order_key FROM (SELECT DISTINCT tx_hash, cause FROM movement WHERE account = ?) own \
      JOIN activity ON activity.tx_hash = own.tx_hash AND activity.kind || '' = own.cause \
      WHERE own.cause <> 'transfer' AND activity.actor <> ? AND EXISTS (\
          SELECT 1 FROM movement CROSS JOIN activity_token named \
@@ -23,16 +25,28 @@ const UNNAMED_PARTY: Field<Address> = Field::hidden("mention_key").searched_by(
      AND claim.kind || '' IN ('packOpened', 'packRedeemed', 'packShapesClaimed', 'packEthClaimed') \
      UNION ALL SELECT creation.mention_key FROM pack JOIN custody_activity creation ON creation.pack_id = pack.pack_id \
      WHERE pack.owner = ? AND pack.is_primary = 1 AND pack.since_block = pack.created_at_block \
-     AND creation.kind || '' = 'packCreated')",
-);
+     AND creation.kind || '' = 'packCreated'"
+    };
+}
+
+const KEY: Field<Address> = Field::hidden("mention_key").searched_by(concat!("mention_key IN (", unnamed_keys!(), ")"));
+/// Up to so many keys are found once and listed. More are searched for again by each statement.
+const MOST_LISTED: usize = if cfg!(test) { 20 } else { 2_000 };
 
 impl Snapshot {
     /// The filter for an account's activity. Where movements are lacking, it finds only the rows that name the account.
-    pub fn activity_involving(&self, account: Address) -> Filter {
+    pub fn activity_involving(&mut self, account: Address) -> Result<Filter> {
         let is_named = activity::ACTOR.is(account).or(activity::COUNTERPARTY.is(Some(account)));
         if self.format() == 1 {
-            return is_named;
+            return Ok(is_named);
         }
-        is_named.or(Filter::Passes(UNNAMED_PARTY.column, Test::Has(Operand::Stored(account.into_value()))))
+        let sql = format!("{} LIMIT {}", unnamed_keys!().replace('?', "?1"), MOST_LISTED + 1);
+        let keys = self.db()?.query(&sql, &values![account])?.concat();
+        let test = if keys.len() > MOST_LISTED {
+            Test::Has(Operand::Stored(account.into_value()))
+        } else {
+            Test::In(keys.into_iter().map(Operand::Stored).collect())
+        };
+        Ok(is_named.or(Filter::Passes(KEY.column, test)))
     }
 }
