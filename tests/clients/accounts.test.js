@@ -39,7 +39,7 @@ test("an account's history has what went to it unnamed, and what it redeemed to 
   const only = async (account) => (await history(page, account)).join("|");
   assert.match(await only(stranger(1)), new RegExp(`^#${ids[0]} became [^|]* for ${short(stranger(1))}, by [^|]*$`, "i"));
   assert.match(await only(stranger(3)), new RegExp(`^[^|]* for ${short(stranger(2))} and ${short(stranger(3))}$`, "i"));
-  assert.match(await only(stranger(4)), /^pack \d+ of [^|]*$/);
+  assert.match(await only(stranger(4)), new RegExp(`^pack \\d+ of [^|]* for ${short(stranger(4))}, by [^|]*$`, "i"));
   assert.match(await only(giver), new RegExp(`#${ids[1]} of ${short(giver)} paid 1 ETH to ${short(payee)}`, "i"));
 });
 

@@ -184,7 +184,7 @@ test("a program that waits for a payment hears of a split to it, and of the reor
   t.after(() => feed.dispose());
   const payee = "0x0000000000000000000000000000000000007777";
   const [{ id: after }] = (await node.graphql('{ movements(orderDirection: "desc", limit: 1) { items { id } } }')).movements.items;
-  const where = `{ account: "${payee}", deltaWei_gt: 0, counterparty_not: null }`;
+  const where = `{ account: "${payee}", deltaWei_gt: 0, counterparty_not_in: ["${node.packs}", "${node.auctionHouse}"] }`;
   const events = feed.iterate({ query: `subscription { movements(after: "${after}", where: ${where}) { movement { deltaWei cause } reorg { fromBlock } } }` });
   const next = async () => (await events.next()).value.data.movements;
   const id = await write("mint", [parseEther("0.1")], { value: parseEther("0.101") });

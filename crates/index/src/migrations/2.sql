@@ -14,6 +14,7 @@ CREATE TABLE custody_activity (
 
 CREATE TABLE custodian_block (
     number INTEGER NOT NULL, contract BLOB NOT NULL, digest INTEGER NOT NULL, rows_saved INTEGER NOT NULL,
+    block_time INTEGER NOT NULL,
     PRIMARY KEY (number, contract)
 ) WITHOUT ROWID;
 
@@ -58,6 +59,13 @@ CREATE TABLE custody_mint (
     block_number INTEGER NOT NULL, token_id INTEGER NOT NULL, payer BLOB NOT NULL,
     PRIMARY KEY (block_number, token_id)
 ) WITHOUT ROWID;
+
+CREATE TABLE handover (
+    order_key INTEGER NOT NULL, block_time INTEGER NOT NULL, tx_hash BLOB NOT NULL, kind TEXT NOT NULL,
+    contract BLOB NOT NULL, holding_id INTEGER NOT NULL, giver BLOB NOT NULL, taker BLOB NOT NULL,
+    units INTEGER NOT NULL,
+    PRIMARY KEY (order_key)
+);
 
 CREATE TABLE movement (
     id INTEGER NOT NULL, account BLOB NOT NULL, token_id INTEGER NOT NULL, delta_units INTEGER NOT NULL,

@@ -39,12 +39,6 @@ pub(crate) fn newest(db: &mut dyn Connection) -> Result<Option<BlockId>> {
     at_or_below(db, u64::MAX)
 }
 
-/// The newest held block that is no later than a time.
-pub(crate) fn at_time(db: &mut dyn Connection, time: u64) -> Result<Option<BlockId>> {
-    let row = db.select_one(&[COLUMNS], "block WHERE block_time <= ?1 ORDER BY number DESC LIMIT 1", &values![time])?;
-    row.as_ref().map(read_id).transpose()
-}
-
 /// The newest held blocks, oldest first.
 pub(crate) fn newest_few(db: &mut dyn Connection, count: usize) -> Result<Vec<BlockId>> {
     let rows = db.select(&[COLUMNS], &format!("block ORDER BY number DESC LIMIT {count}"), &[])?;

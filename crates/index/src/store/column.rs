@@ -43,6 +43,8 @@ pub struct Column {
     pub(super) is_unique: bool,
     /// It is text in lower case, and a filter's text is put in lower case too.
     pub(crate) is_lower_case: bool,
+    /// A filter's value must be a whole address. Older lists take any hex, which then matches nothing.
+    pub(super) is_address: bool,
     /// A condition that finds a value by an index, which stands in it as `?`. For a list of ids, it gives the rows that
     /// hold that id. For any other column, it gives at least the rows that equal the value.
     pub(super) search: Option<&'static str>,
@@ -95,6 +97,7 @@ impl<T: Cell> Field<T> {
             names: T::NAMES,
             is_unique: false,
             is_lower_case: false,
+            is_address: false,
             search: None,
         };
         Self { column, holds: PhantomData }
@@ -118,6 +121,12 @@ impl<T: Cell> Field<T> {
     /// The number is an amount in units, which users see in wei.
     pub(crate) const fn in_units(mut self) -> Self {
         self.column.kind = Kind::Wei;
+        self
+    }
+
+    /// A program that waits for a payment to a mistyped address must not wait in silence.
+    pub(crate) const fn of_whole_addresses(mut self) -> Self {
+        self.column.is_address = true;
         self
     }
 

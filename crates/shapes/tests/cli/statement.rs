@@ -25,7 +25,8 @@ fn amounts(object: &Json) -> Json {
     amounts.filter(|(_, amount)| *amount != 0).map(|(name, amount)| (name, json!(amount))).collect()
 }
 
-/// Every line leads from one balance to the next, and the totals are the sums of the lines.
+/// Every line leads from one balance to the next, the totals are the sums of the lines, and those of packs lead from
+/// what was in packs to what is. The account must not be a custodian.
 #[track_caller]
 pub(crate) fn assert_adds_up(statement: &Json) {
     let [opening, came, went, fees, closing] =
@@ -44,6 +45,12 @@ pub(crate) fn assert_adds_up(statement: &Json) {
         let sum: i128 = all_lines().filter(|line| line["kind"] == *kind).map(|line| wei(&line["amountWei"])).sum();
         assert_eq!(sum, wei(total), "{kind}");
     }
+    let in_packs =
+        |end: &str| ["packWei", "claimWei"].map(|part| wei(&statement["custody"][end][part])).iter().sum::<i128>();
+    let total = |kinds: [&str; 3]| kinds.map(|kind| wei(&statement["totalsWei"][kind])).iter().sum::<i128>();
+    let change = total(["intoPacks", "mintedIntoPacks", "packsReceived"])
+        - total(["fromPacks", "packsGiven", "redeemedFromPacks"]);
+    assert_eq!(in_packs("opening") + change, in_packs("closing"), "the packs of {}", statement["account"]);
 }
 
 /// Alice's year 2091 has every kind of line but a burn. She acts in its first second, and in those on either side.
@@ -98,7 +105,7 @@ fn a_year_nets_reshaping_out_and_shows_packs_and_bids_apart() {
         assert_eq!(figures(&statement(&format!("{source} --year 2001"))), [0; 5]);
         assert_eq!(figures(&statement(&format!("{source} --from 2091-06 --to 2091-06"))), [1_700, 0, 0, 0, 1_700]);
         let unfinished = statement(&format!("{source} --year 2092"));
-        assert_eq!(amounts(&unfinished["totalsWei"]), json!({ "paidByRedeems": 150 }));
+        assert_eq!(amounts(&unfinished["totalsWei"]), json!({ "redeemedFromPacks": 150, "paidByRedeems": 150 }));
         assert_eq!(unfinished["custody"]["opening"], year["custody"]["closing"]);
         assert!(unfinished["notes"][0].as_str().unwrap().contains("not covered to its end"));
         fails(&format!("statement {source} --year 2093"), "before the period begins");
@@ -119,6 +126,44 @@ fn a_year_nets_reshaping_out_and_shows_packs_and_bids_apart() {
         assert_eq!(rows.iter().filter(|row| &row[0] == "lines").map(signed).sum::<f64>(), -400.0);
         assert!(rows.iter().any(|row| (&row[0], &row[1], &row[4]) == ("summary", "Closing", "1.6")));
     }
+}
+
+#[test]
+fn a_pack_that_changes_hands_has_its_lines_in_the_year_of_its_own_block() {
+    let story = Story::new();
+    story.at("2090-06-01");
+    story.act(ALICE, &format!("pack create --mint 0.1 --to {BOB}"));
+    story.act(ALICE, "mint 1");
+    story.act(ALICE, "auction create 2 --duration 1h");
+    story.act(CAROL, "auction bid 0 1 --mint");
+    // These blocks have no log of Shapes, and are so old that the index holds no row for them.
+    story.at("2090-12-30");
+    story.act(BOB, &format!("pack transfer 1 --to {CAROL}"));
+    story.act(CAROL, "auction settle 0");
+    story.at("2091-01-02");
+    story.chain.mine(1_100);
+    story.act(CAROL, &format!("pack redeem 1 --to {ALICE}"));
+    let store = Store::synced(&story.chain, story.chain.head());
+
+    let apart = |account, year| {
+        let statement = statement(&format!("{account} --database {store} --year {year}"));
+        assert_adds_up(&statement);
+        let brief = |line: &Json| json!([line["kind"], wei(&line["amountWei"]) / MILLI, line["counterparty"]]);
+        (
+            Json::from_iter(statement["linesApart"].as_array().unwrap().iter().map(brief)),
+            amounts(&statement["custody"]["closing"]),
+        )
+    };
+    assert_eq!(apart(BOB, 2090), (json!([["packsReceived", 100, ALICE], ["packsGiven", 100, CAROL]]), json!({})));
+    assert_eq!(
+        apart(ALICE, 2090),
+        (
+            json!([["mintedIntoPacks", 100, PACKS], ["packsGiven", 100, BOB], ["proceeds", 1_000, CAROL]]),
+            json!({ "proceedsWei": 1_000 })
+        )
+    );
+    assert_eq!(apart(CAROL, 2090).1, json!({ "packWei": 100, "lotWei": 1_000 }));
+    assert_eq!(apart(CAROL, 2091), (json!([["redeemedFromPacks", 100, ALICE]]), json!({ "lotWei": 1_000 })));
 }
 
 #[test]
@@ -163,11 +208,26 @@ fn a_mistake_is_named_and_movements_that_do_not_add_up_give_no_statement() {
     ] {
         fails(&format!("{command} {flags}"), cause);
     }
-    fails(&format!("statement eth:{ALICE} --database {store}"), "the index is of chain 31337");
     fails(&format!("statement {ALICE} --index-url {}/graphql?key=SECRET", story.chain.url), "check --index-url");
     let folder = TempDir::new().unwrap();
     shapes(&format!("statement {ALICE}")).current_dir(folder.path()).fails("--index-url");
     shapes(&command).env("SHAPES_INDEX_URL", &story.chain.url).succeeds();
+
+    let mut deployment = store.note("deployment");
+    deployment["chain_id"] = 1.into();
+    store.set_note("deployment", &deployment);
+    fails(&format!("statement sep:{ALICE} --database {store}"), "the index is of chain 1");
+
+    let server = Index::serve(&store, "");
+    let mistyped = format!("{}0", &ALICE.to_string()[..41]);
+    assert!(server.get(&format!("/holders/{mistyped}/statement.csv")).text.contains("checksum"));
+    assert_eq!(server.get(&format!("/holders/{ALICE}/statement.csv?yaer=2026")).status, 400);
+    for (query, cause) in [
+        (format!(r#"{{ statement(account: "{mistyped}") }}"#), "checksum"),
+        (format!(r#"{{ movements(where: {{ account: "{}" }}) {{ totalCount }} }}"#, &mistyped[..40]), "is no address"),
+    ] {
+        assert!(server.ask(&query)["errors"][0]["message"].as_str().unwrap().contains(cause), "{query}");
+    }
 
     store.execute("DELETE FROM movement WHERE token_id = 1");
     fails(&command, "do not sum to its holdings");

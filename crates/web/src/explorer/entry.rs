@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use alloy_primitives::Address;
 use maud::{Markup, html};
 use shapes_index::{
-    custody::CustodianKind,
+    custody::{CustodianKind, HandoverKind},
     shapes::{
         Activity, ActivityKind, Movement, MovementCause,
         tables::{activity, movement},
@@ -119,6 +119,20 @@ impl Entries {
         Ok(html! { @if let Some(party) = party { (word) (self.contracts.party(party.account)) } })
     }
 
+    /// The account, other than the actor, that a pack's row gave the pack, its Shapes or their ETH to.
+    fn taker(&self, snapshot: &mut Snapshot, row: &Activity, word: &str) -> Result<Markup, Failure> {
+        let packs = self.contracts.primary(CustodianKind::Packs)?.address;
+        let handovers = snapshot.handovers(None, row.block..=row.block, MAX_LIMIT)?;
+        let mut of_pack = handovers
+            .iter()
+            .filter(|it| (it.tx_hash, it.contract, Some(it.holding)) == (row.tx_hash, packs, row.pack_id));
+        let is_to_ether = matches!(row.kind, ActivityKind::PackEthClaimed | ActivityKind::PackRedeemed);
+        let wanted = if is_to_ether { HandoverKind::Ether } else { HandoverKind::Pack };
+        let handover = of_pack.find(|it| it.kind == wanted && (is_to_ether || it.giver == row.actor));
+        let taker = handover.map(|it| it.taker).filter(|taker| *taker != row.actor);
+        Ok(html! { @if let Some(taker) = taker { (word) (self.contracts.party(taker)) } })
+    }
+
     fn words(&self, snapshot: &mut Snapshot, row: &Activity) -> Result<Markup, Failure> {
         let Self { ladder, contracts, block, .. } = self;
         let ids = &row.token_ids;
@@ -148,13 +162,13 @@ impl Entries {
                 ActivityKind::Bid => { (amount) " for " (lot) " in " (auction) ", by " (actor) }
                 ActivityKind::AuctionSettled => { (actor) " won " (lot) " in " (auction) " for " (amount) }
                 ActivityKind::LotClaimed => { (lot) " went from " (auction) " to " (actor) }
-                ActivityKind::PackCreated => { (pack) " of " (all) " with " (amount) ", by " (actor) }
+                ActivityKind::PackCreated => { (pack) " of " (all) " with " (amount) (self.taker(snapshot, row, " for ")?) ", by " (actor) }
                 ActivityKind::PackExtended | ActivityKind::PackMerged => { (pack) " took in " (all) " with " (amount) ", by " (actor) }
                 ActivityKind::PackMergedAway => { (pack) " went into " (link(CustodianKind::Packs, row.related_pack_id)) " with " (amount) ", by " (actor) }
                 ActivityKind::PackTransferred => { (pack) " from " (actor) " to " (counterparty) }
-                ActivityKind::PackUnsealed => { (pack) " became a claim, by " (actor) }
-                ActivityKind::PackShapesClaimed | ActivityKind::PackOpened => { (all) " left " (pack) ", by " (actor) }
-                ActivityKind::PackEthClaimed | ActivityKind::PackRedeemed => { (all) " of " (pack) " paid " (amount) ", by " (actor) }
+                ActivityKind::PackUnsealed => { (pack) " became a claim" (self.taker(snapshot, row, " of ")?) ", by " (actor) }
+                ActivityKind::PackShapesClaimed | ActivityKind::PackOpened => { (all) " left " (pack) (self.taker(snapshot, row, " for ")?) ", by " (actor) }
+                ActivityKind::PackEthClaimed | ActivityKind::PackRedeemed => { (all) " of " (pack) " paid " (amount) (self.taker(snapshot, row, " to ")?) ", by " (actor) }
             }
         })
     }

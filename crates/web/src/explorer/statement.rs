@@ -5,14 +5,15 @@ use super::{
     as_of::{AsOf, timed_block},
     contracts::{Contracts, lack},
     form::Form,
+    handle::Handle,
     live_page, paging,
-    parts::{abridged, account_at, as_of, count, ether, read_address, token_url, when},
+    parts::{abridged, account_at, as_of, count, ether, token_url, when},
     query::Query,
 };
 use crate::{
     app::App,
     failure::Failure,
-    statement::{Format, Line, Period, Side, Statement, summary::Figure},
+    statement::{Format, Kind, Line, Period, Side, Statement, summary::Figure},
 };
 use alloy_primitives::Address;
 use axum::{
@@ -24,7 +25,7 @@ use axum::{
 };
 use maud::{Markup, html};
 use shapes_index::{Error, store::Snapshot};
-use shapes_plan::date;
+use shapes_plan::{address, date};
 use std::sync::Arc;
 
 const LINES_PER_PAGE: usize = 50;
@@ -53,6 +54,11 @@ pub(super) fn routes() -> Router<Arc<App>> {
     })
 }
 
+/// A mistyped address would get a clean statement of nothing.
+fn checked_address(text: &str) -> Result<Address, Failure> {
+    address::read(text).map_err(|error| Failure::not_found(format!("that account has no statement: {error}")))
+}
+
 fn period(query: &Query) -> Result<Period, Failure> {
     Ok(Period::read(query.get("year"), query.get("from"), query.get("to"))?)
 }
@@ -63,8 +69,11 @@ async fn download(
     Path(address): Path<String>,
     uri: Uri,
 ) -> Result<Response, Failure> {
-    let address = read_address(&address)?;
+    let address = checked_address(&address)?;
     let query = Query::of(&uri);
+    if query.filters().any(|(name, _)| !["year", "from", "to"].contains(&name)) {
+        return Err(Failure::bad_request("a statement takes only year, from, to and block, in lower case"));
+    }
     let period = period(&query)?;
     let body = app.read(move |snapshot| match AsOf::read(snapshot, &query)? {
         AsOf::Refused(reason) => Err(Failure::bad_request(reason)),
@@ -113,7 +122,7 @@ pub(super) fn downloads(snapshot: &mut Snapshot, address: Address, block: Option
 }
 
 fn page(snapshot: &mut Snapshot, Request { subject, query, .. }: &Request) -> Rendered {
-    let address = read_address(subject)?;
+    let address = checked_address(subject)?;
     let mut form = Form::new(query);
     form.text("Year", "year", "YYYY", |year| Ok(Period::read(Some(year), None, None)?));
     form.text("Or from", "from", "YYYY-MM-DD", |from| Ok(Period::read(None, Some(from), None)?));
@@ -143,8 +152,12 @@ fn page(snapshot: &mut Snapshot, Request { subject, query, .. }: &Request) -> Re
 fn draw(snapshot: &mut Snapshot, query: &Query, statement: &Statement) -> Result<Markup, Failure> {
     let contracts = Contracts::at(snapshot, query.block())?;
     let holdings = statement.holdings();
-    let first_page = query.first_page();
-    let url = |ending: &str| first_page.replacen("/statement", &format!("/statement{ending}"), 1);
+    let [from, to] = statement.period.dates();
+    let dates = [("from", from), ("to", to)].map(|(name, date)| date.map(|date| format!("{name}={date}")));
+    let search = dates.into_iter().flatten().collect::<Vec<_>>().join("&");
+    let search = if search.is_empty() { search } else { format!("?{search}") };
+    let url =
+        |ending: &str| as_of(format!("/holders/{:#x}/statement{ending}{search}", statement.account), query.block());
     let lines = |id, heading: &str, lines: &[Line]| -> Result<Markup, Failure> {
         let draw = |lines: &[Line]| {
             Ok(html! { ol.lines { @for line in lines { (draw_line(line, &contracts, query.block())) } } })
@@ -162,7 +175,7 @@ fn draw(snapshot: &mut Snapshot, query: &Query, statement: &Statement) -> Result
         section #direct {
             h2 { "Held directly" }
             (figures(&statement.figures()))
-            @if !statement.fees_wei.0.is_zero() { p.quiet { (Statement::ON_FEES) } }
+            @for footnote in statement.footnotes() { p.quiet { (footnote) } }
         }
         @if !holdings.is_empty() || !statement.lines_apart.is_empty() {
             section #custody {
@@ -193,14 +206,22 @@ fn draw_line(line: &Line, contracts: &Contracts, block: Option<u64>) -> Markup {
     let (sign, preposition) = match line.kind.side() {
         Side::In => ("+", " from "),
         Side::Out => ("−", " to "),
-        Side::Apart => ("", " held by "),
+        Side::Apart => (
+            "",
+            match line.kind {
+                Kind::PacksReceived | Kind::Proceeds => " from ",
+                Kind::PacksGiven | Kind::RedeemedFromPacks | Kind::WinningBids => " to ",
+                _ => " held by ",
+            },
+        ),
     };
     let (shown, more) = line.token_ids.split_at(line.token_ids.len().min(IDS_SHOWN));
     html! {
         li {
-            strong { (line.kind.label()) }
+            strong { (line.label()) }
             span.number { (sign) (ether(line.amount_wei.0)) }
             span.what {
+                @if let Some(it) = line.holding { (Handle::new(contracts, it.kind, it.contract, it.id).link(block)) }
                 @for id in shown { a href=(token_url(*id, block)) { "#" (id) } " " }
                 @if !more.is_empty() { "and " (count(more.len() as u64)) " more" }
                 @if let Some(party) = line.counterparty { (preposition) (contracts.party(party)) }

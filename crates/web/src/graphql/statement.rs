@@ -14,7 +14,7 @@ const COST_OF_A_MOVEMENT: usize = 4;
 impl SchemaParts {
     pub(super) fn add_statement(self) -> Self {
         let query = field("statement", "JSON!", |context| {
-            let account = address::read(&text_argument(context, "account")?.unwrap_or_default().to_ascii_lowercase());
+            let account = address::read(&text_argument(context, "account")?.unwrap_or_default());
             let account = account.map_err(|error| format!("account: {error}"))?;
             let [from, to] = ["from", "to"].map(|name| text_argument(context, name));
             let period = Period::read(None, from?.as_deref(), to?.as_deref())?;

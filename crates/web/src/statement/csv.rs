@@ -18,6 +18,7 @@ struct Row {
     counterparty: Option<String>,
     tx_hash: Option<String>,
     token_ids: Option<String>,
+    holding: Option<String>,
 }
 
 impl Row {
@@ -35,7 +36,8 @@ impl Row {
             counterparty: line.counterparty.map(|address| address.to_string()),
             tx_hash: Some(line.tx_hash.to_string()),
             token_ids: Some(line.token_ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")),
-            ..Self::figure(section, line.kind.label(), format_args!("{sign}{}", line.amount_wei))
+            holding: line.holding.map(|holding| holding.to_string()),
+            ..Self::figure(section, line.label(), format_args!("{sign}{}", line.amount_wei))
         }
     }
 }

@@ -11,6 +11,7 @@ pub use period::{Period, PeriodError};
 
 use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
+use shapes_index::custody::CustodianKind;
 use shapes_protocol::TokenId;
 use std::{collections::BTreeMap, fmt, iter::Sum, ops::Add};
 
@@ -26,6 +27,8 @@ pub struct Statement {
     pub(crate) period: Period,
     /// The closing figures are as of this block. `None` for a period that ends before the deployment.
     pub(crate) block_number: Option<u64>,
+    /// That block's time.
+    pub(crate) block_timestamp: Option<u64>,
     pub(crate) opening_wei: Wei,
     pub(crate) in_wei: Wei,
     pub(crate) out_wei: Wei,
@@ -72,12 +75,36 @@ pub(crate) struct Line {
     pub(crate) tx_hash: B256,
     pub(crate) kind: Kind,
     pub(crate) counterparty: Option<Address>,
+    /// The Shapes named were split or decomposed, and what came out of them is what went to the counterparty.
+    pub(crate) is_from_reshaping: bool,
+    /// The pack or the auction, of a line that names no Shapes.
+    pub(crate) holding: Option<HoldingName>,
     #[serde(with = "decimal_ids")]
     pub(crate) token_ids: Vec<TokenId>,
     pub(crate) amount_wei: Wei,
     pub(crate) fee_wei: Wei,
     /// What the account holds directly after it. `None` for a line apart.
     pub(crate) balance_wei: Option<Wei>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct HoldingName {
+    pub(crate) kind: CustodianKind,
+    pub(crate) contract: Address,
+    pub(crate) id: u64,
+}
+
+impl Line {
+    pub(crate) const fn label(&self) -> &'static str {
+        if self.is_from_reshaping { "Sent, made from" } else { self.kind.label() }
+    }
+}
+
+impl fmt::Display for HoldingName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let noun = if self.kind == CustodianKind::Packs { "pack" } else { "auction" };
+        write!(f, "{noun} {} of {}", self.id, self.contract)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,6 +121,11 @@ pub(crate) enum Kind {
     IntoAuctions,
     MintedIntoPacks,
     MintedIntoBids,
+    PacksReceived,
+    PacksGiven,
+    RedeemedFromPacks,
+    WinningBids,
+    Proceeds,
     /// ETH that the account was paid for Shapes that another held, such as those of its pack.
     PaidByRedeems,
 }
@@ -106,7 +138,7 @@ pub(crate) enum Side {
 }
 
 impl Kind {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 17] = [
         Self::Minted,
         Self::Received,
         Self::FromPacks,
@@ -118,6 +150,11 @@ impl Kind {
         Self::IntoAuctions,
         Self::MintedIntoPacks,
         Self::MintedIntoBids,
+        Self::PacksReceived,
+        Self::PacksGiven,
+        Self::RedeemedFromPacks,
+        Self::WinningBids,
+        Self::Proceeds,
         Self::PaidByRedeems,
     ];
 
@@ -125,7 +162,7 @@ impl Kind {
         match self {
             Self::Minted | Self::Received | Self::FromPacks | Self::FromAuctions => Side::In,
             Self::Redeemed | Self::Sent | Self::Burned | Self::IntoPacks | Self::IntoAuctions => Side::Out,
-            Self::MintedIntoPacks | Self::MintedIntoBids | Self::PaidByRedeems => Side::Apart,
+            _ => Side::Apart,
         }
     }
 
@@ -142,6 +179,11 @@ impl Kind {
             Self::IntoAuctions => "Into bids and lots",
             Self::MintedIntoPacks => "Minted into packs",
             Self::MintedIntoBids => "Minted into bids",
+            Self::PacksReceived => "Packs received",
+            Self::PacksGiven => "Packs given",
+            Self::RedeemedFromPacks => "Redeemed from packs",
+            Self::WinningBids => "Winning bids paid",
+            Self::Proceeds => "Proceeds of auctions",
             Self::PaidByRedeems => "ETH from packs' and others' redeems",
         }
     }

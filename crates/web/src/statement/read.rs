@@ -1,10 +1,10 @@
 //! Drawing a statement up from an index.
 
-use super::{Custody, Kind, Line, Parts, Period, Side, Statement, Wei};
+use super::{Custody, HoldingName, Kind, Line, Parts, Period, Side, Statement, Wei};
 use alloy_primitives::Address;
 use shapes_index::{
-    BlockId, Error, Phase, Refusal, Result,
-    custody::{Account, Custodian, CustodianKind, tables::account},
+    Error, Phase, Refusal, Result,
+    custody::{Account, Custodian, CustodianKind, Handover, HandoverKind, tables::account},
     shapes::{
         Holder, Movement, MovementCause as Cause,
         tables::{holder, movement},
@@ -32,17 +32,16 @@ impl Statement {
         block: Option<u64>,
     ) -> Result<Self> {
         let last_block = snapshot.collection(block)?.block;
-        let newest =
-            snapshot.held_block(last_block)?.ok_or_else(|| Error::BadQuery("no block is indexed yet".into()))?;
-        if period.from.is_some_and(|from| newest.timestamp < from) {
-            return Err(Error::BadQuery(format!(
-                "{}, before the period begins; choose an earlier one, or wait for later blocks",
-                end_of_blocks(newest)
-            )));
+        let newest = snapshot.block_at(u64::MAX, last_block)?;
+        let newest = newest.ok_or_else(|| Error::BadQuery("no block is indexed yet".into()))?;
+        if period.from.is_some_and(|from| newest.1 < from) {
+            let end = end_of_blocks(newest);
+            return Err(Error::BadQuery(format!("{end}, before the period begins; choose an earlier one")));
         }
         let before = period.from.and_then(|from| from.checked_sub(1));
-        let opening_block = before.map(|time| snapshot.block_at(time)).transpose()?.flatten().map(|it| it.number);
-        let closing_block = snapshot.block_at(period.to.unwrap_or(u64::MAX))?.map(|it| it.number.min(last_block));
+        let opening = before.map(|time| snapshot.block_at(time, last_block)).transpose()?.flatten();
+        let opening_block = opening.map(|(number, _)| number);
+        let (closing_block, closing_time) = snapshot.block_at(period.to.unwrap_or(u64::MAX), last_block)?.unzip();
         let first_block = opening_block.map_or(snapshot.deployment().block, |block| block + 1);
         let blocks = closing_block.map_or(RangeInclusive::new(1, 0), |last| first_block..=last);
         snapshot.require_movements(blocks.clone())?;
@@ -59,12 +58,15 @@ impl Statement {
 
         let mut lines_apart = reader.payouts()?;
         let custody = match reader.custody(opening_block, closing_block) {
-            Ok((custody, mints)) => {
-                lines_apart.extend(mints);
+            Ok((custody, lines)) => {
+                lines_apart.extend(lines);
                 Some(custody)
             }
             Err(Error::Incomplete(reason)) => {
-                notes.push(format!("What packs and auctions hold for this account is left out, since {reason}."));
+                notes.push(format!(
+                    "All that happened within packs and auctions is left out, with the fees of mints into them, and a Shape \
+                     that was stranded in one may count as put into it. That is because {reason}."
+                ));
                 None
             }
             Err(error) => return Err(error),
@@ -74,12 +76,13 @@ impl Statement {
         let sum = |is_wanted: &dyn Fn(Kind) -> bool| -> Wei {
             lines.iter().chain(&lines_apart).filter(|line| is_wanted(line.kind)).map(|line| line.amount_wei).sum()
         };
-        let is_known = |kind: &Kind| custody.is_some() || !matches!(kind, Kind::MintedIntoPacks | Kind::MintedIntoBids);
+        let is_known = |kind: &Kind| custody.is_some() || kind.side() != Side::Apart || *kind == Kind::PaidByRedeems;
         Ok(Self {
             account,
             chain_id: snapshot.deployment().chain_id,
             period,
             block_number: closing_block,
+            block_timestamp: closing_time,
             opening_wei,
             in_wei: sum(&|kind| kind.side() == Side::In),
             out_wei: sum(&|kind| kind.side() == Side::Out),
@@ -93,19 +96,19 @@ impl Statement {
         })
     }
 
-    /// How many Shapes its lines name.
+    /// How many Shapes, packs and auctions its lines name.
     pub(crate) fn size(&self) -> usize {
-        self.lines.iter().chain(&self.lines_apart).map(|line| line.token_ids.len()).sum()
+        self.lines.iter().chain(&self.lines_apart).map(|line| line.token_ids.len().max(1)).sum()
     }
 }
 
-fn end_of_blocks(newest: BlockId) -> String {
-    format!("the blocks end with block {}, of {}", count(newest.number), date::write(newest.timestamp))
+fn end_of_blocks((number, time): (u64, u64)) -> String {
+    format!("the latest time that is known is that of block {}, {}", count(number), date::write(time))
 }
 
-fn notes_on_index(snapshot: &mut Snapshot, period: Period, newest: BlockId) -> Result<Vec<String>> {
+fn notes_on_index(snapshot: &mut Snapshot, period: Period, newest: (u64, u64)) -> Result<Vec<String>> {
     let mut notes = Vec::new();
-    let is_over = period.to.is_some_and(|to| to < newest.timestamp);
+    let is_over = period.to.is_some_and(|to| to < newest.1);
     if period.to.is_some() && !is_over {
         notes.push(format!("The period is not covered to its end, since {}.", end_of_blocks(newest)));
     }
@@ -175,7 +178,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The figures, and the lines of what the account minted into packs and bids.
+    /// The figures, and the lines of what happened within packs and auctions.
     fn custody(&mut self, opening_block: Option<u64>, closing_block: Option<u64>) -> Result<(Custody, Vec<Line>)> {
         let opening = self.parts(opening_block)?;
         let closing = self.parts(closing_block)?;
@@ -188,7 +191,36 @@ impl<'a> Reader<'a> {
             self.add(&mut lines, mint, kind, Some(mint.account));
         }
         let fees_wei = lines.iter().map(|line| line.fee_wei).sum();
+        let handovers = self.snapshot.handovers(Some(self.account), self.blocks.clone(), self.room + 1)?;
+        self.take_room(handovers.len())?;
+        lines.extend(handovers.iter().filter_map(|handover| self.line_of(handover)));
         Ok((Custody { opening, closing, fees_wei }, lines))
+    }
+
+    fn line_of(&self, handover: &Handover) -> Option<Line> {
+        let is_giver = handover.giver == self.account;
+        let (kind, custodian) = match (handover.kind, is_giver) {
+            (HandoverKind::Pack, true) => (Kind::PacksGiven, CustodianKind::Packs),
+            (HandoverKind::Pack, false) => (Kind::PacksReceived, CustodianKind::Packs),
+            (HandoverKind::Ether, true) => (Kind::RedeemedFromPacks, CustodianKind::Packs),
+            // The movements tell of all ETH that is paid to the account.
+            (HandoverKind::Ether, false) => return None,
+            (HandoverKind::Bid, true) => (Kind::WinningBids, CustodianKind::AuctionHouse),
+            (HandoverKind::Bid, false) => (Kind::Proceeds, CustodianKind::AuctionHouse),
+        };
+        Some(Line {
+            timestamp: handover.timestamp,
+            block_number: handover.block,
+            tx_hash: handover.tx_hash,
+            kind,
+            counterparty: Some(if is_giver { handover.taker } else { handover.giver }),
+            is_from_reshaping: false,
+            holding: Some(HoldingName { kind: custodian, contract: handover.contract, id: handover.holding }),
+            token_ids: Vec::new(),
+            amount_wei: self.wei(handover.units),
+            fee_wei: Wei::default(),
+            balance_wei: None,
+        })
     }
 
     fn own_lines(&mut self) -> Result<Vec<Line>> {
@@ -261,10 +293,12 @@ impl<'a> Reader<'a> {
         let amount_wei = self.wei(movement.delta_units.unsigned_abs());
         let fee_wei = Wei(movement.fee.unwrap_or_default());
         let tx_hash = movement.tx_hash;
-        match lines
-            .last_mut()
-            .filter(|last| (last.tx_hash, last.kind, last.counterparty) == (tx_hash, kind, counterparty))
-        {
+        let is_from_reshaping = kind == Kind::Sent && movement.cause != Cause::Transfer;
+        let is_alike = |last: &&mut Line| {
+            (last.tx_hash, last.kind, last.counterparty, last.is_from_reshaping)
+                == (tx_hash, kind, counterparty, is_from_reshaping)
+        };
+        match lines.last_mut().filter(is_alike) {
             Some(last) => {
                 last.token_ids.push(movement.token);
                 last.amount_wei = last.amount_wei + amount_wei;
@@ -276,6 +310,8 @@ impl<'a> Reader<'a> {
                 tx_hash,
                 kind,
                 counterparty,
+                is_from_reshaping,
+                holding: None,
                 token_ids: vec![movement.token],
                 amount_wei,
                 fee_wei,

@@ -2,7 +2,7 @@
 
 use super::{Kind, Parts, Side, Statement, Wei};
 use shapes_index::excerpt;
-use shapes_plan::words::count;
+use shapes_plan::{date, words::count};
 
 const LONGEST_NOTE: usize = 1_000;
 
@@ -27,14 +27,29 @@ impl Figure {
 }
 
 impl Statement {
-    pub(crate) const ON_FEES: &str = "Mint fees are paid on top of the backing. No log says who paid one, so it counts for the account that was minted to.";
+    /// How to read the figures that it has.
+    pub(crate) fn footnotes(&self) -> Vec<&'static str> {
+        let on_fees = "Mint fees are paid on top of the backing. No log says who paid one, so it counts for the account \
+                       that was minted to.";
+        let on_auctions = "A lot and the winning bid change sides only when their auction is settled, though it may have \
+                           ended before.";
+        let mut ends = self.custody.iter().flat_map(|custody| [&custody.opening, &custody.closing]);
+        let has_auctions = ends.any(|parts| !(parts.bid_wei + parts.lot_wei).0.is_zero());
+        [(!self.fees_wei.0.is_zero()).then_some(on_fees), has_auctions.then_some(on_auctions)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
 
     /// The period and its last block, as a sentence.
     pub(crate) fn coverage(&self) -> String {
         let [from, to] = self.period.dates();
         let from = from.unwrap_or_else(|| "the deployment".into());
         let to = to.unwrap_or_else(|| "the last block".into());
-        let block = self.block_number.map(|block| format!(" The closing is as of block {}.", count(block)));
+        let block = self
+            .block_number
+            .zip(self.block_timestamp)
+            .map(|(block, time)| format!(" The closing is as of block {}, of {}.", count(block), date::write(time)));
         format!("From {from} to {to}, on chain {}.{}", self.chain_id, block.unwrap_or_default())
     }
 

@@ -23,9 +23,7 @@ pub(super) fn write(statement: &Statement) -> String {
         let headings = ["Time", "Apart", "Amount", "Fee", "", "Counterparty", "Transaction", "Shapes"];
         parts.push(table(headings, 2..5, statement.lines_apart.iter().map(cells)));
     }
-    if !statement.fees_wei.0.is_zero() {
-        parts.push(Statement::ON_FEES.into());
-    }
+    parts.extend(statement.footnotes().into_iter().map(String::from));
     parts.join("\n\n") + "\n"
 }
 
@@ -42,13 +40,13 @@ fn cells(line: &Line) -> [String; 8] {
     };
     [
         date::write(line.timestamp),
-        line.kind.label().into(),
+        line.label().into(),
         format!("{sign}{}", line.amount_wei),
         if line.fee_wei.0.is_zero() { String::new() } else { line.fee_wei.to_string() },
         line.balance_wei.map(|wei| wei.to_string()).unwrap_or_default(),
         line.counterparty.map(|address| address.to_string()).unwrap_or_default(),
         line.tx_hash.to_string(),
-        ids::list(&line.token_ids),
+        line.holding.map_or_else(|| ids::list(&line.token_ids), |holding| holding.to_string()),
     ]
 }
 

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     OrderKey, Result,
     contradiction::decode_strictly,
-    custody::{Checked, Custodian, Held, Journaled, Place, Rules, Transaction, require},
+    custody::{Checked, Custodian, HandoverKind, Held, Journaled, Place, Rules, Transaction, require},
     shapes::{
         Activity, ActivityKind,
         codec::row_id,
@@ -234,6 +234,7 @@ impl Ledger {
         )?;
         auction.state.settled = true;
         self.auctions.set(auction.id, auction);
+        tx.hand_over(HandoverKind::Bid, auction.id, [winner, auction.state.seller], units);
         activity(tx, ActivityKind::AuctionSettled, winner, &auction).auction_units = Some(units);
         Ok(())
     }

@@ -210,7 +210,7 @@ impl Follower {
             Err(error) => return Err(error),
         }
         let rows_saved = if custodian.is_dealer() { effects.dealings.rows_saved() } else { 0 };
-        rows.add(&custodian_block::TABLE, custodian_block::row(block.id.number, custodian.address, digest, rows_saved));
+        rows.add(&custodian_block::TABLE, custodian_block::row(block.id, custodian.address, digest, rows_saved));
         Ok(true)
     }
 

@@ -6,6 +6,7 @@
 pub(crate) mod audit;
 mod coverage;
 mod custodian;
+mod flows;
 mod followers;
 mod journaled;
 pub(crate) mod known;
@@ -19,6 +20,7 @@ pub use coverage::Coverage;
 pub(crate) use coverage::{guard_kind, guard_primary};
 pub use custodian::{Custodian, CustodianKind};
 pub(crate) use custodian::{Followed, Reach, Roster, Stop};
+pub use flows::{Handover, HandoverKind};
 pub(crate) use followers::Followers;
 pub(crate) use journaled::Journaled;
 pub(crate) use ledger::{Held, Place, Rules};

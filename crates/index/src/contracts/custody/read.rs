@@ -3,12 +3,11 @@
 use super::tables::{account, held_shape};
 use crate::{
     Result,
-    shapes::{Movement, TokenState, tables::movement},
-    store::{FromRow, List, Row, Snapshot, named_kinds, values},
+    shapes::TokenState,
+    store::{FromRow, List, Row, Snapshot, named_kinds},
 };
 use alloy_primitives::Address;
 use shapes_protocol::TokenId;
-use std::{collections::BTreeSet, ops::RangeInclusive};
 
 named_kinds! {
     /// Why a custodian holds a Shape, and who its beneficiary is.
@@ -105,27 +104,6 @@ impl FromRow for Account {
 }
 
 impl Snapshot {
-    /// The first so many mints in these blocks that an account paid a custodian for, as that custodian's movements.
-    pub fn mints_paid_by(&mut self, payer: Address, blocks: RangeInclusive<u64>, most: usize) -> Result<Vec<Movement>> {
-        self.require_movements(blocks.clone())?;
-        self.require_complete(Some(*blocks.end()), |_| true)?;
-        let paid = "FROM custody_mint WHERE payer = ?1 AND block_number BETWEEN ?2 AND ?3";
-        let from = format!(
-            "movement WHERE block_number IN (SELECT block_number {paid}) AND token_id IN (SELECT token_id {paid}) \
-             AND cause = 'mint' ORDER BY id LIMIT {most}"
-        );
-        let rows =
-            self.db()?.select(movement::TABLE.columns, &from, &values![payer, *blocks.start(), *blocks.end()])?;
-        rows.iter().map(Movement::from_row).collect()
-    }
-
-    /// The Shapes that were stranded in these blocks, each with its block, as far as the custodians' rows go.
-    pub fn strandings(&mut self, blocks: RangeInclusive<u64>) -> Result<BTreeSet<(TokenId, u64)>> {
-        let sql = "SELECT id, since_block FROM held_shape WHERE place = 'stranded' AND since_block BETWEEN ?1 AND ?2";
-        let rows = self.db()?.query(sql, &values![*blocks.start(), *blocks.end()])?;
-        rows.iter().map(|row| Ok((row[0].read()?, row[1].read()?))).collect()
-    }
-
     /// Why a followed custodian holds a token that was read at this block, if one does.
     pub fn custody(&mut self, token: &TokenState, block: Option<u64>) -> Result<Option<Custody>> {
         let contract = token.holder;

@@ -1,6 +1,9 @@
 //! One transaction as a custodian sees it: its own events in order, and between them the Shapes that come and go.
 
-use super::{Custodian, Held, Journaled, Place, tables::custody_mint};
+use super::{
+    Custodian, HandoverKind, Held, Journaled, Place,
+    tables::{custody_mint, handover},
+};
 use crate::{
     Error, OrderKey, Result,
     contradiction::{contradiction, describe},
@@ -127,6 +130,27 @@ impl<'a> Transaction<'a> {
         for shape in shapes.iter().filter(|shape| shape.from.is_zero()) {
             self.rows.add(&custody_mint::TABLE, values![self.scene.block.id.number, shape.id, payer]);
         }
+    }
+
+    /// Notes that the present log passes backing on. A pack that stays with its owner passes nothing.
+    pub(crate) fn hand_over(&mut self, kind: HandoverKind, holding: u64, [giver, taker]: [Address; 2], units: u64) {
+        if kind == HandoverKind::Pack && giver == taker {
+            return;
+        }
+        let Scene { custodian, block, .. } = self.scene;
+        let log = self.log;
+        let row = values![
+            OrderKey::of(log),
+            block.id.timestamp,
+            log.tx_hash,
+            kind,
+            custodian.address,
+            holding,
+            giver,
+            taker,
+            units
+        ];
+        self.rows.add(&handover::TABLE, row);
     }
 
     /// Accounts for the Shapes that have left, which must be those at these positions, and gives them.

@@ -4,7 +4,7 @@ use super::{Pack, tables::pack};
 use crate::{
     Result,
     contradiction::decode_strictly,
-    custody::{Checked, Custodian, Journaled, Place, Rules, Transaction, require},
+    custody::{Checked, Custodian, HandoverKind, Journaled, Place, Rules, Transaction, require},
     shapes::{Activity, ActivityKind, ledger::Move},
     store::{FromRow, NewRows, sql::Connection, values},
 };
@@ -129,6 +129,7 @@ impl Ledger {
         tx.require_worth(event.valueWei, units)?;
         check_pack_value(units).map_err(|refusal| format!("a refusal ({refusal})"))?;
         self.packs.set(id, pack);
+        tx.hand_over(HandoverKind::Pack, id, [event.creator, event.to], units);
         fill(tx.activity(ActivityKind::PackCreated, event.creator), id, &event.shapeIds, units);
         Ok(())
     }
@@ -184,6 +185,7 @@ impl Ledger {
         require(event.count == pack.shape_count, format_args!("a count of {}", pack.shape_count))?;
         require(!event.claimant.is_zero(), "a claimant")?;
         self.packs.set(pack.id, Pack { claimant: Some(event.claimant), ..pack });
+        tx.hand_over(HandoverKind::Pack, pack.id, [event.owner, event.claimant], pack.backing_units);
         tx.shared_activity(exit_suffix(&pack), ActivityKind::PackUnsealed, event.owner).pack_id = Some(pack.id);
         Ok(())
     }
@@ -191,6 +193,7 @@ impl Ledger {
     fn transfer(&mut self, tx: &mut Transaction<'_>, event: &I::Transfer) -> Checked {
         let pack = self.owned(event.tokenId, event.from)?;
         self.packs.set(pack.id, Pack { owner: Some(event.to), moved_block: tx.scene.block.id.number, ..pack });
+        tx.hand_over(HandoverKind::Pack, pack.id, [event.from, event.to], pack.backing_units);
         let row = tx.activity(ActivityKind::PackTransferred, event.from);
         row.pack_id = Some(pack.id);
         row.counterparty = Some(event.to);
@@ -207,6 +210,8 @@ impl Ledger {
     fn claim_eth(&mut self, tx: &mut Transaction<'_>, event: &I::EthClaimed) -> Checked {
         let (pack, units) = self.claim(tx, event.packId, &event.shapeIds, Address::ZERO)?;
         tx.require_worth(event.valueWei, units)?;
+        let claimant = pack.claimant.expect("a claim has a claimant");
+        tx.hand_over(HandoverKind::Ether, pack.id, [claimant, event.recipient], units);
         let kinds = [ActivityKind::PackEthClaimed, ActivityKind::PackRedeemed];
         exit_row(tx, &pack, kinds, &event.shapeIds).amount_units = Some(units);
         Ok(())

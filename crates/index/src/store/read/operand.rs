@@ -4,7 +4,7 @@ use crate::{
     Error, Result,
     store::{Cell, Column, Kind, Value},
 };
-use alloy_primitives::{Sign, U256, hex};
+use alloy_primitives::{Address, Sign, U256, hex};
 use serde_json::Value as Json;
 use shapes_protocol::Ladder;
 use shapes_rpc::excerpt;
@@ -57,6 +57,12 @@ impl Operand {
 
     /// Reads a whole value of this column. One of a closed set of names may be in any case, and must be in the set.
     pub fn parse_for(column: &Column, json: &Json) -> Result<Self> {
+        if let Some(text) = json.as_str().filter(|_| column.is_address) {
+            let address: Result<Address, _> = text.trim().to_ascii_lowercase().parse();
+            let refusal =
+                || Error::BadQuery(format!("{:?} is no address; one is 0x and 40 hex digits", excerpt(text, 80)));
+            return address.map(|address| Self::Stored(address.into_value())).map_err(|_| refusal());
+        }
         let Some(text) = json.as_str().filter(|_| !column.names.is_empty()) else {
             return Self::parse(column.kind, json);
         };

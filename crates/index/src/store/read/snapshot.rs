@@ -59,12 +59,6 @@ impl Snapshot {
         blocks::newest(self.db()?)
     }
 
-    /// A block at whose end Shapes were as at a time, or `None` before the deployment. Blocks without their logs are
-    /// not held, so it may be earlier than the last block of that time.
-    pub fn block_at(&mut self, time: u64) -> Result<Option<BlockId>> {
-        blocks::at_time(self.db()?, time)
-    }
-
     /// What the writer last said of itself.
     pub fn status(&mut self) -> Result<Status> {
         let starting = || Status { reason: "the indexer is starting".into(), ..Status::default() };

@@ -13,7 +13,7 @@ use std::{
     io::{BufRead, BufReader},
 };
 
-const STATEMENTS: usize = 5;
+const STATEMENTS: usize = 12;
 
 /// The backing of each account's Shapes.
 type Holdings = BTreeMap<(String, i128), i128>;
@@ -43,6 +43,9 @@ pub(super) fn check(node: &RecordedNode, index: &Index) {
     let mut totals = BTreeMap::<&str, i128>::new();
     for ((account, _), wei) in &summed {
         *totals.entry(account).or_default() += wei;
+    }
+    for custodian in index.query("{ custodians { address } }")["custodians"].as_array().unwrap() {
+        totals.remove(custodian["address"].as_str().unwrap());
     }
     for (account, total) in totals.into_iter().take(STATEMENTS) {
         let statement = &index.query(&format!(r#"{{ statement(account: "{account}") }}"#))["statement"];

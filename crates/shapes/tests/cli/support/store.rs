@@ -52,8 +52,7 @@ impl Store {
     /// Makes an index that follows no custodian what format 1 has of the same chain.
     pub(crate) fn make_format_1(&self) {
         assert_eq!(self.note("custodians"), Json::Array(Vec::new()));
-        let added =
-            "held_shape custody_activity custodian_block pack auction bid bid_card escrowed_card custody_mint movement";
+        let added = "held_shape custody_activity custodian_block pack auction bid bid_card escrowed_card custody_mint handover movement";
         added.split(' ').for_each(|table| self.execute(&format!("DROP TABLE {table}")));
         self.execute("DELETE FROM shapes_meta WHERE name = 'custodians'");
         self.set_note("format", &1.into());

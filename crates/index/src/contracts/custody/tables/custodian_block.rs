@@ -7,6 +7,7 @@ use crate::{
     store::{Field, Table, Unwinding, Value, fields, sql::Connection, values},
 };
 use alloy_primitives::Address;
+use shapes_rpc::BlockId;
 use std::{
     collections::BTreeMap,
     ops::{Range, RangeInclusive},
@@ -18,6 +19,7 @@ fields! { COLUMNS:
     DIGEST: Digest = Field::hidden("digest");
     /// How many rows fewer Shapes has in `activity` for this custodian's dealings.
     ROWS_SAVED: u64 = Field::hidden("rows_saved");
+    TIME: u64 = Field::hidden("block_time");
 }
 
 pub(crate) static TABLE: Table = Table {
@@ -28,8 +30,8 @@ pub(crate) static TABLE: Table = Table {
     unwinding: Unwinding::ByBlock(NUMBER),
 };
 
-pub(crate) fn row(number: u64, contract: Address, digest: Digest, rows_saved: u64) -> [Value; 4] {
-    values![number, contract, digest, rows_saved]
+pub(crate) fn row(block: BlockId, contract: Address, digest: Digest, rows_saved: u64) -> [Value; 5] {
+    values![block.number, contract, digest, rows_saved, block.timestamp]
 }
 
 /// The digest of a custodian's own logs, for each of these blocks that has any.

@@ -6,6 +6,7 @@ pub mod account;
 pub(crate) mod activity;
 pub(crate) mod custodian_block;
 pub(crate) mod custody_mint;
+pub(crate) mod handover;
 pub mod held_shape;
 
 use crate::store::Table;
@@ -13,7 +14,7 @@ use alloy_primitives::Address;
 use std::fmt::Display;
 
 pub(crate) const ALL: &[&Table] =
-    &[&held_shape::TABLE, &activity::TABLE, &custodian_block::TABLE, &custody_mint::TABLE];
+    &[&held_shape::TABLE, &activity::TABLE, &custodian_block::TABLE, &custody_mint::TABLE, &handover::TABLE];
 
 /// Ids repeat from one contract to the next, so a row's has both.
 pub fn row_id(contract: Address, id: impl Display) -> String {

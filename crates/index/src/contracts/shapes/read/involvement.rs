@@ -7,25 +7,25 @@ use crate::{
 };
 use alloy_primitives::Address;
 
-/// The keys of the rows that changed an account's Shapes, of the claims on packs that went to it, and of the packs that
-/// were made for it.
+/// The keys of the rows that changed an account's Shapes, of the claims on packs that went to it, and of the packs and
+/// bids that passed to it.
 ///
 /// `|| ''` keeps SQLite from reading all rows of a kind, in place of those of one transaction.
 macro_rules! unnamed_keys {
     () => {
         "SELECT activity.order_key FROM (SELECT DISTINCT tx_hash, cause FROM movement WHERE account = ?) own \
-     JOIN activity ON activity.tx_hash = own.tx_hash AND activity.kind || '' = own.cause \
-     WHERE own.cause <> 'transfer' AND activity.actor <> ? AND EXISTS (\
-         SELECT 1 FROM movement CROSS JOIN activity_token named \
-         WHERE movement.account = ? AND movement.id BETWEEN activity.block_number * 4294967296 \
-         AND activity.block_number * 4294967296 + 4294967295 \
-         AND named.order_key = activity.order_key AND named.token_id = movement.token_id) \
-     UNION ALL SELECT claim.mention_key FROM movement JOIN custody_activity claim ON claim.tx_hash = movement.tx_hash \
-     WHERE movement.counterparty = ? AND movement.delta_units < 0 \
-     AND claim.kind || '' IN ('packOpened', 'packRedeemed', 'packShapesClaimed', 'packEthClaimed') \
-     UNION ALL SELECT creation.mention_key FROM pack JOIN custody_activity creation ON creation.pack_id = pack.pack_id \
-     WHERE pack.owner = ? AND pack.is_primary = 1 AND pack.since_block = pack.created_at_block \
-     AND creation.kind || '' = 'packCreated'"
+         JOIN activity ON activity.tx_hash = own.tx_hash AND activity.kind || '' = own.cause \
+         WHERE own.cause <> 'transfer' AND activity.actor <> ? AND EXISTS (\
+             SELECT 1 FROM movement CROSS JOIN activity_token named \
+             WHERE movement.account = ? AND movement.id BETWEEN activity.block_number * 4294967296 \
+             AND activity.block_number * 4294967296 + 4294967295 \
+             AND named.order_key = activity.order_key AND named.token_id = movement.token_id) \
+         UNION ALL SELECT claim.mention_key FROM movement JOIN custody_activity claim ON claim.tx_hash = movement.tx_hash \
+         WHERE movement.counterparty = ? AND movement.delta_units < 0 \
+         AND claim.kind || '' IN ('packOpened', 'packRedeemed', 'packShapesClaimed', 'packEthClaimed') \
+         UNION ALL SELECT passing.mention_key FROM handover JOIN custody_activity passing \
+         ON passing.tx_hash = handover.tx_hash AND handover.holding_id = coalesce(passing.pack_id, passing.auction_id) \
+         WHERE handover.taker = ?"
     };
 }
 

@@ -19,11 +19,11 @@ const IN_THE_BLOCK_OF_TRANSACTION: &str =
 fields! { COLUMNS:
     /// Its block in the upper 32 bits, and its place among that block's movements in the lower.
     pub ID: OrderKey = Field::shown("id", "id").unique();
-    pub ACCOUNT: Address = Field::shown("account", "account");
+    pub ACCOUNT: Address = Field::shown("account", "account").of_whole_addresses();
     pub TOKEN: TokenId = Field::shown("tokenId", "token_id").searched_by(IN_A_BLOCK_OF_TOKEN);
     pub DELTA_UNITS: i64 = Field::shown("deltaWei", "delta_units").in_units();
     pub CAUSE: MovementCause = Field::shown("cause", "cause");
-    pub COUNTERPARTY: Option<Address> = Field::shown("counterparty", "counterparty");
+    pub COUNTERPARTY: Option<Address> = Field::shown("counterparty", "counterparty").of_whole_addresses();
     pub BLOCK: u64 = Field::shown("blockNumber", "block_number");
     pub TIME: u64 = Field::shown("timestamp", "block_time");
     pub TX_HASH: B256 = Field::shown("txHash", "tx_hash").searched_by(IN_THE_BLOCK_OF_TRANSACTION);
@@ -39,7 +39,7 @@ fields! { STORED:
 
 fields! { DERIVED:
     /// Who is owed a mint's fee, or was paid a redeem's ETH.
-    pub PAYEE: Option<Address> = Field::shown("payee", "payee");
+    pub PAYEE: Option<Address> = Field::shown("payee", "payee").of_whole_addresses();
 }
 
 pub(crate) static TABLE: Table = Table {
