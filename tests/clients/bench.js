@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { encodeFunctionData, keccak256, parseEther, toHex } from "viem";
 import { inject, testWallet } from "./injected.js";
 import { SCREENS, checkPage, checkTargets, launch, opener, press } from "./pages.js";
@@ -73,6 +74,20 @@ export async function tick(page, ids) {
 }
 
 export const ticked = (page) => page.locator("input[name=ids]:checked").evaluateAll((inputs) => inputs.map(({ value }) => value).sort());
+
+export const forward = (transaction) => node.rpc("eth_sendTransaction", transaction);
+/** As wallets do that keep their own count. */
+export const withOwnNonce = (transaction) => forward({ ...transaction, nonce: undefined });
+export const hasNoSendButton = async (page) => assert.equal(await page.evaluate("[...document.querySelectorAll('#send, #run-send')].some((it) => it.checkVisibility())"), false);
+
+/** A transaction that the node does not show is given up only after some blocks. */
+export const untilAbsent = (page) =>
+  eventually(async () => {
+    if (await page.locator("#run-send", { hasText: "Send again" }).isVisible()) return true;
+    await mine();
+    await sleep(200);
+    return false;
+  });
 
 const sendButton = (page) => page.locator(":is(#send, #run-send):visible");
 

@@ -26,7 +26,7 @@ test("a pack is created, added to, merged, unsealed and claimed, and approvals t
     `Step 1 of 4: Split #${second} into 0.05x2 ETH`,
     `Approve the contract to take #${first}`,
     "Approve the contract to take a new Shape",
-    "Create a pack of 2 Shapes and a mint of 0.01x2 ETH, paying 0.022 ETH",
+    "Create a pack of 2 Shapes and newly minted 0.01x2 ETH, paying 0.022 ETH",
   ]);
   await says(page, "#packs", "0.12 ETH");
 
@@ -81,7 +81,7 @@ test("a large pack is made in stages under the id that it gets, and then sent", 
   await fund(rival);
   await visit(`action=pack-create&mint=0.01x130&to=${heir}`);
   await newPack(rival, "0.03");
-  assert.match((await carryOut(page)).join(), /Create a pack.*Add a mint.*to the new pack.*Send the new pack/);
+  assert.match((await carryOut(page)).join(), /Create a pack.*Add newly minted.*to the new pack.*Send the new pack/);
   assert.deepEqual(holdings(heir).packs.map(({ shapeIds }) => shapeIds.length), [130]);
 });
 

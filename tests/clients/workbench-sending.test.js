@@ -2,27 +2,13 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { encodeFunctionData, keccak256, parseEther, toHex } from "viem";
-import { addressNamed, carryOut, checkState, command, connected, fund, holdings, idsOf, indexed, mine, mint, node, refused, says, sendElsewhere, sendNext, submit, worthOf } from "./bench.js";
+import { addressNamed, carryOut, checkState, command, connected, forward, fund, hasNoSendButton, holdings, idsOf, indexed, mine, mint, node, refused, says, sendElsewhere, sendNext, submit, untilAbsent, withOwnNonce, worthOf } from "./bench.js";
 import { goBack, press } from "./pages.js";
 import { compile } from "./solidity.js";
 import { abi, eventually } from "./support.js";
 
 const LOST = { code: -32603, message: "RAW timeout of 30000ms exceeded" };
-const forward = (transaction) => node.rpc("eth_sendTransaction", transaction);
-/** As wallets do that keep their own count. */
-const withOwnNonce = (transaction) => forward({ ...transaction, nonce: undefined });
-const hasNoSendButton = async (page) => assert.equal(await page.evaluate("[...document.querySelectorAll('#send, #run-send')].some((it) => it.checkVisibility())"), false);
-
-/** A transaction that the node does not show is given up only after some blocks. */
-const untilAbsent = (page) =>
-  eventually(async () => {
-    if (await page.locator("#run-send", { hasText: "Send again" }).isVisible()) return true;
-    await mine();
-    await sleep(200);
-    return false;
-  });
 
 /** Puts another transaction in the place of a waiting one, with twice its fees. */
 async function replace(hash, change) {
@@ -98,7 +84,7 @@ test("a mint's preview is spent after a reload while it is pending, and after Ba
   await submit(copy, "Mint");
   await copy.getByLabel("Denominations").fill("1");
   await submit(copy, "Preview mint");
-  await says(copy, "#caution", "was the same, and was carried out");
+  await says(copy, "#caution", /“Mint 1 ETH” was begun .* and was carried out\. This one would come on top/);
   await copy.close();
 
   await Promise.all([page.waitForURL(/\/tx\//), page.getByRole("link", { name: "Done" }).click()]);
@@ -221,7 +207,7 @@ test("a payment goes on through others' mints, reloads and a reorg, and pays exa
   await sendNext(page);
   await page.reload();
   await mine();
-  await says(page, "#run-status", "Step 3 of 4 is next. The recipient has got 0.1 ETH of 0.16 ETH so far.");
+  await says(page, "#run-status", "Step 3 of 4 is next. This plan has sent 0.1 ETH of 0.16 ETH so far.");
   await checkState(page, "midway");
   await page.goto("/workbench");
   await sendNext(page);
@@ -253,7 +239,7 @@ test("a reorg that mines a payment's steps again under other ids is told, and ne
     await node.rpc("anvil_reorg", 2, [[foreign, 0], [split, 0], [transfer, 1]]);
   }
   await payIntoReorg(addressNamed("paid"), stranger);
-  await says(page, "#run-status", /A reorg took back.*mined, and reverted.*has got 0 ETH of 0.06 ETH/);
+  await says(page, "#run-status", /A reorg took back.*mined, and reverted.*has sent 0 ETH of 0.06 ETH/);
   await carryOut(page);
   assert.deepEqual([worthOf(addressNamed("paid")), worthOf(stranger)], [parseEther("0.06"), parseEther("0.01")]);
 
@@ -285,7 +271,8 @@ test("a change that is mined while the prompt is open uses up the nonce, or is t
   await visit(`ids=${ids[0]}&action=redeem`);
   await sendNext(page);
   await mine();
-  await says(page, "#run-status", "came between the checks and this one");
+  await says(page, "#run-status", /^Mined\. Another transaction of this account came between .* may have moved other amounts/);
+  assert.equal(await page.locator("#run-summary").textContent(), "");
 });
 
 test("a later step is refused once a Shape that the plan made has changed", async (t) => {
@@ -301,9 +288,9 @@ test("a later step is refused once a Shape that the plan made has changed", asyn
   await says(page, "#run-send", "Send a new Shape of 0.05 ETH");
   await command(account, "compose", pieces[0], spare);
   await command(account, "redeem", pieces[1]);
-  await refused(page, /a Shape that this plan made.* Stop here, and then ask anew only for what is left/);
+  await refused(page, /a Shape that this plan made.* Stop here, look at this account's activity, and ask anew only for what is still left/);
   await press(page, "Stop here");
-  await says(page, "#run-status", "Stopped. The steps that are marked done stay done. The recipient has got 0 ETH of 0.05 ETH");
+  await says(page, "#run-status", "Stopped. The steps that are marked done stay done. This plan has sent 0 ETH of 0.05 ETH");
   assert.equal(worthOf(payee), 0n);
 });
 

@@ -10,9 +10,10 @@ export const bench = () => /** @type {HTMLFormElement} */ (element("bench"));
 /**
  * The preview that this page's address asks for, if it does. The address keeps the time of the first look, so that a
  * reload, the history and a copied link are the same preview, and only a new press of Preview is another.
+ * @param {string | undefined} aim
  * @returns {import("./journal.js").Visit | undefined}
  */
-export function readVisit() {
+export function readVisit(aim) {
   const address = new URL(location.href);
   const query = address.searchParams;
   if (!query.get("action")) return undefined;
@@ -22,7 +23,7 @@ export function readVisit() {
   }
   const asked = [...query].filter(([name, value]) => !INCIDENTAL.test(name) && value.trim());
   const intent = asked.map(([name, value]) => `${name}=${value.trim().toLowerCase()}`).sort().join("&");
-  return { intent, seen: Number(query.get("seen")) };
+  return { intent, aim, seen: Number(query.get("seen")) };
 }
 
 /** Whether a tick or a field differs from what the server sent. */
@@ -42,14 +43,4 @@ export function stampPreview({ target, submitter }) {
   bench().querySelector("[name=seen]")?.remove();
   if (submitter?.getAttribute("name") !== "action") return;
   bench().append(Object.assign(document.createElement("input"), { type: "hidden", name: "seen", defaultValue: String(Date.now()) }));
-}
-
-/**
- * Fetches a workbench's page, and gives it if the index has reached a block.
- * @param {string} address
- * @param {number} block
- */
-export async function fetchAsOf(address, block) {
-  const fresh = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
-  return Number(fresh.getElementById("bench")?.dataset.block) >= block ? fresh : undefined;
 }

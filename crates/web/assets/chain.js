@@ -1,6 +1,6 @@
 // Reading the chain through a wallet.
 
-import { layers, quantity } from "./wallets.js";
+import { chainOf, layers, quantity } from "./wallets.js";
 
 /** @typedef {import("./wallets.js").Provider} Provider */
 /** @typedef {{ number: number, hash: string, time: number }} Block */
@@ -20,6 +20,20 @@ export function read(provider, method, ...params) {
     provider.request({ method, params }).then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
+
+/**
+ * A wallet can be switched between any two reads. This one fails rather than give another chain's answer.
+ * @param {Provider} provider
+ * @param {number} chainId
+ * @returns {Provider}
+ */
+export const onChain = (provider, chainId) => ({
+  async request(call) {
+    const answer = await provider.request(call);
+    if ((await chainOf(provider)) !== chainId) throw new Error("the wallet is on another chain");
+    return answer;
+  },
+});
 
 /** @param {number | string} block */
 export const tagOf = (block) => (typeof block === "number" ? quantity(block) : block);

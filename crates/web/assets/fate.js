@@ -14,6 +14,7 @@ import { shapes } from "./workbench-page.js";
  * @property {"open" | "unseen" | "unclear" | "done" | "reverted" | "cancelled" | "replaced"} kind
  * @property {Landing} [landing]
  * @property {number | null} [nonce] The one that the wallet used, as far as is known now.
+ * @property {boolean} [isOvertaken]
  */
 
 const TRANSFER = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef";
@@ -34,6 +35,12 @@ const logsRead = new Map();
 
 /** @param {unknown} text */
 const lower = (text) => String(text).toLowerCase();
+
+/**
+ * @param {any} mined
+ * @param {Attempt} attempt
+ */
+const isSameCall = (mined, { transaction: { to, value, data } }) => lower(mined.to) === to && BigInt(mined.value) === BigInt(value) && lower(mined.input).startsWith(data);
 
 /**
  * The ids that a contract brought to life.
@@ -147,7 +154,7 @@ async function bySafeLog(provider, attempt, head) {
  * @returns {Promise<Fate | undefined>}
  */
 async function byNonce(provider, attempt, used, head) {
-  const { from, to, value, data } = attempt.transaction;
+  const { from } = attempt.transaction;
   const first = attempt.nonce ?? attempt.firstNonce;
   const end = Math.min(used, first + (attempt.nonce === null ? NONCES_SEARCHED : 1));
   let isWhole = end === used || attempt.nonce !== null;
@@ -155,7 +162,7 @@ async function byNonce(provider, attempt, used, head) {
     const mined = await minedAt(provider, attempt, nonce, head);
     if (!mined) {
       isWhole = false;
-    } else if (lower(mined.to) === to && BigInt(mined.value) === BigInt(value) && lower(mined.input).startsWith(data)) {
+    } else if (isSameCall(mined, attempt)) {
       const receipt = await receiptOf(provider, mined.hash);
       return { nonce, ...(receipt ? landed(attempt, receipt) : { kind: "open" }) };
     } else if (attempt.nonce !== null) {
@@ -191,5 +198,23 @@ export async function fateOf(provider, attempt, head) {
   const fate = await byNonce(provider, { ...attempt, nonce }, used, head);
   if (fate) return { nonce, ...fate };
   const isInPool = seen || (await nonceAt(provider, from, "pending")) > (nonce ?? used);
-  return { nonce, kind: isInPool ? "open" : "unseen" };
+  return { nonce, kind: isInPool ? "open" : "unseen", isOvertaken: used > attempt.askedNonce };
+}
+
+/**
+ * The hashes of all transactions that have carried out an attempt. A wallet that picks its own nonces can send one for
+ * each time that it is asked.
+ * @param {Provider} provider
+ * @param {Attempt} attempt
+ * @param {Block} head
+ * @returns {Promise<string[]>}
+ */
+export async function successesOf(provider, attempt, head) {
+  const end = Math.min(await nonceAt(provider, attempt.transaction.from, head.number), attempt.firstNonce + NONCES_SEARCHED);
+  const hashes = [];
+  for (let nonce = attempt.firstNonce; nonce < end; nonce += 1) {
+    const mined = await minedAt(provider, attempt, nonce, head);
+    if (mined && isSameCall(mined, attempt) && Number((await receiptOf(provider, mined.hash))?.status) === 1) hashes.push(mined.hash);
+  }
+  return hashes;
 }

@@ -1,6 +1,6 @@
 // How far a plan has got, in words.
 
-import { currentStep, hasDoneAny, hasFailed, hasStrayed, isOpen, isOver, nextToSend } from "./run.js";
+import { cameLate, currentStep, hasDoneAny, hasFailed, hasStrayed, isOpen, isOver, mayDiffer, nextToSend } from "./run.js";
 import { abridged, element, ether, setText, showText } from "./workbench-page.js";
 
 /** @typedef {import("./journal.js").Progress} Progress */
@@ -52,16 +52,21 @@ function news({ state, attempt, isConfirmed, unseenSince }) {
  * @param {Run} run
  */
 function remarks(run) {
-  const done = run.steps.flatMap(({ state, attempt, landing }) => (state === "done" && attempt && landing ? [{ ...attempt, ...landing }] : []));
-  const isSpedUp = done.some(({ hashes, hash, isContract }) => !isContract && hashes.length > 0 && !hashes.includes(hash));
-  const cameLate = done.some(({ nonce, askedNonce }) => nonce !== null && nonce > askedNonce);
+  const done = run.steps.flatMap(({ state, attempt, landing, twins }) => (state === "done" && attempt && landing ? [{ ...attempt, ...landing, twins }] : []));
+  const repeats = done.flatMap(({ hash, twins }) => (twins?.length ? [hash, ...twins] : []));
+  const isSpedUp = done.some(({ asks, hashes, hash, isContract }) => !isContract && hashes.length >= asks && !hashes.includes(hash));
+  const mayStillAsk = done.some(({ asks, hashes }) => asks > 1 && hashes.length < asks);
   const reorged = run.steps.filter(({ lostBlock }) => lostBlock);
   const again = reorged.every(({ state }) => state === "done") ? ", and it has been mined again" : "";
   return [
     reorged.length > 0 && `A reorg took back what had been mined${again}.`,
-    hasStrayed(run) && "A reorg changed the new ids, so a later step names other Shapes than were previewed. Nothing more is sent. If that step is still pending, cancel it in your wallet. Then look at this account's activity.",
-    isSpedUp && "The wallet sped up a transaction, which was mined under a new hash.",
-    cameLate && "Another transaction of this account came between the checks and this one, so the outcome may differ from the preview.",
+    hasStrayed(run) && "A reorg changed the new ids, so a later step names other Shapes than were previewed. Nothing more is sent.",
+    hasStrayed(run) && run.steps.some(isOpen) && "Cancel the step that is still pending in your wallet.",
+    repeats.length > 0 && `The wallet sent a step more than once, and each was carried out: ${repeats.map(abridged).join(", ")}.`,
+    repeats.length === 0 && mayStillAsk && "Your wallet was asked more than once. If it still shows a request, reject it.",
+    repeats.length === 0 && isSpedUp && "The wallet sped up a transaction, which was mined under a new hash.",
+    repeats.length === 0 && run.steps.some(cameLate) && "Another transaction of this account came between the checks and this one.",
+    mayDiffer(run) && "The steps are named as they were previewed, and may have moved other amounts. This account's activity shows what they did.",
   ];
 }
 
@@ -74,7 +79,7 @@ function soFar(run) {
   /** @param {(at: number) => boolean} counts */
   const sum = (counts) => plan.steps.reduce((total, { gives }, at) => total + (counts(at) ? BigInt(gives) : 0n), 0n);
   const [given, total] = [sum((at) => steps[at].state === "done"), sum(() => true)];
-  return steps.length > 1 && total > 0n && !hasStrayed(run) && `The recipient has got ${ether(given)} of ${ether(total)} so far.`;
+  return steps.length > 1 && total > 0n && !mayDiffer(run) && `This plan has sent ${ether(given)} of ${ether(total)} so far.`;
 }
 
 /**
@@ -84,14 +89,16 @@ function soFar(run) {
 function status(run, activity) {
   const at = currentStep(run);
   const step = run.steps[at];
-  if (!step) return [hasStrayed(run) ? "" : "Done.", ...remarks(run)];
+  if (!step) return [mayDiffer(run) ? "Mined." : "Done.", ...remarks(run)];
   if (run.isStopped) {
     const rest = hasDoneAny(run) ? "The steps that are marked done stay done." : "Nothing was done.";
-    return ["Stopped.", run.steps.some(isOpen) ? "What has left may still be mined." : rest, soFar(run), ...remarks(run)];
+    return ["Stopped.", run.steps.some(isOpen) ? "What your wallet was given may still be mined. Reject any request that it still shows." : rest, soFar(run), ...remarks(run)];
   }
   const place = run.steps.length > 1 && !hasStrayed(run) && `Step ${at + 1} of ${run.steps.length}${step.state === "ahead" && !activity ? " is next." : "."}`;
-  const silence = activity && step.state === "unanswered" && "If the wallet shows no request, it may have been sent, and the chain will tell.";
-  const now = activity && !["waiting", "done"].includes(step.state) ? activity : news(step);
+  const isAsking = activity && step.state === "unanswered";
+  const silence = isAsking && "If the wallet shows no request, it may have been sent, and the chain will tell.";
+  const overtaken = isAsking && step.isOvertaken && "Reject it in your wallet: this account has sent another transaction since the checks.";
+  const now = overtaken || (activity && !["waiting", "done"].includes(step.state) ? activity : news(step));
   return [...remarks(run), place, now, silence, isOver(run) ? "Nothing was done." : soFar(run)];
 }
 
@@ -99,17 +106,22 @@ function status(run, activity) {
  * @param {Element} item
  * @param {Progress} step
  * @param {boolean} hasPage
+ * @param {typeof STATES} names
  */
-export function markStep(item, { state, landing }, hasPage) {
+export function markStep(item, { state, landing }, hasPage, names = STATES) {
   const mark = /** @type {HTMLElement} */ (item.lastElementChild);
   const href = hasPage && state === "done" && landing ? `/tx/${encodeURIComponent(landing.hash)}` : "";
-  if (mark.dataset.shown === state + href) return;
-  mark.dataset.shown = state + href;
-  mark.replaceChildren(href ? Object.assign(document.createElement("a"), { href, textContent: STATES[state] }) : STATES[state]);
+  if (mark.dataset.shown === names[state] + href) return;
+  mark.dataset.shown = names[state] + href;
+  mark.replaceChildren(href ? Object.assign(document.createElement("a"), { href, textContent: names[state] }) : names[state]);
 }
 
-/** @param {Run} run */
-function showSteps(run) {
+/**
+ * @param {Run} run
+ * @param {boolean} isAsking
+ */
+function showSteps(run, isAsking) {
+  const names = { ...STATES, ...(isAsking && { unanswered: "With your wallet" }), ...(mayDiffer(run) && { done: "See what it did" }) };
   const list = element("run-steps");
   if (list.dataset.run !== String(run.begun)) {
     list.dataset.run = String(run.begun);
@@ -122,7 +134,7 @@ function showSteps(run) {
   }
   const current = isOver(run) ? -1 : currentStep(run);
   for (const [at, item] of [...list.children].entries()) {
-    markStep(item, run.steps[at], run.plan.steps[at].hasPage);
+    markStep(item, run.steps[at], run.plan.steps[at].hasPage, names);
     item.ariaCurrent = at === current ? "step" : null;
   }
 }
@@ -137,8 +149,8 @@ export function showRun(stored, { activity, trouble }) {
   /** @type {Run} */
   const run = { ...stored, steps: stored.steps.map((step) => (isPrompted(step) ? { ...step, state: "unanswered" } : step)) };
   setText(element("run-title"), run.plan.title);
-  setText(element("run-summary"), run.plan.summary);
-  showSteps(run);
+  setText(element("run-summary"), mayDiffer(run) ? "" : run.plan.summary);
+  showSteps(run, Boolean(activity));
   setText(element("run-status"), [...status(run, activity), trouble].filter(Boolean).join(" "));
   element("run").classList.toggle("over", isOver(run));
 
@@ -148,5 +160,6 @@ export function showRun(stored, { activity, trouble }) {
   showText(element("run-send"), step ? `${isRepeat ? "Send again: " : ""}${run.plan.steps[at].label}` : "");
   element("run-send").dataset.step = String(at);
   const stop = run.steps.some(isOpen) ? "Stop waiting" : "Stop here";
-  showText(element("run-stop"), activity || isOver(run) ? "" : stop);
+  const isBusy = activity && !stored.steps.some(isPrompted);
+  showText(element("run-stop"), isBusy || isOver(run) ? "" : stop);
 }

@@ -1,11 +1,11 @@
 // A plan that is being sent: how far it has got, and bringing that up to date with the chain.
 
-import { headOf } from "./chain.js";
+import { headOf, onChain } from "./chain.js";
 import { ask } from "./checks.js";
-import { fateOf, isOnChain } from "./fate.js";
+import { fateOf, isOnChain, successesOf } from "./fate.js";
 import { changeJournal, readJournal } from "./journal.js";
 import { callData } from "./templates.js";
-import { CONFIRMATIONS, isLongUnseen } from "./workbench-page.js";
+import { CONFIRMATIONS, chainId, isLongUnseen } from "./workbench-page.js";
 
 /** @typedef {import("./wallets.js").Provider} Provider */
 /** @typedef {import("./journal.js").Progress} Progress */
@@ -87,6 +87,18 @@ export function hasStrayed(run) {
 }
 
 /**
+ * A transaction of the account was mined between a step's checks and the step.
+ * @param {Progress} step
+ */
+export const cameLate = ({ state, attempt }) => state === "done" && attempt !== undefined && attempt.nonce !== null && attempt.nonce > attempt.askedNonce;
+
+/**
+ * Whether what was mined may be other than what the preview and the steps' labels say.
+ * @param {Run} run
+ */
+export const mayDiffer = (run) => hasStrayed(run) || run.steps.some((step) => cameLate(step) || step.twins?.length);
+
+/**
  * The step that a press would send, or -1 if there is none for now.
  * @param {Run} run
  */
@@ -116,7 +128,8 @@ async function undoReorged(provider, run) {
  * @param {import("./fate.js").Fate} fate
  * @param {number} block
  */
-function takeIn(step, attempt, { kind, landing, nonce }, block) {
+function takeIn(step, attempt, { kind, landing, nonce, isOvertaken }, block) {
+  step.isOvertaken = isOvertaken;
   attempt.nonce = nonce ?? attempt.nonce;
   const since = step.unseenSince ?? { block, time: Date.now() };
   step.unseenSince = kind === "unseen" ? since : undefined;
@@ -147,11 +160,26 @@ async function skipNeedless(provider, run, block) {
 }
 
 /**
- * Gives a run as the chain shows it now.
+ * Notes each step that was carried out more than once. Another step of the plan may be the same call.
  * @param {Provider} provider
+ * @param {Run} run
+ * @param {import("./chain.js").Block} head
+ */
+async function findTwins(provider, { steps }, head) {
+  const counted = steps.map(({ landing }) => landing?.hash);
+  for (const step of steps) {
+    const repeated = step.state === "done" && step.attempt && step.attempt.asks > 1 ? step.attempt : undefined;
+    step.twins = repeated && (await successesOf(provider, repeated, head)).filter((hash) => !counted.includes(hash));
+  }
+}
+
+/**
+ * Gives a run as the chain shows it now.
+ * @param {Provider} wallet
  * @param {Run} before
  */
-export async function follow(provider, before) {
+export async function follow(wallet, before) {
+  const provider = onChain(wallet, chainId);
   const run = { ...before, steps: structuredClone(before.steps) };
   const head = await headOf(provider);
   await undoReorged(provider, run);
@@ -163,6 +191,7 @@ export async function follow(provider, before) {
     const isRestedOn = issues > 0 || createsPack || hasFailed(step) || at === run.steps.length - 1;
     step.isConfirmed ||= !isRestedOn || Math.max(head.number - step.landing.block, 0) + 1 >= CONFIRMATIONS;
   }
+  await findTwins(provider, run, head);
   await skipNeedless(provider, run, head.number);
   return run;
 }
@@ -178,6 +207,8 @@ export async function followJournal(provider) {
   const stepsBefore = JSON.stringify(before.steps);
   if (JSON.stringify(steps) === stepsBefore) return;
   changeJournal(({ run }) => {
-    if (run?.begun === before.begun && JSON.stringify(run.steps) === stepsBefore) run.steps = steps;
+    if (run?.begun !== before.begun || JSON.stringify(run.steps) !== stepsBefore) return;
+    if (run.isStopped && steps.some(({ state }, at) => state === "done" && isOpen(run.steps[at]))) run.minedLate = Date.now();
+    run.steps = steps;
   });
 }

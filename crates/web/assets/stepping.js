@@ -2,7 +2,8 @@
 
 import { nonceAt } from "./chain.js";
 import { check } from "./checks.js";
-import { KEY, changeJournal, changeRun, isSpent, readJournal } from "./journal.js";
+import { gistOf, whySpent } from "./earlier.js";
+import { KEY, changeJournal, changeRun, readJournal } from "./journal.js";
 import { follow, followJournal, isOver, lastBlock, namesOf, nextToSend, outcomeOf } from "./run.js";
 import { connect, send } from "./sending.js";
 import { Refusal, isDeclined, pause, quantity } from "./wallets.js";
@@ -32,7 +33,8 @@ function exclusively(job) {
  * @param {number} at
  */
 function requireTurn(journal, run, at) {
-  if (run.begun === 0 && isSpent(journal, run)) throw new Refusal("This preview is spent: it has been sent already.");
+  const spent = run.begun === 0 && whySpent(journal, run);
+  if (spent) throw new Refusal(spent);
   if (run.begun === 0 && journal.run && !isOver(journal.run)) {
     throw new Refusal(`This account has a plan under way, which may change what was previewed: “${journal.run.plan.title}”. Let it finish, or stop it, above.`);
   }
@@ -52,10 +54,11 @@ function writeDown(run, at, { transaction, nonce, block, isContract }) {
   changeJournal((journal) => {
     const current = requireTurn(journal, run, at);
     if (outcomeOf(current) !== outcomeOf(run)) throw new Refusal("The chain changed during the checks. Try again.");
-    if (run.begun === 0 && journal.run) journal.earlier.push({ intent: journal.run.intent, seen: journal.run.seen, begun: journal.run.begun });
+    if (run.begun === 0 && journal.run) journal.earlier.push(gistOf(journal.run));
     // An earlier attempt that is absent can still turn up, under any of its hashes.
     const earlier = current.steps[at].state === "absent" ? current.steps[at].attempt : undefined;
-    const attempt = { block, firstNonce: nonce, hashes: [], ...earlier, transaction, askedNonce: nonce, nonce: null, isContract };
+    const asks = (earlier?.asks ?? 0) + 1;
+    const attempt = { block, firstNonce: nonce, hashes: [], ...earlier, transaction, asks, askedNonce: nonce, nonce: null, isContract };
     written.steps = current.steps.with(at, { state: "unanswered", attempt });
     journal.run = written;
   });
@@ -120,12 +123,13 @@ async function checkAndSend(wallet, run, at, say, isWanted) {
   let isAnswered = false;
   const sending = send(wallet, chainId, transaction, record, say).finally(() => (isAnswered = true));
 
-  /** A wallet whose reply is lost never answers, and then the chain does. */
-  async function untilMined() {
-    while (!isAnswered && !readJournal().run?.steps[at]?.landing) await pause();
+  /** A wallet whose reply is lost never answers. Then the chain does, or the holder stops waiting. */
+  async function untilSettled() {
+    const isAwaited = (/** @type {Run | null} */ stored) => stored && stored.begun === written?.begun && !stored.isStopped && !stored.steps[at].landing;
+    while (!isAnswered && isAwaited(readJournal().run)) await pause();
   }
   try {
-    await Promise.race([sending, pause().then(untilMined)]);
+    await Promise.race([sending, pause().then(untilSettled)]);
   } catch (error) {
     if (!written) throw error;
     if (!isDeclined(error)) return;

@@ -7,6 +7,8 @@ const facts = element("workbench").dataset;
 const isDevChain = "devChain" in facts;
 
 export const chainId = Number(facts.chain);
+/** Names the chain. Dev chains share an id, so the hash of block 0 tells them apart. */
+export const chainName = `${chainId}${facts.devChain ?? ""}`;
 /** The Shapes contract. */
 export const shapes = facts.shapes ?? "";
 /** The account that the page is about, in lower case, or nothing. */

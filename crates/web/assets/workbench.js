@@ -1,12 +1,14 @@
 // The workbench's page. All that it shows of a send is worked out from the journal, so every tab and reload agrees.
 
-import { isMine, showBalance, startAccount, wallet } from "./account.js";
-import { bench, fetchAsOf, isEdited, readVisit, showTicks, stampPreview } from "./bench.js";
+import { isMine, startAccount, wallet } from "./account.js";
+import { bench, isEdited, readVisit, showTicks, stampPreview } from "./bench.js";
 import { read } from "./chain.js";
 import { Outdated } from "./checks.js";
-import { KEY, changeRun, isSpent, readJournal, spends } from "./journal.js";
+import { caution, followEarlier, isAnyAwaited, lateNews, whySpent } from "./earlier.js";
+import { followIndex, showHoldings } from "./holdings.js";
+import { KEY, changeRun, readJournal, spends } from "./journal.js";
 import { markStep, showRun } from "./run-view.js";
-import { follow, followJournal, hasDoneAny, isOpen, isOver, lastBlock, nextToSend, outcomeOf } from "./run.js";
+import { follow, followJournal, hasDoneAny, isOver, lastBlock, nextToSend, outcomeOf } from "./run.js";
 import { sendStep } from "./stepping.js";
 import { Refusal, isDeclined, pause } from "./wallets.js";
 import { POLL_MS, bringForward, chainId, element, holder, setText, showText } from "./workbench-page.js";
@@ -16,8 +18,8 @@ import { POLL_MS, bringForward, chainId, element, holder, setText, showText } fr
 /** A finished plan is watched for a reorg until this long after the page last saw it move. */
 const AFTERMATH_MS = 15 * 60_000;
 
-const visit = holder ? readVisit() : undefined;
 const plan = JSON.parse(document.getElementById("send")?.dataset.plan ?? "null");
+const visit = holder ? readVisit(plan?.aim) : undefined;
 /** @type {Run | undefined} The previewed plan, before anything of it is sent. */
 let draft = plan && visit && { ...visit, begun: 0, plan, steps: plan.steps.map(() => ({ state: "ahead" })), isStopped: false };
 /** The `begun` of a run that this page has seen under way, and so shows to its end. */
@@ -32,6 +34,8 @@ let trouble = "";
 let isOutdated = false;
 /** The outcome that the form's lists show, once they were fetched anew. */
 let shownOutcome = "";
+/** The outcome of the run when a step of it was last refused. */
+let refusedOutcome = "";
 
 /** @param {Run} run */
 const isOwn = (run) => Boolean(visit && spends(run, visit));
@@ -50,9 +54,10 @@ function shownRun() {
  */
 function hindrance(draft) {
   if (!isMine()) return "Not yours: only this account's own wallet can send this.";
-  if (isSpent(readJournal(), draft)) return "This preview is spent: it has been sent. Preview anew only to do it a second time.";
+  const spent = whySpent(readJournal(), draft);
+  if (spent) return spent;
   if (isEdited()) return "You have changed the form, so this preview no longer applies. Preview again.";
-  return nextToSend(draft) < 0 ? "There is nothing to send, since this is so already." : "";
+  return nextToSend(draft) < 0 ? "There is nothing to send: it is already as you ask." : "";
 }
 
 /** @param {Run} draft */
@@ -65,11 +70,7 @@ function showPreview(draft) {
   setText(element("outcome"), reason || (isSendingDraft ? activity : ""));
   element("preview").classList.toggle("withdrawn", isEdited() || isOutdated);
   for (const [at, item] of element("preview").querySelectorAll(".steps li").entries()) markStep(item, draft.steps[at], false);
-
-  const { run } = readJournal();
-  const isRepeat = run?.plan.title === draft.plan.title && run.plan.summary === draft.plan.summary;
-  const fate = isRepeat && (run.steps.some(isOpen) ? "may still be mined" : hasDoneAny(run) && "was carried out, or a part of it");
-  showText(element("caution"), fate && !reason ? `The last plan from this browser was the same, and ${fate}. This one would come on top.` : "");
+  showText(element("caution"), reason ? "" : caution(readJournal(), draft));
 }
 
 function render() {
@@ -77,8 +78,10 @@ function render() {
   const run = shownRun();
   const isOwnRun = run !== undefined && isOwn(run);
   const awaitsIndex = isOwnRun && isOver(run) && hasDoneAny(run) && outcomeOf(run) !== shownOutcome && !isEdited();
+  showText(element("late"), isMine() ? lateNews(readJournal()) : "");
   element("run").hidden = !run;
   if (run) {
+    element("run-refusal").hidden ||= outcomeOf(run) !== refusedOutcome;
     const waiting = awaitsIndex ? "Waiting for the index to show your Shapes…" : "";
     showRun(run, { activity: isOwnRun || !isSendingDraft ? activity : "", trouble: trouble || waiting });
   }
@@ -96,7 +99,7 @@ function render() {
 function explain(error, run) {
   const nothing = run.begun === 0 ? "Nothing was sent." : "This step was not sent.";
   if (error instanceof Outdated) {
-    const advice = hasDoneAny(run) ? "Stop here, and then ask anew only for what is left." : "Preview again to see how things are now.";
+    const advice = hasDoneAny(run) ? "Stop here, look at this account's activity, and ask anew only for what is still left." : "Preview again to see how things are now.";
     return `${error.message} ${nothing} ${advice}`;
   }
   if (error instanceof Refusal) return `${error.message[0].toUpperCase()}${error.message.slice(1).replace(/\.?$/, ".")} ${nothing}`;
@@ -143,6 +146,7 @@ async function press(run, at) {
   render();
   if (!refusal) return;
   const shown = shownRun();
+  refusedOutcome = shown ? outcomeOf(shown) : "";
   const target = element(isDraft && !(shown && isOwn(shown)) ? "refusal" : "run-refusal");
   showText(target, refusal);
   bringForward(target);
@@ -166,11 +170,14 @@ async function lookAtDraft() {
   render();
 }
 
-/** Brings the run that is shown up to date. */
+/** Brings the journal up to date. */
 async function look() {
   try {
     const provider = await providerHere();
-    if (provider) await followJournal(provider);
+    if (provider) {
+      await followJournal(provider);
+      await followEarlier(provider);
+    }
     trouble = provider ? "" : `It cannot be followed until your wallet is connected, and on chain ${chainId}.`;
   } catch {
     trouble = "Your wallet's node does not answer, so this may be out of date.";
@@ -178,39 +185,27 @@ async function look() {
 }
 
 /**
- * Shows the account anew once a plan has changed it. The form stays if it has another preview, or the user is at it.
+ * Shows the account anew once a plan has changed it. If this page previewed the plan, the form shows its outcome next.
  * @param {Run} run
  */
 async function showOutcome(run) {
   const outcome = outcomeOf(run);
   if (outcome === shownOutcome || !(hasDoneAny(run) || shownOutcome)) return;
-  const address = isOwn(run) ? `/workbench?${new URLSearchParams({ holder, tool: run.plan.then })}` : location.href;
-  const fresh = await fetchAsOf(address, lastBlock(run)).catch(() => undefined);
-  if (!fresh) return;
-  const keepsForm = isEdited() || (!isOwn(run) && (visit || bench().contains(document.activeElement)));
-  for (const id of keepsForm ? ["held"] : ["held", "bench"]) element(id).replaceWith(fresh.getElementById(id) ?? "");
-  shownOutcome = outcome;
+  const nextForm = isOwn(run) ? `/workbench?${new URLSearchParams({ holder, tool: run.plan.then })}` : undefined;
+  if (await showHoldings(lastBlock(run), nextForm)) shownOutcome = outcome;
   render();
-  showBalance();
-}
-
-/**
- * Whether the page, which Back may have restored, is older than what a run did, and the index is not.
- * @param {Run} run
- */
-function isOlderThan(run) {
-  const [shown, indexed] = [bench(), document.getElementById("sync")].map((part) => Number(part?.dataset.block));
-  return shown < lastBlock(run) && lastBlock(run) <= indexed;
 }
 
 async function keepFollowing() {
   for (;;) {
     const shown = shownRun();
-    const isWatched = shown && Date.now() < watchedUntil && !(isOver(shown) && document.hidden);
+    const isUnderWay = shown && !isOver(shown);
+    const isWatched = isUnderWay || (Date.now() < watchedUntil && !document.hidden && (shown || isAnyAwaited()));
     if (isWatched) await look();
     render();
-    const { run } = readJournal();
-    if (run && (isWatched || isOlderThan(run))) await showOutcome(run);
+    const run = shownRun();
+    if (run && isWatched) await showOutcome(run);
+    await followIndex();
     await pause(POLL_MS);
   }
 }

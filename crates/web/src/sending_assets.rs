@@ -16,6 +16,8 @@ pub(crate) const SENDING_ASSETS: &[Asset] = &[
     ("chain.js", SCRIPT, include_bytes!("../assets/chain.js")),
     ("checks.js", SCRIPT, include_bytes!("../assets/checks.js")),
     ("fate.js", SCRIPT, include_bytes!("../assets/fate.js")),
+    ("earlier.js", SCRIPT, include_bytes!("../assets/earlier.js")),
+    ("holdings.js", SCRIPT, include_bytes!("../assets/holdings.js")),
     ("journal.js", SCRIPT, include_bytes!("../assets/journal.js")),
     ("run.js", SCRIPT, include_bytes!("../assets/run.js")),
     ("run-view.js", SCRIPT, include_bytes!("../assets/run-view.js")),

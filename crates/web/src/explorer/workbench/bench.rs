@@ -47,6 +47,7 @@ pub(super) fn section(holdings: &mut Holdings<'_>, query: &Query) -> Result<Mark
             input type="hidden" name="holder" value=(holdings.account);
             input type="hidden" name="form" value=(tool.name);
             input type="hidden" name="tool" value=(tool.name);
+            p #stale .notice hidden { "This account's Shapes have changed since the form below was drawn. Reload to see them." }
             (tabs(tool))
             (fields(holdings, &form))
             @if !has_ticks { (submit) }

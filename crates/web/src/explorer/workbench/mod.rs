@@ -50,12 +50,13 @@ fn page(snapshot: &mut Snapshot, Request { app, query, .. }: &Request) -> Render
                 data-chain=(deployment.chain_id)
                 data-shapes=(format!("{:#x}", deployment.address))
                 data-holder=[address.map(|address| format!("{address:#x}"))]
-                data-dev-chain[is_dev_chain]
+                data-dev-chain=[is_dev_chain.then(|| deployment.genesis.unwrap_or_default())]
                 data-node=[dev_node]
             {
                 h1 { "Workbench" }
                 (account::section(snapshot, query, &holder)?)
                 @if let Some(address) = address {
+                    p #late .notice role="alert" hidden {}
                     (run_section())
                     (bench::section(&mut Holdings::new(snapshot, address, block)?, query)?)
                 }

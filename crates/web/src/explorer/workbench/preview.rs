@@ -15,14 +15,18 @@ use crate::{
     },
     failure::Failure,
 };
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, U256, keccak256};
 use maud::{Markup, html};
+use shapes_index::custody::CustodianKind::{AuctionHouse, Packs};
 use shapes_plan::{
     Effect, Plan, Step, Warning,
     custody::{Call, Flow},
 };
 use shapes_protocol::{Token, TokenId};
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 /// The most cards under one heading, and the most warnings. The largest and the gravest are shown.
 const CARDS_SHOWN: usize = 48;
@@ -53,7 +57,8 @@ pub(super) fn section(holdings: &mut Holdings<'_>, form: &Form<'_>) -> Result<Ma
     check_size(plan)?;
 
     let mut sendable = Sendable::new(holdings, &proposal)?;
-    sendable.summary = summary(plan, holdings.account, sendable.value());
+    sendable.summary = summary(plan, sendable.recipient, sendable.value());
+    sendable.aim = aim(holdings, form, title, sendable.recipient);
     let others = also_shown.as_ref().map(|(heading, ids)| {
         let tokens = holdings.tokens(&ids[..ids.len().min(CARDS_SHOWN)])?;
         Ok::<_, Failure>(cards(plan, heading, tokens.iter().map(|token| token.token()).collect(), ids.len()))
@@ -70,7 +75,7 @@ pub(super) fn section(holdings: &mut Holdings<'_>, form: &Form<'_>) -> Result<Ma
                 @for (outcome, tokens) in outcomes(plan) { @let total = tokens.len(); (cards(plan, outcome.heading(), tokens, total)) }
             }
             @if steps.len() > 1 {
-                h3 { (counted(steps.len(), "transaction")) ", each confirmed by itself" }
+                h3 { (counted(steps.len(), "transaction")) ", each with a press and a prompt" }
                 ol.steps { @for step in steps { li { span { (step.label) } " " span.state {} } } }
             }
             @if !warnings.is_empty() {
@@ -113,6 +118,15 @@ fn check_size(plan: &Plan) -> Result<(), Failure> {
     Ok(())
 }
 
+/// A title has amounts in one spelling, but shortens addresses and long lists.
+fn aim(holdings: &Holdings<'_>, form: &Form<'_>, title: &str, recipient: Option<Address>) -> String {
+    let ticks = (!form.tool.pickers.is_empty()).then(|| {
+        let keys = [Packs, AuctionHouse].map(|kind| form.keys(&holdings.contracts, kind).ok().map(BTreeSet::from_iter));
+        (form.shapes().ok().map(BTreeSet::from_iter), keys)
+    });
+    keccak256(format!("{title} {recipient:?} {ticks:?}")).to_string()
+}
+
 fn flow(effect: &Effect) -> Option<Flow> {
     effect.step.custody_call().map(Call::flow)
 }
@@ -122,12 +136,11 @@ fn is_redeem(effect: &Effect) -> bool {
 }
 
 /// What it costs, and who gets how much. A recipient is written in full, since this is where a wrong one shows.
-fn summary(plan: &Plan, account: Address, value: U256) -> String {
+fn summary(plan: &Plan, recipient: Option<Address>, value: U256) -> String {
     let sum = |counts: fn(&Effect) -> bool| {
         let units: u64 = plan.effects().filter(|effect| counts(effect)).map(words::units_moved).sum();
         (units > 0).then(|| words::units(units, plan.before.ladder))
     };
-    let recipient = plan.effects().find_map(|effect| effect.step.recipient()).filter(|to| *to != account);
     let who = recipient.map_or_else(|| "This account".into(), |to| to.to_string());
     let in_shapes = sum(|effect| match flow(effect) {
         Some(flow) => flow == Flow::Out,

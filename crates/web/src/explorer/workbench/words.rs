@@ -104,7 +104,7 @@ pub(super) fn transaction(plan: &Plan, effects: &[Effect], value: U256) -> Strin
 fn custody_call(call: &Call, shapes: &str, worth: &str, ladder: Ladder) -> String {
     let pack_name = |pack: &Option<PackId>| pack.map_or_else(|| "the new pack".into(), |id| format!("pack {id}"));
     let minted = Some(call.mints()).filter(|mints| !mints.is_empty());
-    let put_in = match minted.map(|mints| format!("a mint of {}", denominations(&mints, ladder))) {
+    let put_in = match minted.map(|mints| format!("newly minted {}", denominations(&mints, ladder))) {
         Some(minted) if shapes.is_empty() => minted,
         Some(minted) => format!("{shapes} and {minted}"),
         None => shapes.into(),

@@ -128,7 +128,10 @@ pub(in super::super) fn bid(holdings: &mut Holdings<'_>, form: &Form<'_>) -> Pro
     let plan = plan.map_err(|error| match error {
         // The planner's minimum is only a bound here, since it lacks the increment.
         PlanError::Custody(CustodyError::Rule { refusal: CustodyRefusal::BidTooLow { .. }, .. }) if is_running => {
-            Failure::bad_request(format!("the bid is too low: it must beat {leading} by the auction's increment"))
+            let advice = "bid more, and the house is asked for its minimum before anything is sent";
+            Failure::bad_request(format!(
+                "the bid is too low: it must beat {leading} by the auction's increment; {advice}"
+            ))
         }
         error => error.into(),
     })?;

@@ -24,6 +24,10 @@ use shapes_plan::{
 pub(super) struct Sendable {
     title: String,
     pub(super) summary: String,
+    /// The same for all previews that ask for one thing, however it was typed and however it is planned.
+    pub(super) aim: String,
+    /// The other account that gets something.
+    pub(super) recipient: Option<Address>,
     /// The tool to show afterwards.
     then: &'static str,
     /// The block that the plan was made from.
@@ -84,6 +88,11 @@ impl Sendable {
         Ok(Self {
             title: proposal.title.clone(),
             summary: String::new(),
+            aim: String::new(),
+            recipient: plan
+                .effects()
+                .find_map(|effect| effect.step.recipient())
+                .filter(|to| *to != checks.holdings.account),
             then: proposal.then,
             block: holdings.block.number,
             unit: ladder.unit(),
