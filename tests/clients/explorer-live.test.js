@@ -127,12 +127,12 @@ test("a hidden page says that it is old, and then follows a reorg at the same he
   await lost.getByRole("heading", { name: `Shape ${first.ids[1]}` }).waitFor();
 });
 
-test("a page is not made again while nothing changes, and the workbench's never is", async (t) => {
+test("a page is not made again while nothing changes, and a workbench's preview never is", async (t) => {
   await stopMining(t);
-  const [page, workbench] = await Promise.all([opened(t, "/holders"), opened(t, `/workbench?holder=${holder}`)]);
+  const [page, workbench] = await Promise.all([opened(t, "/holders"), opened(t, `/workbench?holder=${holder}&action=mint&amount=1`)]);
   const asked = [];
   page.on("request", (request) => asked.push(new URL(request.url()).pathname));
-  workbench.on("request", (request) => request.url().includes("/workbench?") && asked.push("/workbench"));
+  workbench.on("request", (request) => request.url().includes("action=") && asked.push("/workbench"));
   await eventually(() => asked.length >= 2);
   assert.deepEqual([...new Set(asked)], ["/live"]);
   const { block } = await mint(holder, "1");

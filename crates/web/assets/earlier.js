@@ -63,7 +63,7 @@ const told = (past) => `“${past.title}” was begun in this browser at ${new D
  */
 export function whySpent(journal, visit) {
   const past = plansIn(journal).findLast((past) => spends(past, visit));
-  return past && `This preview is spent. ${told(past)} To send it anew, preview it anew.`;
+  return past && `This preview is spent. ${told(past)} Preview anew only to send it once more.`;
 }
 
 /**

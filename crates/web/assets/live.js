@@ -16,7 +16,7 @@ function part(id, page = document) {
   return found;
 }
 
-/** The workbench does not follow the index: what it shows is what was agreed to. */
+/** The workbench is not taken anew as a whole, since its preview is what was agreed to. `holdings.js` does the rest. */
 const follows = part("main").hasAttribute("data-follows");
 // Going back can show a page from the browser's cache of files, whose countdowns would start again.
 const isFromHistory = performance.getEntriesByType("navigation").some((entry) => entry.toJSON().type === "back_forward");
