@@ -7,7 +7,7 @@ use serde_json::Value;
 use shapes_index::{
     OrderKey,
     shapes::tables::{activity, edge, movement, token},
-    store::{Filter, List, ListQuery, MAX_LIMIT, Snapshot},
+    store::{Column, Filter, List, ListQuery, MAX_LIMIT, Snapshot},
 };
 use std::{
     io::{self, BufWriter, Write},
@@ -94,7 +94,7 @@ impl Arguments {
         };
         // Rows that are incomplete are refused before a heading is written.
         snapshot.list_rows(list, &ListQuery { limit: Some(0), ..query.clone() })?;
-        let names: Vec<&str> = list.fields().map(|(_, column)| column.field).collect();
+        let names: Vec<&str> = exported(list).map(|(_, column)| column.field).collect();
         match self.format() {
             Format::Csv => {
                 let mut csv = csv::Writer::from_writer(out);
@@ -130,6 +130,12 @@ fn warn_of_lacking_activity(snapshot: &mut Snapshot, block: Option<u64>) -> Resu
     Ok(())
 }
 
+/// A token's formation and ink follow from its other fields. They are left out, since files are read by their columns.
+fn exported(list: &List) -> impl Iterator<Item = (usize, &'static Column)> {
+    list.fields()
+        .filter(|(_, column)| ![token::FORMATION.column.field, token::INK.column.field].contains(&column.field))
+}
+
 /// Gives each row's cells as users see them, a page at a time.
 fn for_each_row(
     snapshot: &mut Snapshot,
@@ -141,7 +147,7 @@ fn for_each_row(
     loop {
         let page = snapshot.list_rows(list, &query)?;
         for row in &page.rows {
-            write(list.fields().map(|(place, column)| row.show(place, column, ladder)).collect())?;
+            write(exported(list).map(|(place, column)| row.show(place, column, ladder)).collect())?;
         }
         if !page.has_next(snapshot)? {
             return Ok(());

@@ -98,6 +98,9 @@ fn export_writes_the_same_rows_as_csv_and_json_lines() {
         let first: Json = serde_json::from_str(lines.lines().next().unwrap()).unwrap();
         assert_eq!(first["id"], csv.lines().nth(1).unwrap().split(',').next().unwrap());
     }
+    let released = "id,denomIndex,backingWei,originCount,composeDepth,inkGene,modules,isBlack,live,owner,seed,\
+                    mintDenomIndex,mintedAtBlock,mintedAt,mintTxHash,splitFromDenom,splitOriginDenom";
+    assert_eq!(succeeds(&format!("export tokens --database {store}")).lines().next(), Some(released));
 }
 
 #[test]
