@@ -1,5 +1,6 @@
 //! Addresses as people type them, where a wrong digit would lose money.
 
+use crate::DEV_CHAIN_ID;
 use alloy_primitives::Address;
 
 /// The EIP-3770 prefixes of the chains that Shapes is on, each with its chain's id.
@@ -32,4 +33,9 @@ pub fn read(text: &str) -> Result<Address, AddressError> {
 /// What Safe writes before an address, as in `eth:0x…`: the prefix in lower case, and its chain's id.
 pub fn chain_prefix(text: &str) -> Option<(&'static str, u64)> {
     CHAIN_PREFIXES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(text.trim()))
+}
+
+/// Whether an address with one chain's prefix may be used on a chain. A dev chain is where any other is rehearsed.
+pub fn is_usable_on(prefix_chain_id: u64, chain_id: u64) -> bool {
+    chain_id == prefix_chain_id || chain_id == DEV_CHAIN_ID
 }

@@ -10,7 +10,7 @@ use shapes_index::{
     Error,
     store::{Location, Reader},
 };
-use shapes_plan::DEV_CHAIN_ID;
+use shapes_plan::address::is_usable_on;
 use shapes_wallet::{Client, Index, IndexFailure};
 use shapes_web::statement::{self, Period, Statement};
 use std::{env, path::PathBuf};
@@ -91,7 +91,7 @@ impl Arguments {
         if let Some(chain_id) = chain_id {
             let indexed = statement.chain_id;
             ensure!(
-                chain_id == indexed || indexed == DEV_CHAIN_ID,
+                is_usable_on(chain_id, indexed),
                 "{} is an account on chain {chain_id}, and the index is of chain {indexed}",
                 self.account
             );

@@ -3,16 +3,15 @@
 use crate::flags::Named;
 use alloy_primitives::Address;
 use anyhow::{Result, anyhow, ensure};
-use shapes_plan::DEV_CHAIN_ID;
+use shapes_plan::address::is_usable_on;
 use shapes_wallet::{Client, ens::NameError};
 
 pub(crate) fn resolve(named: &Named, client: &Client) -> Result<Address> {
     match named {
         Named::Address(address) => Ok(*address),
         Named::OnChain { chain_id, address, .. } => {
-            // A dev chain is where a payment for another chain is rehearsed.
             ensure!(
-                client.chain_id == *chain_id || client.chain_id == DEV_CHAIN_ID,
+                is_usable_on(*chain_id, client.chain_id),
                 "{named} is an account on chain {chain_id}, but the node is on chain {}; check --rpc-url",
                 client.chain_id
             );

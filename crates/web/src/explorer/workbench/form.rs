@@ -12,7 +12,7 @@ use crate::{
 };
 use alloy_primitives::Address;
 use shapes_index::custody::CustodianKind;
-use shapes_plan::{DEV_CHAIN_ID, address, ids, words::count};
+use shapes_plan::{address, ids, words::count};
 use shapes_protocol::TokenId;
 use std::{collections::HashSet, fmt::Display, hash::Hash};
 
@@ -101,7 +101,7 @@ pub(super) fn distinct<T: Copy + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
 /// An address that money goes to, with or without this chain's prefix.
 pub(super) fn checked_address(text: &str, chain_id: u64) -> Result<Address, String> {
     let (prefix, bare) = text.split_once(':').map_or((None, text), |(prefix, bare)| (Some(prefix), bare));
-    let is_here = |(_, chain)| chain == chain_id || chain_id == DEV_CHAIN_ID;
+    let is_here = |(_, chain)| address::is_usable_on(chain, chain_id);
     if prefix.is_some_and(|prefix| !address::chain_prefix(prefix).is_some_and(is_here)) {
         return Err("its prefix is not this chain's".into());
     }
