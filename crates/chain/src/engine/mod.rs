@@ -9,7 +9,7 @@ mod world;
 pub(crate) use multicall::MULTICALL;
 pub(crate) use natives::{Constructor, Deployment, Native};
 pub(crate) use view::{StateView, keep_as_overrides};
-pub(crate) use world::{StateWrite, WorldState};
+pub(crate) use world::{Preinstalled, StateWrite, WorldState};
 
 use alloy_primitives::U256;
 use natives::NativeContracts;

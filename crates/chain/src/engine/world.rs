@@ -21,6 +21,13 @@ pub(crate) enum StateWrite {
     Storage(Address, U256, U256),
 }
 
+/// A contract that no transaction deploys.
+pub(crate) struct Preinstalled {
+    pub(crate) address: Address,
+    pub(crate) nonce: u64,
+    pub(crate) code: Bytes,
+}
+
 /// The values that one place has had, each with the version that set it.
 #[derive(Default)]
 struct History<T>(Vec<(usize, T)>);
@@ -56,14 +63,14 @@ pub(crate) struct WorldState {
 }
 
 impl WorldState {
-    /// A state in which these accounts have had this code from the start. That takes no write, so stored writes and
-    /// versions mean the same with and without it.
-    pub(crate) fn with_contracts(addresses: impl Iterator<Item = Address>, code: &Bytes) -> Self {
+    /// A state that has had these contracts from the start. That takes no write, so stored writes and versions mean
+    /// the same with and without them.
+    pub(crate) fn with_contracts(contracts: impl IntoIterator<Item = Preinstalled>) -> Self {
         let mut world = Self::default();
-        for address in addresses {
+        for Preinstalled { address, nonce, code } in contracts {
             let account = world.accounts.entry(address).or_default();
-            account.code.set(0, analyse(code));
-            account.nonce.set(0, 1);
+            account.code.set(0, analyse(&code));
+            account.nonce.set(0, nonce);
         }
         world
     }

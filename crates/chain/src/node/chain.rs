@@ -1,7 +1,7 @@
 //! The blocks, the state, and going back.
 
-use super::{ChainError, MinedBlock, Mining, StateError, clock::Clock, journal::Journal, pool::Pool};
-use crate::engine::{Environment, Native, StateWrite, WorldState};
+use super::{ChainError, MinedBlock, Mining, StateError, clock::Clock, genesis, journal::Journal, pool::Pool};
+use crate::engine::{Environment, StateWrite, WorldState};
 use alloy_eips::{BlockId, BlockNumberOrTag};
 use alloy_primitives::{
     B256,
@@ -59,7 +59,7 @@ pub(crate) struct Chain {
 impl Chain {
     pub(super) fn empty(environment: Environment, mining: Mining) -> Self {
         Self {
-            world: WorldState::with_contracts(environment.deployment.custodians(), &Native::code().original_bytes()),
+            world: WorldState::with_contracts(genesis::preinstalled()),
             environment,
             blocks: Vec::new(),
             journal: None,

@@ -1,9 +1,9 @@
 //! Blocks 0 and 1: funded accounts, then the contracts.
 
 use super::{ACCOUNTS, CHAIN_ID, Chain, Config, Mining, StateError, journal::Journal, sending::transaction_env};
-use crate::engine::{Constructor, Deployment, Environment, Execution, MULTICALL, Native, StateWrite};
+use crate::engine::{Constructor, Deployment, Environment, Execution, MULTICALL, Native, Preinstalled, StateWrite};
 use alloy_eips::eip7825::MAX_TX_GAS_LIMIT_OSAKA;
-use alloy_primitives::{Address, TxKind, U256, address, utils::Unit};
+use alloy_primitives::{Address, Bytes, TxKind, U256, address, bytes, utils::Unit};
 use alloy_rpc_types_eth::TransactionRequest;
 use alloy_sol_types::SolCall;
 use revm::context::TxEnv;
@@ -19,6 +19,21 @@ const ETHER_PER_ACCOUNT: u64 = 10_000;
 pub const PACKS: Address = address!("0x5a9e500000000000000000000000000000000001");
 /// The auction house, which is in place from the start as [`PACKS`] is.
 pub const AUCTION_HOUSE: Address = address!("0x5a9e500000000000000000000000000000000002");
+
+/// The deterministic deployment proxy, through which Foundry and others deploy by CREATE2.
+const CREATE2_DEPLOYER: Address = address!("0x4e59b44847b379578588920cA78FbF26c0B4956C");
+const CREATE2_DEPLOYER_CODE: Bytes = bytes!(
+    "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe0"
+    "3601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
+);
+
+/// The contracts that every chain has from block 0, also one that was stored without them.
+pub(super) fn preinstalled() -> [Preinstalled; 3] {
+    let native = |address| Preinstalled { address, nonce: 1, code: Native::code().original_bytes() };
+    // The deployer's nonce is 0 in anvil, and no address depends on it.
+    let deployer = Preinstalled { address: CREATE2_DEPLOYER, nonce: 0, code: CREATE2_DEPLOYER_CODE };
+    [native(PACKS), native(AUCTION_HOUSE), deployer]
+}
 
 /// The answer to `shapes_deployment`.
 #[derive(Clone, Copy, Debug, Serialize)]
