@@ -33,6 +33,10 @@ pub(crate) struct ChainFlags {
     #[arg(long)]
     no_gas_cap: bool,
 
+    /// Give Hardhat's name as the client's, so that its network helpers accept the node
+    #[arg(long)]
+    hardhat: bool,
+
     /// Keep the chain in this directory, and go on from it next time
     #[arg(long, value_name = "DIR")]
     pub(crate) state: Option<PathBuf>,
@@ -60,8 +64,13 @@ impl ChainFlags {
             LadderName::Mainnet => Ladder::MAINNET,
             LadderName::Test => Ladder::TEST,
         });
-        let config =
-            Config { ladder, block_time: self.block_time, lifts_gas_cap: self.no_gas_cap, state: self.state.clone() };
+        let config = Config {
+            ladder,
+            block_time: self.block_time,
+            lifts_gas_cap: self.no_gas_cap,
+            poses_as_hardhat: self.hardhat,
+            state: self.state.clone(),
+        };
         let node = Node::open(&config).map_err(with_advice)?;
         let url = server::url(&listener)?;
         node.prepare(|| prepare(&node))?;

@@ -1,10 +1,9 @@
 //! The protocol's [`Host`] over revm's journal, at the prices of the matching opcodes.
 
-use super::{Deployment, EvmContext, NativeHandler, SPEC, natives::NativeContracts, new_evm};
+use super::{Deployment, EvmContext, NativeEvm, SPEC, Tracing, natives::NativeContracts};
 use alloy_primitives::{Address, Bytes, Log, LogData, U256};
 use revm::{
     context::{JournalTr, LocalContextTr},
-    handler::Handler,
     interpreter::{
         CallInput, CallInputs, CallScheme, CallValue, FrameInput, Gas, Host as _, InstructionResult, InterpreterResult,
         SharedMemory, gas, instructions::contract::load_account_delegated, interpreter_action::FrameInit,
@@ -15,6 +14,7 @@ use shapes_protocol::contracts::{Block, Call, Failure, Halt, Host, Message, Repl
 pub(super) struct EvmHost<'c, 'w> {
     pub(super) context: &'c mut EvmContext<'w>,
     deployment: &'c Deployment,
+    tracing: Tracing<'c>,
     message: Message,
     is_static: bool,
     gas: Gas,
@@ -23,10 +23,17 @@ pub(super) struct EvmHost<'c, 'w> {
 }
 
 impl<'c, 'w> EvmHost<'c, 'w> {
-    pub(super) fn new(context: &'c mut EvmContext<'w>, deployment: &'c Deployment, inputs: &CallInputs) -> Self {
+    pub(super) fn new(
+        context: &'c mut EvmContext<'w>,
+        deployment: &'c Deployment,
+        tracing: Tracing<'c>,
+        inputs: &CallInputs,
+    ) -> Self {
+        tracing.enter_native_code();
         Self {
             context,
             deployment,
+            tracing,
             message: Message { address: inputs.target_address, caller: inputs.caller, value: inputs.value.get() },
             is_static: inputs.is_static,
             gas: Gas::new(inputs.gas_limit),
@@ -67,8 +74,8 @@ impl<'c, 'w> EvmHost<'c, 'w> {
             memory: memory.new_child_context(),
             frame_input: FrameInput::Call(Box::new(inputs)),
         };
-        let result = NativeHandler::default()
-            .run_exec_loop(&mut new_evm(self.context, NativeContracts::new(self.deployment, None)), frame);
+        let natives = NativeContracts::new(self.deployment, None, self.tracing);
+        let result = NativeEvm::new(self.context, natives).run_frame(frame);
         memory.free_child_context();
         Ok(result.map_err(|_| Halt)?.into_interpreter_result())
     }
@@ -112,7 +119,9 @@ impl Host for EvmHost<'_, '_> {
     fn log(&mut self, data: LogData) -> Result<(), Halt> {
         self.require_writable()?;
         self.charge(gas::LOG + gas::LOGTOPIC * data.topics().len() as u64 + gas::LOGDATA * data.data.len() as u64)?;
-        self.context.log(Log { address: self.message.address, data });
+        let log = Log { address: self.message.address, data };
+        self.tracing.record_log(self.context, &log);
+        self.context.log(log);
         Ok(())
     }
 

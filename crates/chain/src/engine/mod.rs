@@ -1,44 +1,41 @@
 //! Runs transactions on a [`WorldState`], with the native contracts taking part like any other.
 
+mod evm;
 mod host;
 mod multicall;
 mod natives;
+mod overlay;
+mod recorder;
 mod view;
 mod world;
 
 pub(crate) use multicall::MULTICALL;
 pub(crate) use natives::{Constructor, Deployment, Native};
-pub(crate) use view::{StateView, keep_as_overrides};
+pub(crate) use overlay::{Overlay, OverrideError};
+pub(crate) use recorder::{MOST_TRACE_BYTES, Recording, size};
+pub(crate) use view::StateView;
 pub(crate) use world::{Preinstalled, StateWrite, WorldState};
 
 use alloy_primitives::U256;
+use evm::NativeEvm;
 use natives::NativeContracts;
+use recorder::{Recorder, Tracing};
 use revm::{
     Context, Journal,
     context::{
-        BlockEnv, CfgEnv, Evm, FrameStack, JournalTr, TxEnv,
+        BlockEnv, CfgEnv, JournalTr, TxEnv,
         result::{EVMError, ExecutionResult, InvalidTransaction},
     },
-    handler::{EthFrame, Handler, MainnetHandler, instructions::EthInstructions},
-    interpreter::interpreter::EthInterpreter,
     primitives::hardfork::SpecId,
     state::EvmState,
 };
+use revm_inspectors::tracing::TracingInspectorConfig;
 use shapes_protocol::contracts::Block;
-use std::convert::Infallible;
+use std::{cell::RefCell, convert::Infallible};
 
 pub(crate) const SPEC: SpecId = SpecId::OSAKA;
 
 type EvmContext<'w> = Context<BlockEnv, TxEnv, CfgEnv, StateView<'w>, Journal<StateView<'w>>>;
-/// revm's EVM. It borrows its context, so that a native contract can start another one over the same journal.
-type NativeEvm<'c, 'w> = Evm<
-    &'c mut EvmContext<'w>,
-    (),
-    EthInstructions<EthInterpreter, &'c mut EvmContext<'w>>,
-    NativeContracts<'c>,
-    EthFrame,
->;
-type NativeHandler<'c, 'w> = MainnetHandler<NativeEvm<'c, 'w>, EVMError<Infallible>, EthFrame>;
 
 /// Everything that a transaction's result depends on, apart from the state.
 #[derive(Clone, Debug)]
@@ -86,11 +83,8 @@ impl Environment {
     /// The checks that need no state: chain id, prices and gas limits.
     pub(crate) fn validate(&self, view: StateView<'_>, transaction: TxEnv) -> Result<(), Rejection> {
         let mut context = self.context(view, transaction);
-        let mut evm = new_evm(&mut context, NativeContracts::new(&self.deployment, None));
-        let handler = NativeHandler::default();
-        handler.validate_env(&mut evm)?;
-        handler.validate_initial_tx_gas(&mut evm)?;
-        Ok(())
+        let natives = NativeContracts::new(&self.deployment, None, Tracing::default());
+        Ok(NativeEvm::new(&mut context, natives).validate()?)
     }
 
     /// Runs a native contract's constructor, if one is given, in place of the call. The contract's code must be
@@ -101,9 +95,33 @@ impl Environment {
         tx: TxEnv,
         constructor: Option<&Constructor>,
     ) -> Result<Execution, Rejection> {
+        self.run(view, tx, constructor, Tracing::default())
+    }
+
+    /// Runs a transaction as `construct` does, and records it if there is a `config`. The recording is `None` if it
+    /// would be above [`MOST_TRACE_BYTES`], and the execution then means nothing.
+    pub(crate) fn trace(
+        &self,
+        view: StateView<'_>,
+        tx: TxEnv,
+        constructor: Option<&Constructor>,
+        config: Option<TracingInspectorConfig>,
+    ) -> Result<(Execution, Option<Recording>), Rejection> {
+        let recorder = config.map(|config| RefCell::new(Recorder::new(config)));
+        let execution = self.run(view, tx, constructor, Tracing(recorder.as_ref()))?;
+        Ok((execution, recorder.map_or(Some(Recording::default()), |recorder| recorder.into_inner().finish())))
+    }
+
+    fn run(
+        &self,
+        view: StateView<'_>,
+        tx: TxEnv,
+        constructor: Option<&Constructor>,
+        tracing: Tracing<'_>,
+    ) -> Result<Execution, Rejection> {
         let mut context = self.context(view, tx);
-        let natives = NativeContracts::new(&self.deployment, constructor);
-        let result = NativeHandler::default().run(&mut new_evm(&mut context, natives))?;
+        let natives = NativeContracts::new(&self.deployment, constructor, tracing);
+        let result = NativeEvm::new(&mut context, natives).run_transaction()?;
         Ok(Execution { result, state: context.journaled_state.finalize() })
     }
 
@@ -122,15 +140,5 @@ impl From<EVMError<Infallible>> for Rejection {
             EVMError::Transaction(invalid) => Self::Transaction(invalid),
             other => Self::Other(other.to_string()),
         }
-    }
-}
-
-fn new_evm<'c, 'w>(context: &'c mut EvmContext<'w>, natives: NativeContracts<'c>) -> NativeEvm<'c, 'w> {
-    Evm {
-        ctx: context,
-        inspector: (),
-        instruction: EthInstructions::new_mainnet_with_spec(SPEC),
-        precompiles: natives,
-        frame_stack: FrameStack::new(),
     }
 }

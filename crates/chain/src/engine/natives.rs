@@ -1,6 +1,6 @@
 //! Which accounts are native contracts, and how revm reaches them.
 
-use super::{EvmContext, MULTICALL, SPEC, host::EvmHost, multicall};
+use super::{EvmContext, MULTICALL, SPEC, Tracing, host::EvmHost, multicall};
 use alloy_primitives::{Address, B256, map::AddressSet};
 use alloy_sol_types::{Revert, SolError};
 use revm::{
@@ -122,11 +122,25 @@ pub(super) struct NativeContracts<'a> {
     deployment: &'a Deployment,
     constructor: Option<&'a Constructor>,
     ethereum: EthPrecompiles,
+    pub(super) tracing: Tracing<'a>,
 }
 
 impl<'a> NativeContracts<'a> {
-    pub(super) fn new(deployment: &'a Deployment, constructor: Option<&'a Constructor>) -> Self {
-        Self { deployment, constructor, ethereum: EthPrecompiles::new(SPEC) }
+    pub(super) fn new(deployment: &'a Deployment, constructor: Option<&'a Constructor>, tracing: Tracing<'a>) -> Self {
+        Self { deployment, constructor, ethereum: EthPrecompiles::new(SPEC), tracing }
+    }
+
+    /// Runs one of Ethereum's precompiles, which a caller's overrides may have moved or replaced.
+    fn run_precompile(
+        &mut self,
+        context: &mut &mut EvmContext<'_>,
+        inputs: &CallInputs,
+    ) -> Result<Option<InterpreterResult>, String> {
+        match context.journaled_state.database.precompile_for(inputs.bytecode_address) {
+            Some(address) if address == inputs.bytecode_address => self.ethereum.run(context, inputs),
+            Some(moved) => self.ethereum.run(context, &CallInputs { bytecode_address: moved, ..inputs.clone() }),
+            None => Ok(None),
+        }
     }
 }
 
@@ -146,11 +160,11 @@ impl<'w> PrecompileProvider<&mut EvmContext<'w>> for NativeContracts<'_> {
         let is_direct = matches!(inputs.scheme, CallScheme::Call | CallScheme::StaticCall);
         let native = self.deployment.native_at(inputs.bytecode_address);
         let Some(native) = native.filter(|_| is_direct && inputs.known_bytecode.0 == Native::code_hash()) else {
-            return self.ethereum.run(context, inputs);
+            return self.run_precompile(context, inputs);
         };
         let data = inputs.input.bytes(&**context);
         let result = stacker::maybe_grow(STACK_RED_ZONE, STACK_GROWTH, || {
-            let mut host = EvmHost::new(context, self.deployment, inputs);
+            let mut host = EvmHost::new(context, self.deployment, self.tracing, inputs);
             let outcome = match self.constructor.take() {
                 Some(constructor) => self.deployment.construct(constructor, &mut host).map(|()| Vec::new()),
                 None => self.deployment.call(native, &mut host, &data),

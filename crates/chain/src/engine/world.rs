@@ -12,7 +12,7 @@ use revm::{
 use serde::{Deserialize, Serialize};
 
 /// One change to the state.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum StateWrite {
     Balance(Address, U256),
@@ -41,9 +41,12 @@ impl<T: Clone + Default> History<T> {
         self.0.pop();
     }
 
+    fn until(&self, version: usize) -> &[(usize, T)] {
+        &self.0[..self.0.partition_point(|(set_at, _)| *set_at <= version)]
+    }
+
     fn at(&self, version: usize) -> T {
-        let known = self.0.partition_point(|(set_at, _)| *set_at <= version);
-        self.0[..known].last().map(|(_, value)| value.clone()).unwrap_or_default()
+        self.until(version).last().map(|(_, value)| value.clone()).unwrap_or_default()
     }
 }
 
@@ -115,23 +118,8 @@ impl WorldState {
     /// Keeps what a transaction changed, and gives those writes.
     pub(crate) fn commit(&mut self, state: EvmState) -> &[StateWrite] {
         let before = self.version();
-        for (address, account) in state.into_iter().filter(|(_, account)| account.is_touched()) {
-            let old = self.account(address, before);
-            let destroyed = account.is_selfdestructed();
-            let new = if destroyed { AccountInfo::default() } else { account.info };
-            if new.balance != old.balance {
-                self.write(StateWrite::Balance(address, new.balance));
-            }
-            if new.nonce != old.nonce {
-                self.write(StateWrite::Nonce(address, new.nonce));
-            }
-            if new.code_hash != old.code_hash {
-                self.write(StateWrite::Code(address, new.code.map(|code| code.original_bytes()).unwrap_or_default()));
-            }
-            // Only a contract made in the same transaction can destroy itself, so it has no storage to clear.
-            for (slot, value) in account.storage.into_iter().filter(|(_, value)| !destroyed && value.is_changed()) {
-                self.write(StateWrite::Storage(address, slot, value.present_value));
-            }
+        for write in self.view(before, &|_| B256::ZERO).writes_of(&state) {
+            self.write(write);
         }
         &self.writes[before..]
     }
@@ -144,6 +132,11 @@ impl WorldState {
             Some((hash, code)) => info.with_code_and_hash(code, hash),
             None => info,
         }
+    }
+
+    /// Whether the account has had code from the start, and nothing up to this version has replaced it.
+    pub(crate) fn has_preinstalled_code(&self, address: Address, version: usize) -> bool {
+        self.accounts.get(&address).is_some_and(|account| matches!(account.code.until(version), [(0, _)]))
     }
 
     pub(crate) fn storage(&self, address: Address, slot: U256, version: usize) -> U256 {

@@ -1,6 +1,13 @@
 //! The blocks, the state, and going back.
 
-use super::{ChainError, MinedBlock, Mining, StateError, clock::Clock, genesis, journal::Journal, pool::Pool};
+use super::{
+    ChainError, MinedBlock, Mining, StateError,
+    clock::Clock,
+    genesis,
+    journal::Journal,
+    mining::{BlockSettings, random_hash},
+    pool::Pool,
+};
 use crate::engine::{Environment, StateWrite, WorldState};
 use alloy_eips::{BlockId, BlockNumberOrTag};
 use alloy_primitives::{
@@ -32,7 +39,7 @@ struct Snapshot {
     blocks: usize,
     version: usize,
     clock: Clock,
-    next_base_fee: Option<u64>,
+    settings: BlockSettings,
 }
 
 pub(crate) struct Chain {
@@ -42,14 +49,20 @@ pub(crate) struct Chain {
     pub(super) journal: Option<Journal>,
     /// Whether the chain was made in this run and has not yet been prepared.
     pub(super) is_new: bool,
+    /// The state's version right after the deployment, without what test controls wrote before block 2.
+    pub(super) deployed_version: usize,
     pub(super) mined_at: Instant,
+    /// Changes with each start and each reset, so that a tool knows when to forget what it has deployed.
+    pub(crate) instance_id: B256,
+    pub(crate) poses_as_hardhat: bool,
     pub(crate) pool: Pool,
     pub(crate) clock: Clock,
     pub(crate) mining: Mining,
-    pub(crate) next_base_fee: Option<u64>,
+    pub(crate) settings: BlockSettings,
     pub(crate) impersonated: AddressSet,
     pub(crate) impersonates_all: bool,
     pub(crate) events: broadcast::Sender<ChainEvent>,
+    mining_at_start: Mining,
     block_places: B256Map<usize>,
     transaction_places: B256Map<(usize, usize)>,
     snapshots: BTreeMap<u64, Snapshot>,
@@ -64,14 +77,18 @@ impl Chain {
             blocks: Vec::new(),
             journal: None,
             is_new: true,
+            deployed_version: 0,
             mined_at: Instant::now(),
+            instance_id: random_hash(),
+            poses_as_hardhat: false,
             pool: Pool::default(),
             clock: Clock::default(),
             mining,
-            next_base_fee: None,
+            settings: BlockSettings::default(),
             impersonated: AddressSet::default(),
             impersonates_all: false,
             events: broadcast::Sender::new(EVENTS_KEPT),
+            mining_at_start: mining,
             block_places: B256Map::default(),
             transaction_places: B256Map::default(),
             snapshots: BTreeMap::new(),
@@ -99,6 +116,15 @@ impl Chain {
         self.blocks.get(match id.into() {
             BlockId::Hash(hash) => *self.block_places.get(&hash.block_hash)?,
             BlockId::Number(tag) => usize::try_from(self.number(tag)).ok()?,
+        })
+    }
+
+    pub(crate) fn known_block(&self, id: BlockId) -> Result<&MinedBlock, ChainError> {
+        self.block(id).map(AsRef::as_ref).ok_or_else(|| match id {
+            BlockId::Hash(_) => ChainError::UnknownBlockHash,
+            BlockId::Number(tag) => {
+                ChainError::BlockOutOfRange { number: self.number(tag), newest: self.head().header.number }
+            }
         })
     }
 
@@ -162,9 +188,20 @@ impl Chain {
 
     /// Goes back to just after the deployment.
     pub(crate) fn reset(&mut self) -> Result<(), ChainError> {
-        self.roll_back((self.blocks.len() - PERMANENT_BLOCKS) as u64)?;
+        self.rewind(PERMANENT_BLOCKS, self.deployed_version)?;
         self.pool = Pool::default();
+        self.instance_id = random_hash();
         Ok(())
+    }
+
+    /// Undoes what test controls have set outside the state.
+    pub(crate) fn reset_controls(&mut self) {
+        self.clock = Clock::default();
+        self.mining = self.mining_at_start;
+        self.settings = BlockSettings::default();
+        self.impersonated.clear();
+        self.impersonates_all = false;
+        self.snapshots.clear();
     }
 
     /// Keeps this many blocks, and the state up to this version.
@@ -192,7 +229,7 @@ impl Chain {
             blocks: self.blocks.len(),
             version: self.world.version(),
             clock: self.clock,
-            next_base_fee: self.next_base_fee,
+            settings: self.settings,
         };
         self.snapshots.insert(id, snapshot);
         if self.snapshots.len() > MOST_SNAPSHOTS {
@@ -208,7 +245,7 @@ impl Chain {
         self.rewind(snapshot.blocks, snapshot.version)?;
         self.snapshots.split_off(&id);
         self.clock = snapshot.clock;
-        self.next_base_fee = snapshot.next_base_fee;
+        self.settings = snapshot.settings;
         self.pool = Pool::default();
         Ok(true)
     }

@@ -1,9 +1,9 @@
 //! Why the chain refuses a request. The `rpc` module gives each reason its JSON-RPC code and words.
 
-use super::StateError;
-use crate::engine::Rejection;
+use super::{SimulationError, StateError};
+use crate::engine::{OverrideError, Rejection};
 use alloy_eips::eip2718::Eip2718Error;
-use alloy_primitives::{Address, Bytes};
+use alloy_primitives::{Address, B256, Bytes};
 use alloy_rpc_types_eth::request::TransactionInputError;
 use revm::context::result::{HaltReason, InvalidTransaction};
 
@@ -48,6 +48,12 @@ pub(crate) enum ChainError {
         gas_limit: u64,
     },
 
+    InvalidOverride(OverrideError),
+    Simulation(SimulationError),
+    TraceTooLarge,
+    /// Running this mined transaction again does not give its receipt and its writes.
+    RunsDifferently(B256),
+
     /// The change could not be stored, and so was not made.
     State(StateError),
 }
@@ -61,6 +67,12 @@ impl From<Rejection> for ChainError {
 impl From<InvalidTransaction> for ChainError {
     fn from(invalid: InvalidTransaction) -> Self {
         Self::Rejected(Rejection::Transaction(invalid))
+    }
+}
+
+impl From<SimulationError> for ChainError {
+    fn from(error: SimulationError) -> Self {
+        Self::Simulation(error)
     }
 }
 

@@ -35,6 +35,28 @@ pub(super) fn preinstalled() -> [Preinstalled; 3] {
     [native(PACKS), native(AUCTION_HOUSE), deployer]
 }
 
+/// Which of the preinstalled contracts a release may have lacked when it mined a block, from the newest release back.
+pub(super) const ABSENT_IN_RELEASES: [&[Address]; 3] =
+    [&[], &[CREATE2_DEPLOYER], &[CREATE2_DEPLOYER, PACKS, AUCTION_HOUSE]];
+
+/// Native code has no init code, so its code and its nonce are written, and its constructor is then run as a call.
+pub(super) const WRITES_BEFORE_CONSTRUCTOR: usize = 2;
+
+/// The native constructor that the transaction at this place in the chain runs, if any.
+pub(super) fn constructor(ladder: Ladder, block: u64, index: usize) -> Option<Constructor> {
+    match (block, index) {
+        (1, 0) => Some(Constructor::Renderer),
+        (1, 1) => Some(Constructor::Shapes(ShapesConfig {
+            mint_fee: ladder.unit() / U256::from(10),
+            fee_recipient: ACCOUNTS[0].address,
+            renderer: Contracts::new().renderer,
+            mint_start: 0,
+        })),
+        (1, 2) => Some(Constructor::Collection(MetadataText::default())),
+        _ => None,
+    }
+}
+
 /// The answer to `shapes_deployment`.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,36 +104,39 @@ impl Chain {
             _ => chain.create(ladder),
         }
         chain.journal = journal;
+        chain.poses_as_hardhat = config.poses_as_hardhat;
         Ok(chain)
     }
 
     fn create(&mut self, ladder: Ladder) {
         const CANNOT_FAIL: &str = "the deployment is the same every time, and succeeds";
-        let Contracts { shapes, renderer, collection, .. } = Contracts::new();
+        let Contracts { shapes, collection, .. } = Contracts::new();
         for account in ACCOUNTS {
             self.world.write(StateWrite::Balance(account.address, Unit::ETHER.wei() * U256::from(ETHER_PER_ACCOUNT)));
         }
         self.world.write(StateWrite::Code(MULTICALL, Native::code().original_bytes()));
         self.publish(self.draft()).expect(CANNOT_FAIL);
 
-        let fee_recipient = ACCOUNTS[0].address;
-        let config = ShapesConfig { mint_fee: ladder.unit() / U256::from(10), fee_recipient, renderer, mint_start: 0 };
         let request = TransactionRequest::default().gas_limit(2_000_000);
         let set_collection = IShapes::setCollectionCall { newCollection: collection }.abi_encode();
         let mut draft = self.draft();
-        for (request, constructor) in [
-            (request.clone(), Some(Constructor::Renderer)),
-            (request.clone().value(ladder.unit()), Some(Constructor::Shapes(config))),
-            (request.clone(), Some(Constructor::Collection(MetadataText::default()))),
-            (request.to(shapes).input(set_collection.into()), None),
-        ] {
+        let requests = [
+            request.clone(),
+            request.clone().value(ladder.unit()),
+            request.clone(),
+            request.to(shapes).input(set_collection.into()),
+        ];
+        for (index, request) in requests.into_iter().enumerate() {
+            let constructor = constructor(ladder, draft.header.number, index);
             let transaction = self.sign(request).expect(CANNOT_FAIL);
             let mut call = transaction_env(&transaction);
             if let Some(constructor) = &constructor {
-                // Native code has no init code, so it is put in place and its constructor is run as a call.
                 let address = self.environment.deployment.address_of(constructor);
-                self.world.write(StateWrite::Code(address, Native::code().original_bytes()));
-                self.world.write(StateWrite::Nonce(address, 1));
+                let writes: [StateWrite; WRITES_BEFORE_CONSTRUCTOR] =
+                    [StateWrite::Code(address, Native::code().original_bytes()), StateWrite::Nonce(address, 1)];
+                for write in writes {
+                    self.world.write(write);
+                }
                 call = TxEnv { kind: TxKind::Call(address), ..call };
             }
             let Execution { result, state } = {
@@ -124,5 +149,6 @@ impl Chain {
             draft.include(transaction, result);
         }
         self.publish(draft).expect(CANNOT_FAIL);
+        self.deployed_version = self.world.version();
     }
 }

@@ -232,6 +232,9 @@ impl Chain {
                 }
                 self.append(MinedBlock { header, transactions, receipts, base_version: self.world.version() });
                 self.redo(Entry::Writes(writes))?;
+                if self.blocks.len() == PERMANENT_BLOCKS {
+                    self.deployed_version = self.world.version();
+                }
             }
         }
         Some(())

@@ -12,6 +12,8 @@ use revm::context::result::ExecutionResult;
 use std::time::{Duration, Instant};
 
 const FIRST_BASE_FEE: u64 = 1_000_000_000;
+/// Far above any real base fee, yet that of the next block cannot overflow.
+pub(crate) const HIGHEST_BASE_FEE: u64 = u64::MAX >> 2;
 /// How soon a new interval takes effect.
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
@@ -24,6 +26,32 @@ pub(crate) enum Mining {
     Manual,
 }
 
+/// What test controls have set for the blocks to come.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BlockSettings {
+    pub(crate) coinbase: Address,
+    pub(crate) gas_limit: Option<u64>,
+    pub(crate) next_base_fee: Option<u64>,
+    pub(crate) next_prev_randao: Option<B256>,
+}
+
+pub(super) fn random_hash() -> B256 {
+    B256::from(std::array::from_fn(|_| fastrand::u8(..)))
+}
+
+/// The fields that are alike in all of our headers.
+pub(super) fn empty_header() -> Header {
+    Header {
+        ommers_hash: EMPTY_OMMER_ROOT_HASH,
+        withdrawals_root: Some(EMPTY_ROOT_HASH),
+        blob_gas_used: Some(0),
+        excess_blob_gas: Some(0),
+        parent_beacon_block_root: Some(B256::ZERO),
+        requests_hash: Some(EMPTY_REQUESTS_HASH),
+        ..Header::default()
+    }
+}
+
 /// A block that is being filled.
 pub(super) struct DraftBlock {
     pub(super) header: Header,
@@ -34,6 +62,10 @@ pub(super) struct DraftBlock {
 }
 
 impl DraftBlock {
+    pub(super) fn new(header: Header, environment: Environment, base_version: usize) -> Self {
+        Self { header, environment, transactions: Vec::new(), receipts: Vec::new(), base_version }
+    }
+
     pub(super) fn has_room_for(&self, transaction: &SignedTransaction) -> bool {
         transaction.gas_limit() <= self.header.gas_limit - self.header.gas_used
     }
@@ -59,7 +91,12 @@ impl DraftBlock {
 impl Chain {
     pub(crate) fn base_fee(&self) -> u64 {
         let following = || self.blocks.last()?.header.next_block_base_fee(BaseFeeParams::ethereum());
-        self.next_base_fee.or_else(following).unwrap_or(FIRST_BASE_FEE)
+        self.settings.next_base_fee.or_else(following).unwrap_or(FIRST_BASE_FEE)
+    }
+
+    /// The gas that the next block may use.
+    pub(super) fn block_gas_limit(&self) -> u64 {
+        self.settings.gas_limit.unwrap_or(self.environment.block.gas_limit)
     }
 
     pub(super) fn environment_of(&self, header: &Header) -> Environment {
@@ -67,6 +104,8 @@ impl Chain {
         let block = &mut environment.block;
         block.number = U256::from(header.number);
         block.timestamp = U256::from(header.timestamp);
+        block.beneficiary = header.beneficiary;
+        block.gas_limit = header.gas_limit;
         block.prevrandao = Some(header.mix_hash);
         block.basefee = header.base_fee_per_gas.unwrap_or_default();
         environment
@@ -76,23 +115,17 @@ impl Chain {
         let parent = self.blocks.last();
         let header = Header {
             parent_hash: parent.map(|parent| parent.hash()).unwrap_or_default(),
-            ommers_hash: EMPTY_OMMER_ROOT_HASH,
+            beneficiary: self.settings.coinbase,
             number: self.blocks.len() as u64,
-            gas_limit: self.environment.block.gas_limit,
+            gas_limit: self.block_gas_limit(),
             timestamp: self.clock.next_after(parent.map_or(0, |parent| parent.header.timestamp)),
             // Random, so that no two dev chains, and no two sides of a reorg, share a hash.
-            mix_hash: B256::from(std::array::from_fn(|_| fastrand::u8(..))),
+            mix_hash: self.settings.next_prev_randao.unwrap_or_else(random_hash),
             base_fee_per_gas: Some(self.base_fee()),
-            withdrawals_root: Some(EMPTY_ROOT_HASH),
-            blob_gas_used: Some(0),
-            excess_blob_gas: Some(0),
-            parent_beacon_block_root: Some(B256::ZERO),
-            requests_hash: Some(EMPTY_REQUESTS_HASH),
-            ..Header::default()
+            ..empty_header()
         };
         let environment = self.environment_of(&header);
-        let base_version = self.world.version();
-        DraftBlock { header, environment, transactions: Vec::new(), receipts: Vec::new(), base_version }
+        DraftBlock::new(header, environment, self.world.version())
     }
 
     pub(super) fn nonce(&self, account: Address) -> u64 {
@@ -107,7 +140,7 @@ impl Chain {
     /// Mines one block, with as much of the pool as fits.
     pub(crate) fn mine(&mut self) -> Result<(), StateError> {
         // No transaction uses less than 21,000 gas.
-        let most = usize::try_from(self.environment.block.gas_limit / 21_000).unwrap_or(usize::MAX);
+        let most = usize::try_from(self.block_gas_limit() / 21_000).unwrap_or(usize::MAX);
         let candidates = self.ready().take(most).cloned().collect();
         self.mine_with(candidates)
     }
@@ -163,7 +196,8 @@ impl Chain {
         }
         tracing::debug!(number = block.header.number, transactions = block.transactions.len(), "mined a block");
         self.clock.block_mined();
-        self.next_base_fee = None;
+        self.settings.next_base_fee = None;
+        self.settings.next_prev_randao = None;
         self.append(block);
         Ok(())
     }

@@ -9,8 +9,11 @@ mod genesis;
 mod journal;
 mod mining;
 mod pool;
+mod rerun;
 mod sending;
+mod simulated_blocks;
 mod simulation;
+mod transfers;
 
 pub use accounts::{ACCOUNTS, MNEMONIC, TestAccount};
 pub(crate) use block::{MinedBlock, SignedTransaction};
@@ -18,8 +21,10 @@ pub(crate) use chain::{Chain, ChainEvent};
 pub(crate) use error::ChainError;
 pub use genesis::{AUCTION_HOUSE, Contracts, PACKS};
 pub use journal::{StateError, StateFault};
-pub(crate) use mining::Mining;
+pub(crate) use mining::{HIGHEST_BASE_FEE, Mining};
+pub(crate) use rerun::Trace;
 pub(crate) use sending::{SUGGESTED_TIP, decode_transaction};
+pub(crate) use simulated_blocks::{SimulatedBlock, SimulatedCall, SimulationError};
 
 use shapes_protocol::Ladder;
 use std::{
@@ -40,6 +45,8 @@ pub struct Config {
     pub block_time: Option<Duration>,
     /// Lets a transaction use more gas than Ethereum allows.
     pub lifts_gas_cap: bool,
+    /// Gives Hardhat's name as the client's, since Hardhat's network helpers refuse other nodes.
+    pub poses_as_hardhat: bool,
     /// Where to keep the chain.
     pub state: Option<PathBuf>,
 }

@@ -2,7 +2,8 @@
 
 use super::{CHAIN_ID, Chain, ChainError, ChainEvent, SignedTransaction, TestAccount};
 use alloy_consensus::{
-    SignableTransaction, Transaction, TxEnvelope, TxType, crypto::SECP256K1N_HALF, transaction::Recovered,
+    SignableTransaction, Transaction, TxEnvelope, TxType, TypedTransaction, crypto::SECP256K1N_HALF,
+    transaction::Recovered,
 };
 use alloy_eips::{BlockId, Decodable2718, Typed2718};
 use alloy_primitives::{Address, B256, Signature, TxKind, U256};
@@ -44,6 +45,43 @@ pub(super) fn transaction_env(transaction: &SignedTransaction) -> TxEnv {
     env
 }
 
+fn check_fields(request: &TransactionRequest) -> Result<(), ChainError> {
+    request.input.unique_input().map_err(ChainError::ConflictingInput)?;
+    if request.gas_price.is_some() && request.has_eip1559_fields() {
+        return Err(ChainError::ConflictingFees);
+    }
+    Ok(())
+}
+
+/// The transaction for a request that has its nonce and its gas. Fees that it leaves out follow from those given here.
+pub(super) fn unsigned(
+    mut request: TransactionRequest,
+    base_fee: u64,
+    usual_tip: u128,
+) -> Result<TypedTransaction, ChainError> {
+    check_fields(&request)?;
+    request.to.get_or_insert(TxKind::Create);
+    let names_legacy_type = matches!(request.transaction_type, Some(0 | 1)) && !request.has_eip1559_fields();
+    if request.gas_price.is_some() || names_legacy_type {
+        request.gas_price.get_or_insert(u128::from(base_fee) + usual_tip);
+    } else {
+        let usual_tip = usual_tip.min(request.max_fee_per_gas.unwrap_or(usual_tip));
+        let tip = *request.max_priority_fee_per_gas.get_or_insert(usual_tip);
+        request.max_fee_per_gas.get_or_insert(tip.saturating_add(2 * u128::from(base_fee)));
+    }
+    if request.transaction_type == Some(1) {
+        request.access_list.get_or_insert_default();
+    }
+    request.build_typed_tx().map_err(|_| ChainError::NoTransactionType)
+}
+
+/// The transaction as sent by an account whose key we lack.
+pub(super) fn impersonate(transaction: TypedTransaction, sender: Address) -> SignedTransaction {
+    // Naming the sender keeps two impersonated accounts' transactions from sharing a hash.
+    let signature = Signature::new(sender.into_word().into(), U256::ONE, false);
+    Recovered::new_unchecked(transaction.into_signed(signature).into(), sender)
+}
+
 impl Chain {
     /// The nonce that an account's next transaction should have.
     pub(crate) fn pending_nonce(&self, account: Address) -> u64 {
@@ -62,11 +100,7 @@ impl Chain {
         if account.is_none() && !self.impersonates_all && !self.impersonated.contains(&from) {
             return Err(ChainError::NoSigner(from));
         }
-        request.input.unique_input().map_err(ChainError::ConflictingInput)?;
-        if request.gas_price.is_some() && request.has_eip1559_fields() {
-            return Err(ChainError::ConflictingFees);
-        }
-        request.to.get_or_insert(TxKind::Create);
+        check_fields(&request)?;
         request.chain_id.get_or_insert(CHAIN_ID);
         request.nonce.get_or_insert_with(|| self.pending_nonce(from));
         if request.gas.is_none() {
@@ -74,33 +108,15 @@ impl Chain {
             let estimate = self.simulator(BlockId::pending())?.estimate(request.clone());
             request.gas = Some(estimate.unwrap_or(self.gas_cap()));
         }
-        self.fill_fees(&mut request);
-        if request.transaction_type == Some(1) {
-            request.access_list.get_or_insert_default();
-        }
-        let transaction = request.build_typed_tx().map_err(|_| ChainError::NoTransactionType)?;
-        let signature = match account {
-            Some(account) => account.sign(transaction.signature_hash()),
-            // Naming the sender keeps two impersonated accounts' transactions from sharing a hash.
-            None => Signature::new(from.into_word().into(), U256::ONE, false),
-        };
+        let transaction = unsigned(request, self.base_fee(), SUGGESTED_TIP)?;
+        let Some(account) = account else { return Ok(impersonate(transaction, from)) };
+        let signature = account.sign(transaction.signature_hash());
         Ok(Recovered::new_unchecked(transaction.into_signed(signature).into(), from))
     }
 
-    fn fill_fees(&self, request: &mut TransactionRequest) {
-        let names_legacy_type = matches!(request.transaction_type, Some(0 | 1)) && !request.has_eip1559_fields();
-        if request.gas_price.is_some() || names_legacy_type {
-            request.gas_price.get_or_insert(self.gas_price());
-            return;
-        }
-        let usual_tip = SUGGESTED_TIP.min(request.max_fee_per_gas.unwrap_or(SUGGESTED_TIP));
-        let tip = request.max_priority_fee_per_gas.unwrap_or(usual_tip);
-        request.max_priority_fee_per_gas = Some(tip);
-        request.max_fee_per_gas.get_or_insert(tip.saturating_add(2 * u128::from(self.base_fee())));
-    }
-
+    /// The gas that a transaction may use.
     pub(super) fn gas_cap(&self) -> u64 {
-        self.environment.config.tx_gas_limit_cap.unwrap_or(u64::MAX)
+        self.environment.config.tx_gas_limit_cap.unwrap_or(u64::MAX).min(self.block_gas_limit())
     }
 
     /// Puts a transaction in the pool, and under instant mining mines it.

@@ -1,7 +1,8 @@
 //! Reads and calls on the state of any block. None of it changes the chain.
 
-use super::{CHAIN_ID, Chain, ChainError, MinedBlock, mining::DraftBlock, sending::transaction_env};
-use crate::engine::{Environment, Execution, Rejection, StateView, keep_as_overrides};
+use super::{CHAIN_ID, Chain, ChainError, MinedBlock, Trace, mining::DraftBlock, sending::transaction_env};
+use crate::engine::{Environment, Execution, Overlay, Rejection, StateView};
+use alloy_consensus::Header;
 use alloy_eips::{
     BlockId,
     eip2930::{AccessList, AccessListItem},
@@ -12,38 +13,28 @@ use revm::{
     context::{TxEnv, result::ExecutionResult},
     interpreter::gas::CALL_STIPEND,
 };
+use revm_inspectors::tracing::TracingInspectorConfig;
 
 /// An estimate may be one part in this many above the least that works.
 const ESTIMATE_PRECISION: u64 = 100;
 
 /// The state at one block, with a caller's overrides.
 pub(crate) struct Simulator<'c> {
-    chain: &'c Chain,
-    version: usize,
-    environment: Environment,
-    overrides: StateOverride,
+    pub(super) chain: &'c Chain,
+    pub(super) version: usize,
+    pub(super) header: Header,
+    pub(super) environment: Environment,
+    pub(super) overlay: Overlay,
 }
 
 impl Chain {
     pub(crate) fn simulator(&self, id: BlockId) -> Result<Simulator<'_>, ChainError> {
         if id.is_pending() {
-            let (draft, overrides) = self.run_pending();
-            return Ok(Simulator {
-                chain: self,
-                version: self.world.version(),
-                environment: draft.environment,
-                overrides,
-            });
+            let (draft, overlay) = self.run_pending();
+            return Ok(Simulator::new(self, self.world.version(), draft.header, overlay));
         }
-        let block = self.block(id).ok_or_else(|| match id {
-            BlockId::Hash(_) => ChainError::UnknownBlockHash,
-            BlockId::Number(tag) => {
-                ChainError::BlockOutOfRange { number: self.number(tag), newest: self.head().header.number }
-            }
-        })?;
-        let version = self.version_after(block.header.number);
-        let environment = self.environment_of(&block.header);
-        Ok(Simulator { chain: self, version, environment, overrides: StateOverride::default() })
+        let header = self.known_block(id)?.header.inner().clone();
+        Ok(Simulator::new(self, self.version_after(header.number), header, Overlay::default()))
     }
 
     /// The block that mining now would give.
@@ -52,54 +43,81 @@ impl Chain {
         draft.seal()
     }
 
-    /// Runs the pool's ready transactions, and keeps what they change as overrides.
-    fn run_pending(&self) -> (DraftBlock, StateOverride) {
+    /// Runs the pool's ready transactions, and gives their block and what they change.
+    fn run_pending(&self) -> (DraftBlock, Overlay) {
         let mut draft = self.draft();
-        let mut overrides = StateOverride::default();
+        let mut overlay = Overlay::default();
         let hashes = self.block_hashes();
         for transaction in self.ready() {
             if !draft.has_room_for(transaction) {
                 break;
             }
-            let view = self.world.view(self.world.version(), &hashes).with_overrides(&overrides);
+            let view = self.world.view(self.world.version(), &hashes).with_overlay(&overlay);
             if let Ok(Execution { result, state }) = draft.environment.execute(view, transaction_env(transaction)) {
-                keep_as_overrides(&mut overrides, state);
+                overlay.keep(state);
                 draft.include(transaction.clone(), result);
             }
         }
-        (draft, overrides)
+        (draft, overlay)
+    }
+
+    /// The gas that a call may use. As on Ethereum's nodes, that is more than a transaction may.
+    pub(super) fn call_gas_cap(&self) -> u64 {
+        self.environment.block.gas_limit
     }
 }
 
-impl Simulator<'_> {
-    pub(crate) fn read<T>(&self, read: impl FnOnce(StateView<'_>) -> T) -> T {
-        read(self.chain.world.view(self.version, &self.chain.block_hashes()).with_overrides(&self.overrides))
+impl<'c> Simulator<'c> {
+    pub(super) fn new(chain: &'c Chain, version: usize, header: Header, overlay: Overlay) -> Self {
+        let mut environment = chain.environment_of(&header);
+        environment.config.disable_base_fee = true;
+        environment.config.disable_block_gas_limit = true;
+        environment.config.tx_gas_limit_cap = Some(u64::MAX);
+        Self { chain, version, header, environment, overlay }
     }
 
-    pub(crate) fn with_overrides(mut self, accounts: Option<StateOverride>, block: Option<BlockOverrides>) -> Self {
-        for (address, given) in accounts.unwrap_or_default() {
-            let changes = self.overrides.entry(address).or_default();
-            changes.balance = given.balance.or(changes.balance);
-            changes.nonce = given.nonce.or(changes.nonce);
-            if given.code.is_some() {
-                changes.code = given.code;
-            }
-            changes.state = given.state;
-            changes.state_diff.get_or_insert_default().extend(given.state_diff.unwrap_or_default());
-        }
+    pub(crate) fn read<T>(&self, read: impl FnOnce(StateView<'_>) -> T) -> T {
+        read(self.chain.world.view(self.version, &self.chain.block_hashes()).with_overlay(&self.overlay))
+    }
+
+    /// Adds a caller's overrides.
+    pub(crate) fn apply(
+        &mut self,
+        accounts: Option<StateOverride>,
+        block: Option<BlockOverrides>,
+    ) -> Result<(), ChainError> {
+        self.overlay.apply(accounts.unwrap_or_default()).map_err(ChainError::InvalidOverride)?;
         let given = block.unwrap_or_default();
+        self.overlay.block_hashes.extend(given.block_hash.unwrap_or_default());
         let block = &mut self.environment.block;
         block.number = given.number.unwrap_or(block.number);
         block.timestamp = given.time.map_or(block.timestamp, U256::from);
+        block.gas_limit = given.gas_limit.unwrap_or(block.gas_limit);
         block.beneficiary = given.coinbase.unwrap_or(block.beneficiary);
         block.prevrandao = given.random.or(block.prevrandao);
         block.basefee = given.base_fee.map_or(block.basefee, |fee| fee.saturating_to());
-        self
+        if let (Some(blobs), Some(fee)) = (&mut block.blob_excess_gas_and_price, given.blob_base_fee) {
+            blobs.blob_gasprice = fee.saturating_to();
+        }
+        Ok(())
     }
 
-    /// As on Ethereum's nodes, a call may use more gas than a transaction.
+    /// Runs a call, whether or not it succeeds. Without a `config` nothing is recorded.
+    pub(crate) fn trace<T>(
+        &self,
+        request: TransactionRequest,
+        config: Option<TracingInspectorConfig>,
+        read: impl FnOnce(Trace<'_>) -> T,
+    ) -> Result<T, ChainError> {
+        let call = self.prepare(request, self.chain.call_gas_cap())?;
+        self.read(|before| {
+            let (execution, recording) = self.environment.trace(before, call, None, config)?;
+            Ok(read(Trace { before, execution, recording: recording.ok_or(ChainError::TraceTooLarge)? }))
+        })
+    }
+
     pub(crate) fn call(&self, request: TransactionRequest) -> Result<Bytes, ChainError> {
-        let call = self.prepare(request, self.environment.block.gas_limit)?;
+        let call = self.prepare(request, self.chain.call_gas_cap())?;
         let result = self.run_to_success(&call)?;
         Ok(result.into_output().unwrap_or_default())
     }
@@ -184,10 +202,7 @@ impl Simulator<'_> {
     }
 
     fn run(&self, call: &TxEnv, gas_limit: u64) -> Result<Execution, Rejection> {
-        let mut environment = self.environment.clone();
-        environment.config.disable_base_fee = true;
-        environment.config.tx_gas_limit_cap = Some(u64::MAX);
-        self.read(|view| environment.execute(view, TxEnv { gas_limit, ..call.clone() }))
+        self.read(|view| self.environment.execute(view, TxEnv { gas_limit, ..call.clone() }))
     }
 
     fn run_to_success(&self, call: &TxEnv) -> Result<ExecutionResult, ChainError> {

@@ -74,7 +74,7 @@ impl MinedBlock {
         wanted.map(|((transaction, log), index)| self.rpc_log(transaction, index, log.clone()))
     }
 
-    fn rpc_log(&self, transaction: usize, index: u64, inner: Log) -> rpc::Log {
+    pub(super) fn rpc_log(&self, transaction: usize, index: u64, inner: Log) -> rpc::Log {
         rpc::Log {
             inner,
             block_hash: Some(self.hash()),

@@ -1,30 +1,33 @@
-//! Test controls, under anvil's names. Each answers to the prefixes `anvil_`, `evm_` and `hardhat_`.
+//! Test controls, under anvil's names. Each answers to the prefixes `anvil_` and `evm_`.
 
-use super::{Answer, Params, RpcError, answer};
+use super::{Answer, Params, RpcError, answer, eth};
 use crate::{
-    Node,
+    CHAIN_ID, Node,
     engine::StateWrite,
-    node::{Chain, ChainError, Mining, SignedTransaction, decode_transaction},
+    node::{Chain, ChainError, HIGHEST_BASE_FEE, Mining, SignedTransaction, decode_transaction},
 };
 use alloy_primitives::{Address, Bytes, U64};
 use alloy_rpc_types_eth::TransactionRequest;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::time::Duration;
+use std::{ops::RangeInclusive, time::Duration};
 
 const MOST_BLOCKS: u64 = 1_000_000;
+const BLOCK_GAS_LIMITS: RangeInclusive<u64> = 21_000..=1 << 40;
 
 /// Runs a control, named without its prefix. A control that has no result of its own answers null.
-pub(super) fn call(node: &Node, control: &str, params: &Params) -> Answer {
-    let chain = &mut *node.write();
+pub(super) fn call(chain: &mut Chain, control: &str, params: &Params) -> Answer {
     match control {
         "snapshot" => return answer(U64::from(chain.snapshot())),
         "revert" => return answer(chain.revert(params.number(0)?)?),
-        "reset" => chain.reset()?,
+        "reset" => {
+            refuse_fork(params)?;
+            chain.reset()?;
+        }
         "rollback" => chain.roll_back(params.optional_number(0)?.unwrap_or(1))?,
         "reorg" => reorg(chain, params)?,
 
-        "mine" => mine(chain, params.optional_number(0)?.unwrap_or(1), params.optional_number(1)?)?,
+        "mine" => mine(chain, block_count(params.optional_number(0)?)?, params.optional_number(1)?)?,
         "getAutomine" => return answer(chain.mining == Mining::Instant),
         "setAutomine" => {
             chain.mining = match (params.get(0)?, chain.mining) {
@@ -40,7 +43,18 @@ pub(super) fn call(node: &Node, control: &str, params: &Params) -> Answer {
                 seconds => Mining::Every(Duration::from_secs(seconds)),
             };
         }
-        "setNextBlockBaseFeePerGas" => chain.next_base_fee = Some(params.number(0)?.min(u64::MAX >> 2)),
+        "setNextBlockBaseFeePerGas" => chain.settings.next_base_fee = Some(params.number(0)?.min(HIGHEST_BASE_FEE)),
+        "setCoinbase" => chain.settings.coinbase = params.get(0)?,
+        "setPrevRandao" => chain.settings.next_prev_randao = Some(params.get(0)?),
+        "setBlockGasLimit" => {
+            let limit = params.number(0)?;
+            if !BLOCK_GAS_LIMITS.contains(&limit) {
+                let (least, most) = BLOCK_GAS_LIMITS.into_inner();
+                return Err(RpcError::invalid_params(format!("give a block gas limit from {least} to {most}")));
+            }
+            chain.settings.gas_limit = Some(limit);
+            return answer(true);
+        }
         "dropTransaction" => {
             let dropped = chain.pool.remove(params.get(0)?);
             return answer(dropped.map(|transaction| *transaction.tx_hash()));
@@ -76,6 +90,8 @@ pub(super) fn call(node: &Node, control: &str, params: &Params) -> Answer {
             chain.impersonated.remove(&params.get::<Address>(0)?);
         }
         "autoImpersonateAccount" => chain.impersonates_all = params.get(0)?,
+
+        "metadata" => return answer(metadata(chain)),
         _ => return Err(RpcError::unknown_method()),
     }
     answer(())
@@ -91,14 +107,36 @@ pub(super) fn evm_mine(node: &Node, params: &Params) -> Answer {
     if let Some(time) = options.optional_number(0)? {
         chain.set_next_timestamp(time)?;
     }
-    mine(chain, options.optional_number(1)?.unwrap_or(1), None)?;
+    mine(chain, block_count(options.optional_number(1)?)?, None)?;
     answer("0x0")
 }
 
-fn mine(chain: &mut Chain, count: u64, interval: Option<u64>) -> Result<(), RpcError> {
-    if count > MOST_BLOCKS {
-        return Err(RpcError::over_limit(format!("at most {MOST_BLOCKS} blocks are mined in one call")));
+fn metadata(chain: &Chain) -> Value {
+    json!({
+        "clientVersion": eth::client_version(chain),
+        "chainId": CHAIN_ID,
+        "instanceId": chain.instance_id,
+        "latestBlockNumber": chain.head().header.number,
+        "latestBlockHash": chain.head().hash(),
+    })
+}
+
+/// Refuses a reset that asks for a fork of another chain.
+pub(super) fn refuse_fork(params: &Params) -> Result<(), RpcError> {
+    let options = params.raw(0);
+    if options.get("forking").unwrap_or(options)["jsonRpcUrl"].is_string() {
+        return Err(RpcError::invalid_params("this node cannot fork another chain; reset it without a URL"));
     }
+    Ok(())
+}
+
+/// How many blocks to mine: one, unless a count is given.
+pub(super) fn block_count(given: Option<u64>) -> Result<u64, RpcError> {
+    let count = Some(given.unwrap_or(1)).filter(|count| *count <= MOST_BLOCKS);
+    count.ok_or_else(|| RpcError::over_limit(format!("at most {MOST_BLOCKS} blocks are mined in one call")))
+}
+
+pub(super) fn mine(chain: &mut Chain, count: u64, interval: Option<u64>) -> Result<(), RpcError> {
     for _ in 0..count {
         if let Some(seconds) = interval {
             chain.clock.set_next(chain.head().header.timestamp.saturating_add(seconds));

@@ -1,6 +1,10 @@
 //! Errors, with the codes and the words that clients match on.
 
-use crate::{StateError, describe, engine::Rejection, node::ChainError};
+use crate::{
+    StateError, describe,
+    engine::{MOST_TRACE_BYTES, OverrideError, Rejection},
+    node::{ChainError, SimulationError},
+};
 use alloy_primitives::Bytes;
 use revm::context::result::{HaltReason, InvalidTransaction};
 use serde::Serialize;
@@ -17,6 +21,22 @@ const RESOURCE_NOT_FOUND: i32 = -32_001;
 const TRANSACTION_REJECTED: i32 = -32_003;
 const LIMIT_EXCEEDED: i32 = -32_005;
 const EXECUTION_REVERTED: i32 = 3;
+
+/// The codes that only `eth_simulateV1` has.
+mod simulation {
+    pub(super) const NONCE_TOO_LOW: i32 = -38_010;
+    pub(super) const NONCE_TOO_HIGH: i32 = -38_011;
+    pub(super) const FEE_BELOW_BASE_FEE: i32 = -38_012;
+    pub(super) const INTRINSIC_GAS: i32 = -38_013;
+    pub(super) const INSUFFICIENT_FUNDS: i32 = -38_014;
+    pub(super) const BLOCK_FULL: i32 = -38_015;
+    pub(super) const NUMBER_OUT_OF_ORDER: i32 = -38_020;
+    pub(super) const TIMESTAMP_OUT_OF_ORDER: i32 = -38_021;
+    pub(super) const MOVED_TO_ITSELF: i32 = -38_022;
+    pub(super) const SHARED_DESTINATION: i32 = -38_023;
+    pub(super) const INIT_CODE_TOO_LARGE: i32 = -38_025;
+    pub(super) const LIMIT_EXCEEDED: i32 = -38_026;
+}
 
 /// A message may quote the request, which can be megabytes long.
 const LONGEST_MESSAGE: usize = 1_000;
@@ -56,6 +76,10 @@ impl RpcError {
         Self::new(INVALID_INPUT, message)
     }
 
+    pub(super) fn not_found(message: impl Display) -> Self {
+        Self::new(RESOURCE_NOT_FOUND, message)
+    }
+
     fn rejected(message: impl Display) -> Self {
         Self::new(TRANSACTION_REJECTED, message)
     }
@@ -83,7 +107,7 @@ impl From<ChainError> for RpcError {
     fn from(error: ChainError) -> Self {
         use ChainError as Why;
         match error {
-            Why::UnknownBlockHash => Self::new(RESOURCE_NOT_FOUND, "Resource not found: unknown block"),
+            Why::UnknownBlockHash => Self::not_found("Resource not found: unknown block"),
             Why::BlockOutOfRange { number, newest } => {
                 Self::invalid_params(format!("block {number} is out of range: the newest is {newest}"))
             }
@@ -125,17 +149,65 @@ impl From<ChainError> for RpcError {
             }
             Why::Halted { reason, .. } => Self::internal(format!("EVM error {reason:?}")),
 
+            Why::InvalidOverride(cause) => Self::invalid_params(cause),
+            Why::Simulation(cause) => Self::invalid_params(cause),
+            Why::TraceTooLarge => Self::over_limit(format!(
+                "the trace would take more than {} MiB; trace one transaction with callTracer, or for struct logs \
+                 leave out enableMemory and enableReturnData, set disableStack and disableStorage, or set a limit",
+                MOST_TRACE_BYTES >> 20
+            )),
+            Why::RunsDifferently(hash) => Self::internal(format!(
+                "no trace would be true: transaction {hash} does not run now as it was mined; another version of \
+                 shapes stored it, so send it again on this one"
+            )),
+
             Why::State(cause) => Self::internal(cause),
         }
     }
 }
 
 impl RpcError {
+    /// The error with the code that the specification of `eth_simulateV1` gives it.
+    pub(super) fn of_simulation(error: ChainError) -> Self {
+        use {InvalidTransaction as Invalid, SimulationError as Why};
+        let code = match &error {
+            ChainError::Rejected(Rejection::Transaction(invalid)) => match invalid {
+                Invalid::NonceTooLow { .. } => simulation::NONCE_TOO_LOW,
+                Invalid::NonceTooHigh { .. } => simulation::NONCE_TOO_HIGH,
+                Invalid::GasPriceLessThanBasefee => simulation::FEE_BELOW_BASE_FEE,
+                Invalid::CallGasCostMoreThanGasLimit { .. } | Invalid::GasFloorMoreThanGasLimit { .. } => {
+                    simulation::INTRINSIC_GAS
+                }
+                Invalid::LackOfFundForMaxFee { .. } | Invalid::OverflowPaymentInTransaction => {
+                    simulation::INSUFFICIENT_FUNDS
+                }
+                Invalid::CreateInitCodeSizeLimit => simulation::INIT_CODE_TOO_LARGE,
+                _ => INVALID_PARAMS,
+            },
+            ChainError::InvalidOverride(OverrideError::MovedToItself(_)) => simulation::MOVED_TO_ITSELF,
+            ChainError::InvalidOverride(OverrideError::SharedDestination(_)) => simulation::SHARED_DESTINATION,
+            ChainError::Simulation(cause) => match cause {
+                Why::BlockFull { .. } => simulation::BLOCK_FULL,
+                Why::NumberOutOfOrder { .. } => simulation::NUMBER_OUT_OF_ORDER,
+                Why::TimestampOutOfOrder { .. } => simulation::TIMESTAMP_OUT_OF_ORDER,
+                Why::TooManyBlocks | Why::TooManyCalls | Why::TooMuchGas(_) | Why::TooLarge => {
+                    simulation::LIMIT_EXCEEDED
+                }
+                Why::NoBlocks | Why::BaseFeeTooHigh => INVALID_PARAMS,
+            },
+            _ => return error.into(),
+        };
+        Self { code, ..error.into() }
+    }
+
     fn invalid_transaction(invalid: InvalidTransaction) -> Self {
         use InvalidTransaction as Why;
         match invalid {
             Why::NonceTooLow { tx, state } => {
                 Self::rejected(format!("nonce too low: next nonce {state}, tx nonce {tx}"))
+            }
+            Why::NonceTooHigh { tx, state } => {
+                Self::rejected(format!("nonce too high: next nonce {state}, tx nonce {tx}"))
             }
             Why::LackOfFundForMaxFee { fee, balance } => {
                 Self::rejected(format!("Insufficient funds for gas * price + value: have {balance} want {fee}"))

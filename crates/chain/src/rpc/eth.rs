@@ -1,9 +1,9 @@
 //! Ethereum's own methods.
 
-use super::{Answer, Params, RpcError, RpcServer, answer, fees, filters, txpool};
+use super::{Answer, Params, RpcError, RpcServer, answer, fees, filters, simulate, txpool};
 use crate::{
     ACCOUNTS, CHAIN_ID, Node, TestAccount,
-    node::{MinedBlock, SUGGESTED_TIP, decode_transaction},
+    node::{Chain, MinedBlock, SUGGESTED_TIP, decode_transaction},
 };
 use alloy_dyn_abi::TypedData;
 use alloy_eips::{BlockId, BlockNumberOrTag, Encodable2718};
@@ -15,14 +15,14 @@ use std::sync::Arc;
 pub(super) fn call(server: &RpcServer, method: &str, params: &Params) -> Answer {
     let node = &server.node;
     match method {
-        "web3_clientVersion" => answer(concat!("shapes/v", env!("CARGO_PKG_VERSION"))),
+        "web3_clientVersion" => answer(client_version(&node.read())),
         "web3_sha3" => answer(keccak256(params.get::<Bytes>(0)?)),
         "net_version" => answer(CHAIN_ID.to_string()),
         "net_listening" => answer(true),
         "net_peerCount" => answer(U64::ZERO),
         "eth_chainId" => answer(U64::from(CHAIN_ID)),
         "eth_syncing" => answer(false),
-        "eth_coinbase" => answer(Address::ZERO),
+        "eth_coinbase" => answer(node.read().settings.coinbase),
         "eth_accounts" | "eth_requestAccounts" => answer(ACCOUNTS.map(|account| account.address)),
         "shapes_deployment" => answer(node.contracts()),
 
@@ -77,7 +77,8 @@ pub(super) fn call(server: &RpcServer, method: &str, params: &Params) -> Answer 
             let slot: U256 = params.get(1)?;
             answer(B256::from(node.read().simulator(params.block(2)?)?.read(|view| view.storage_word(address, slot))))
         }
-        "eth_call" | "eth_estimateGas" | "eth_createAccessList" => simulate(node, method, params),
+        "eth_call" | "eth_estimateGas" | "eth_createAccessList" => run_call(node, method, params),
+        "eth_simulateV1" => simulate::call(node, params),
 
         "eth_sendRawTransaction" => {
             let transaction = decode_transaction(&params.get::<Bytes>(0)?)?;
@@ -97,6 +98,11 @@ pub(super) fn call(server: &RpcServer, method: &str, params: &Params) -> Answer 
 
         _ => filters::call(server, method, params),
     }
+}
+
+pub(super) fn client_version(chain: &Chain) -> String {
+    let prefix = if chain.poses_as_hardhat { "HardhatNetwork/" } else { "" };
+    format!("{prefix}shapes/v{}", env!("CARGO_PKG_VERSION"))
 }
 
 /// The block that the first parameter names, in the way that the method's name says.
@@ -120,12 +126,13 @@ fn transaction(node: &Node, hash: B256) -> Option<Transaction> {
     }
 }
 
-fn simulate(node: &Node, method: &str, params: &Params) -> Answer {
+fn run_call(node: &Node, method: &str, params: &Params) -> Answer {
     let chain = node.read();
     let request = params.get(0)?;
     let block =
         params.optional(1)?.unwrap_or(if method == "eth_call" { BlockId::latest() } else { BlockId::pending() });
-    let simulator = chain.simulator(block)?.with_overrides(params.optional(2)?, params.optional(3)?);
+    let mut simulator = chain.simulator(block)?;
+    simulator.apply(params.optional(2)?, params.optional(3)?)?;
     match method {
         "eth_call" => answer(simulator.call(request)?),
         "eth_estimateGas" => answer(U64::from(simulator.estimate(request)?)),

@@ -6,10 +6,13 @@ mod error;
 mod eth;
 mod fees;
 mod filters;
+mod hardhat;
 mod http;
 mod logs;
 mod params;
+mod simulate;
 mod socket;
+mod traces;
 mod txpool;
 
 pub use error::RpcError;
@@ -56,7 +59,9 @@ impl RpcServer {
     fn dispatch(&self, method: &str, params: &Params) -> Answer {
         let answer = match method.split_once('_') {
             Some(("evm", "mine")) => controls::evm_mine(&self.node, params),
-            Some(("anvil" | "evm" | "hardhat", control)) => controls::call(&self.node, control, params),
+            Some(("anvil" | "evm", control)) => controls::call(&mut self.node.write(), control, params),
+            Some(("hardhat", control)) => hardhat::call(&mut self.node.write(), control, params),
+            Some(("debug" | "trace", _)) => traces::call(&self.node, method, params),
             _ => eth::call(self, method, params),
         };
         answer.map_err(|error| error.name_unknown_method(method))
