@@ -40,6 +40,14 @@ pub fn results<'a>(effects: impl DoubleEndedIterator<Item = &'a Effect>) -> Vec<
     results
 }
 
+/// The warnings of these effects, the gravest first, so that a long list never hides them.
+pub fn warnings<'a>(effects: impl Iterator<Item = &'a Effect>) -> Vec<Warning> {
+    let mut warnings: Vec<Warning> = effects.flat_map(|effect| &effect.warnings).copied().collect();
+    warnings.sort_by_key(Warning::rank);
+    warnings.dedup();
+    warnings
+}
+
 /// Something that is lost, risked, or cannot be taken back. Its text holds no advice, and so suits any caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each variant's text says what it means")]
@@ -82,6 +90,36 @@ pub enum Warning {
 }
 
 impl Warning {
+    /// Its name for programs, which stays the same when its text changes.
+    pub const fn code(&self) -> &'static str {
+        match self {
+            Self::Split(_) => "Split",
+            Self::Strands { .. } => "Strands",
+            Self::BreaksComplete(_) => "BreaksComplete",
+            Self::MovesOwnerToken { .. } => "MovesOwnerToken",
+            Self::GivesOwnerToken => "GivesOwnerToken",
+            Self::EndsOwnerToken(_) => "EndsOwnerToken",
+            Self::Redeems(_) => "Redeems",
+            Self::RedeemsPack(_) => "RedeemsPack",
+            Self::BurnsBacking(_) => "BurnsBacking",
+            Self::Gives => "Gives",
+            Self::ApprovesSpender { .. } => "ApprovesSpender",
+            Self::ApprovesOperator(_) => "ApprovesOperator",
+            Self::LocksPointer(_) => "LocksPointer",
+            Self::LocksPresentation => "LocksPresentation",
+            Self::TransfersAdmin(_) => "TransfersAdmin",
+            Self::RenouncesAdmin => "RenouncesAdmin",
+            Self::EntrustsOwnerToken => "EntrustsOwnerToken",
+            Self::GivesPackedOwnerToken => "GivesPackedOwnerToken",
+            Self::EndsPack(_) => "EndsPack",
+            Self::CommitsLot => "CommitsLot",
+            Self::ReserveBelowBacking => "ReserveBelowBacking",
+            Self::CommitsBid => "CommitsBid",
+            Self::RaisesOwnBid => "RaisesOwnBid",
+            Self::UnknownCollection(_) => "UnknownCollection",
+        }
+    }
+
     /// Its place in a list, where the gravest come first.
     pub(crate) const fn rank(&self) -> u8 {
         match self {

@@ -44,7 +44,7 @@ pub use calldata::calldata;
 pub use checks::FailedCheck;
 pub use complete::{mint_complete, reshape_complete};
 pub use draft::{Depth, Draft};
-pub use effect::{Effect, Warning, results};
+pub use effect::{Effect, Warning, results, warnings};
 pub use error::{PlanError, Result};
 pub use fewest::fewest;
 pub use pay::{pay, pay_all};

@@ -1,6 +1,6 @@
 //! A finished plan.
 
-use crate::{Effect, PlanError, Result, Step, Wallet, Warning, checks, gas, results};
+use crate::{Effect, PlanError, Result, Step, Wallet, Warning, checks, gas, results, warnings};
 use alloy_primitives::map::HashSet;
 use shapes_protocol::{Token, TokenId};
 
@@ -65,10 +65,7 @@ impl Plan {
 
     /// The warnings, the gravest first, so that a long list never hides them.
     pub fn warnings(&self) -> Vec<Warning> {
-        let mut warnings: Vec<Warning> = self.effects().flat_map(|effect| &effect.warnings).copied().collect();
-        warnings.sort_by_key(Warning::rank);
-        warnings.dedup();
-        warnings
+        warnings(self.effects())
     }
 
     /// About how much gas the whole plan needs.

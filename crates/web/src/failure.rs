@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub(crate) struct Failure {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
-    /// Rows of packs, auctions or movements are lacking.
+    /// Rows are lacking that the index may soon have, such as those of packs, auctions or movements.
     pub(crate) is_incomplete: bool,
 }
 

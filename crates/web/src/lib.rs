@@ -13,11 +13,13 @@ mod fate;
 mod graphql;
 mod metrics;
 mod operations;
+mod planning;
 mod png;
 mod rest;
 mod sending_assets;
 mod signing;
 pub mod statement;
+mod token_states;
 mod tokens;
 mod wording;
 

@@ -9,12 +9,17 @@ use std::sync::Arc;
 impl App {
     /// The writer's status. A standby serves what another process writes, so it answers for that one.
     pub(crate) async fn status(&self) -> Status {
-        let own = self.options.indexer.as_ref().map(|status| status.borrow().clone());
-        if let Some(status) = own.filter(|status| status.phase != Phase::Standby) {
+        if let Some(status) = self.own_status() {
             return status;
         }
         let stored = self.read(|snapshot| Ok(snapshot.status()?)).await;
         stored.unwrap_or_else(|failure| Status::stalled(failure.message))
+    }
+
+    /// The status of this process's indexer, if that is the writer.
+    pub(crate) fn own_status(&self) -> Option<Status> {
+        let own = self.options.indexer.as_ref().map(|status| status.borrow().clone());
+        own.filter(|status| status.phase != Phase::Standby)
     }
 
     /// The rows that cannot be relied on. If no writer has begun on them yet, one entry stands for all.

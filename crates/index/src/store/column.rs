@@ -52,7 +52,7 @@ pub struct Column {
 
 impl Column {
     /// A stored value as users see it.
-    pub(super) fn show(&self, value: &Value, ladder: Ladder) -> Json {
+    pub fn show(&self, value: &Value, ladder: Ladder) -> Json {
         match (self.kind, value) {
             (_, Value::Null) => Json::Null,
             (Kind::Int, Value::Int(number)) => (*number).into(),

@@ -20,6 +20,7 @@ mod listing;
 mod movements;
 mod names;
 mod oracle;
+mod previews;
 mod pruning;
 mod quirks;
 mod recordings;

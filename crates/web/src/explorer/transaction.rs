@@ -9,9 +9,8 @@ use super::{
     pack, packs, paging,
     parts::{abridged, cards, count, counted, pager, time},
     query::Query,
-    tiles,
 };
-use crate::failure::Failure;
+use crate::{failure::Failure, token_states};
 use alloy_primitives::B256;
 use maud::{Markup, html};
 use shapes_index::{
@@ -39,7 +38,7 @@ pub(super) fn page(snapshot: &mut Snapshot, request: &Request) -> Rendered {
         return Err(Failure::not_found(format!("this transaction came only in block {}", count(block))));
     }
     let ids: Vec<TokenId> = distinct(rows.iter().flat_map(|row| &row.token_ids).copied());
-    let mut tokens = tiles::states(snapshot, &ids, Some(block))?;
+    let mut tokens = token_states::by_ids(snapshot, &ids, Some(block))?;
     tokens.sort_unstable_by_key(|token| token.id);
     let (live, ended): (Vec<_>, Vec<_>) = tokens.into_iter().partition(|token| token.live);
     let page = snapshot.list(&in_order(TX_HASH.is(hash), Direction::Ascending, query.paged(activity::PAGE)))?;

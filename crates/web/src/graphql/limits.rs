@@ -1,8 +1,10 @@
-//! Refuses a query that asks for too much, from its text alone and before it runs.
+//! What a query costs. One that asks for too much is refused from its text alone, before it runs.
+//!
+//! The text does not tell how long a preview's lists are, so a preview adds their cost before it fills them.
 
 use super::{text, variables};
 use async_graphql::{
-    Request, ServerError, Variables,
+    Request, SelectionField, ServerError, Variables,
     parser::{
         parse_query,
         types::{ExecutableDocument, Field, OperationType, Selection, SelectionSet},
@@ -17,17 +19,26 @@ const MAX_SELECTIONS: usize = 10_000;
 const MAX_ALIASES: usize = 200;
 const MAX_VARIABLES: usize = 500;
 /// About the number of values in the answer.
-const MAX_COST: usize = 150_000;
+pub(super) const MAX_COST: usize = 150_000;
 /// The values that arguments may hold in all, counting a variable at each use.
 const MAX_ARGUMENT_VALUES: usize = 100_000;
 
-/// Parses and checks a request, and says whether it is a subscription.
-pub(super) fn admit(request: &mut Request) -> Result<bool, ServerError> {
+/// A request that may run.
+pub(super) struct Admitted {
+    pub(super) is_subscription: bool,
+    /// As far as its text tells.
+    pub(super) cost: usize,
+}
+
+/// Parses and checks a request.
+pub(super) fn admit(request: &mut Request) -> Result<Admitted, ServerError> {
     let refusal = |message| ServerError::new(message, None);
     let mut document = parse_query(text::prepare(&request.query).map_err(refusal)?)?;
     let mut meter =
         CostMeter { document: &document, variables: &request.variables, selections: 0, aliases: 0, argument_values: 0 };
-    for (_, operation) in document.operations.iter() {
+    let name = request.operation_name.clone().filter(|name| !name.is_empty());
+    let mut admitted = Admitted { is_subscription: false, cost: 0 };
+    for (own_name, operation) in document.operations.iter() {
         if operation.node.variable_definitions.len() > MAX_VARIABLES {
             return Err(refusal(format!("a query may have at most {MAX_VARIABLES} variables")));
         }
@@ -37,20 +48,38 @@ pub(super) fn admit(request: &mut Request) -> Result<bool, ServerError> {
                 "the query costs {cost}, and the most is {MAX_COST}; lower its limits or ask for fewer fields"
             )));
         }
+        if name.is_none() || own_name.map(|own| own.as_str()) == name.as_deref() {
+            admitted = Admitted { is_subscription: operation.node.ty == OperationType::Subscription, cost };
+        }
     }
     // Validation walks fragments that no operation uses too.
     for fragment in document.fragments.values() {
         meter.aliases = 0;
         meter.cost(&fragment.node.selection_set.node, 1, 0).map_err(refusal)?;
     }
-    let name = request.operation_name.clone().filter(|name| !name.is_empty());
     variables::settle(&mut document, name.as_deref(), &mut request.variables).map_err(refusal)?;
-    let chosen =
-        document.operations.iter().find(|(own, _)| name.is_none() || own.map(|own| own.as_str()) == name.as_deref());
-    let is_subscription = chosen.is_some_and(|(_, operation)| operation.node.ty == OperationType::Subscription);
     request.operation_name = name;
     request.set_parsed_query(document);
-    Ok(is_subscription)
+    Ok(admitted)
+}
+
+/// The cost of one item of a running field, in which every nested list counts as one item.
+pub(super) fn cost_of_item(field: SelectionField<'_>) -> usize {
+    field.selection_set().map(|inner| own_cost(inner.name()) + cost_of_item(inner)).sum()
+}
+
+/// A field's cost, without that of the fields inside it.
+fn own_cost(name: &str) -> usize {
+    match name {
+        "svg" => 20,
+        "metadata" => 40,
+        "composeRecords" | "splitOrigin" => 5,
+        "fate" | "canReturn" | "returnSteps" | "returnBarredBy" | "backing" | "backingTruncated" => 10,
+        "totalCount" | "truncated" => 500,
+        "previewSplit" | "previewCompose" | "previewDecompose" => 500,
+        "planPayment" => 5_000,
+        _ => 1,
+    }
 }
 
 struct CostMeter<'a> {
@@ -96,20 +125,16 @@ impl CostMeter<'_> {
             return Err(format!("a query may have at most {MAX_ALIASES} aliases"));
         }
         field.arguments.iter().try_for_each(|(_, value)| self.count_values(&value.node))?;
-        let (own, repeats): (usize, usize) = match field.name.node.as_str() {
-            "items" => (1, page_size),
-            "svg" => (20, 1),
-            "metadata" => (40, 1),
-            "composeRecords" | "splitOrigin" => (5, 1),
-            "fate" | "canReturn" | "returnSteps" | "returnBarredBy" | "backing" | "backingTruncated" => (10, 1),
-            "totalCount" | "truncated" => (500, 1),
+        let name = field.name.node.as_str();
+        let repeats: usize = match name {
+            "items" => page_size,
             // The lists of introspection, which can nest without end.
-            "types" => (1, 20),
-            "fields" | "inputFields" => (1, 10),
-            _ => (1, 1),
+            "types" => 20,
+            "fields" | "inputFields" => 10,
+            _ => 1,
         };
         let below = self.cost(&field.selection_set.node, self.page_size(field), depth + 1)?;
-        Ok(repeats.saturating_mul(below).saturating_add(own))
+        Ok(repeats.saturating_mul(below).saturating_add(own_cost(name)))
     }
 
     fn page_size(&self, field: &Field) -> usize {

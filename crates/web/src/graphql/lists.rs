@@ -3,7 +3,8 @@
 use super::{
     SchemaParts, filter,
     resolver::{
-        argument, block_input, child, count_argument, field, input, object, objects, read, spend, text_argument, value,
+        Resolved, argument, block_input, child, count_argument, field, input, object, objects, read, spend,
+        text_argument, value,
     },
 };
 use async_graphql::{
@@ -12,10 +13,10 @@ use async_graphql::{
 };
 use shapes_index::{
     excerpt,
-    store::{Direction, Kind, List, ListQuery, Page, Row, Snapshot},
+    store::{Column, Direction, Kind, List, ListQuery, Page, Row, Snapshot},
 };
 use shapes_protocol::Ladder;
-use std::{mem, sync::Arc};
+use std::{any::Any, mem, sync::Arc};
 
 /// A row, and the block as of which it was read.
 #[derive(Clone)]
@@ -116,18 +117,25 @@ fn query_for_page(list: &'static List) -> Field {
 
 fn row_type(list: &List) -> Object {
     list.fields().fold(Object::new(list.type_name), |object, (place, column)| {
-        let kind = if column.kind == Kind::Ids { "[BigInt!]" } else { scalar_name(column.kind) };
-        let kind = format!("{kind}{}", if column.is_nullable { "" } else { "!" });
-        let field = child(column.field, &kind, move |item: &Item, context| {
+        object.field(column_field(column, move |item: &Item, context| {
             let shown = item.row.show(place, column, item.ladder);
             if let Some(ids) = shown.as_array() {
                 spend(context, ids.len() / 4)?;
             }
             value(shown)
-        });
-        let names = column.names.join(", ");
-        object.field(if names.is_empty() { field } else { field.description(format!("One of {names}.")) })
+        }))
     })
+}
+
+/// A field with a column's name, type and description.
+pub(super) fn column_field<Parent: Any>(
+    column: &Column,
+    resolve: impl Fn(&Parent, &ResolverContext<'_>) -> Resolved + Send + Sync + 'static,
+) -> Field {
+    let kind = if column.kind == Kind::Ids { "[BigInt!]" } else { scalar_name(column.kind) };
+    let field = child(column.field, &format!("{kind}{}", if column.is_nullable { "" } else { "!" }), resolve);
+    let names = column.names.join(", ");
+    if names.is_empty() { field } else { field.description(format!("One of {names}.")) }
 }
 
 fn page_type(name: &str) -> Object {

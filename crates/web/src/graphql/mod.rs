@@ -8,6 +8,7 @@ mod filter;
 mod limits;
 mod lineage;
 mod lists;
+mod previews;
 mod resolver;
 mod socket;
 mod statement;
@@ -60,6 +61,7 @@ pub(crate) fn schema() -> Schema {
         .add_collection()
         .add_lineage()
         .add_statement()
+        .add_previews()
         .add_feed();
     let builder = Schema::build("Query", None, Some("Subscription")).register(parts.query).limit_directives(10);
     parts

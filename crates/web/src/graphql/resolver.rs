@@ -1,8 +1,9 @@
 //! What resolvers share. They do not wait: a request runs on a thread of its own, over one snapshot.
 
+use super::limits::MAX_COST;
 use crate::{app::App, failure::Failure};
 use async_graphql::{
-    Error, Result, Value,
+    Error, ErrorExtensions, Result, Value,
     dynamic::{Field, FieldFuture, FieldValue, InputValue, ResolverContext, TypeRef},
 };
 use serde_json::Value as Json;
@@ -24,11 +25,13 @@ pub(super) struct RequestContext {
     /// Opened on first use, so that introspection needs no database.
     snapshot: Mutex<Option<Result<Snapshot, Failure>>>,
     spent: AtomicUsize,
+    /// The cost of its text, and what its previews have added.
+    cost: AtomicUsize,
 }
 
 impl RequestContext {
-    pub(super) fn new(app: Arc<App>) -> Self {
-        Self { app, snapshot: Mutex::default(), spent: 0.into() }
+    pub(super) fn new(app: Arc<App>, cost: usize) -> Self {
+        Self { app, snapshot: Mutex::default(), spent: 0.into(), cost: cost.into() }
     }
 }
 
@@ -49,9 +52,28 @@ pub(super) fn spend(context: &ResolverContext<'_>, cost: usize) -> Result<()> {
     let Some(request) = context.data_opt::<RequestContext>() else { return Ok(()) };
     let spent_before = request.spent.fetch_add(cost, Relaxed);
     if spent_before + cost > LIST_BUDGET {
-        return Err(Error::new("the answer holds too many record inputs or token ids; lower the limit"));
+        return Err(refusal("TooLarge", "the answer holds too many record inputs or token ids; lower the limit"));
     }
     Ok(())
+}
+
+/// Adds to the request's cost what its text did not tell.
+pub(super) fn charge(context: &ResolverContext<'_>, cost: usize) -> Result<()> {
+    let cost_before = context.data::<RequestContext>()?.cost.fetch_add(cost, Relaxed);
+    if cost_before + cost > MAX_COST {
+        let advice = "ask for fewer fields or previews, or for a part of the Shapes with `limit` and `offset`";
+        return Err(refusal("TooLarge", format!("the query costs more than {MAX_COST}, which is the most; {advice}")));
+    }
+    Ok(())
+}
+
+/// An error that a program can tell from others by its `extensions.code`.
+pub(super) fn refusal(code: &'static str, message: impl Into<String>) -> Error {
+    with_code(code, Error::new(message))
+}
+
+pub(super) fn with_code(code: &'static str, error: Error) -> Error {
+    error.extend_with(|_, extensions| extensions.set("code", code))
 }
 
 /// A type as GraphQL writes it: `[BigInt!]!`.

@@ -73,7 +73,9 @@ impl Executor for SocketExecutor {
     fn execute_stream(&self, mut request: Request, _: Option<Arc<Data>>) -> BoxStream<'static, Response> {
         let executor = self.clone();
         match limits::admit(&mut request) {
-            Ok(true) => executor.0.schema.execute_stream(request.data(Arc::clone(&executor.0))).boxed(),
+            Ok(admitted) if admitted.is_subscription => {
+                executor.0.schema.execute_stream(request.data(Arc::clone(&executor.0))).boxed()
+            }
             _ => stream::once(async move { executor.execute(request).await }).boxed(),
         }
     }

@@ -7,49 +7,90 @@ use super::{
 };
 use crate::failure::Failure;
 use alloy_primitives::hex;
-use async_graphql::dynamic::{Field, Object, ResolverContext};
-use shapes_index::{shapes::TokenState, store::FromRow};
+use async_graphql::{
+    Result,
+    dynamic::{Field, Object, ResolverContext},
+};
+use shapes_index::{
+    shapes::TokenState,
+    store::{FromRow, Snapshot},
+};
 use shapes_protocol::{ComposeRecord, Shape, SplitOrigin, Token, art};
+use std::any::Any;
 
-fn of_token(
-    name: &str,
-    kind: &str,
-    about: &str,
-    resolve: fn(&TokenState, Option<u64>, &ResolverContext<'_>) -> Resolved,
-) -> Field {
-    let field = child(name, kind, move |item: &Item, context| {
-        let token = TokenState::from_row(&item.row).map_err(Failure::from)?;
-        resolve(&token, item.block, context)
-    });
-    field.description(about)
+/// A token as the index has it, or as a preview foresees it.
+pub(super) trait TokenSource: Any {
+    fn shape(&self) -> shapes_index::Result<Shape>;
+    fn metadata(&self, snapshot: &mut Snapshot) -> shapes_index::Result<String>;
+    fn compose_records(&self, snapshot: &mut Snapshot) -> shapes_index::Result<Vec<ComposeRecord>>;
+    fn split_origin(&self, snapshot: &mut Snapshot) -> shapes_index::Result<Option<SplitOrigin>>;
 }
 
-pub(super) fn fields() -> Vec<Field> {
+impl TokenSource for Item {
+    fn shape(&self) -> shapes_index::Result<Shape> {
+        Ok(TokenState::from_row(&self.row)?.shape)
+    }
+
+    fn metadata(&self, snapshot: &mut Snapshot) -> shapes_index::Result<String> {
+        snapshot.metadata(&TokenState::from_row(&self.row)?, self.block)
+    }
+
+    fn compose_records(&self, snapshot: &mut Snapshot) -> shapes_index::Result<Vec<ComposeRecord>> {
+        snapshot.compose_records(&TokenState::from_row(&self.row)?)
+    }
+
+    fn split_origin(&self, snapshot: &mut Snapshot) -> shapes_index::Result<Option<SplitOrigin>> {
+        snapshot.split_origin(&TokenState::from_row(&self.row)?)
+    }
+}
+
+/// The fields that indexed and previewed tokens share.
+pub(super) fn shared_fields<T: TokenSource>() -> Vec<Field> {
     vec![
-        of_token("effectiveModules", "String!", "The modules shown, stored or drawn from the seed.", |token, _, _| {
-            value(effective_modules(&token.shape))
-        }),
-        of_token("svg", "String!", "The card, as the launch renderer draws it.", |token, _, _| {
-            value(art::svg(&token.shape.effective_modules(), token.shape.is_black))
-        }),
-        of_token("metadata", "String!", "What metadataJSON returns.", |token, block, context| {
-            value(read(context, |snapshot| snapshot.metadata(token, block))?)
-        }),
-        of_token("composeRecords", "[composeRecord!]!", "Its stack, oldest first.", |token, _, context| {
+        child("effectiveModules", "String!", |token: &T, _| value(effective_modules(&shape(token)?)))
+            .description("The modules shown, stored or drawn from the seed."),
+        child("svg", "String!", |token: &T, _| {
+            let shape = shape(token)?;
+            value(art::svg(&shape.effective_modules(), shape.is_black))
+        })
+        .description("The card, as the launch renderer draws it."),
+        child("metadata", "String!", |token: &T, context| value(read(context, |snapshot| token.metadata(snapshot))?))
+            .description("What metadataJSON returns."),
+        child("composeRecords", "[composeRecord!]!", |token: &T, context| {
             // Once the budget is spent, no more stacks are read.
             spend(context, 0)?;
-            let records = read(context, |snapshot| snapshot.compose_records(token))?;
+            let records = read(context, |snapshot| token.compose_records(snapshot))?;
             spend(context, records.iter().map(|record| record.inputs.len()).sum())?;
             objects(records)
-        }),
-        of_token("custody", "custody", "Null unless a followed contract holds it.", |token, block, context| {
-            read(context, |snapshot| snapshot.custody(token, block))?.map_or(Ok(None), object)
-        }),
-        of_token("fate", "fate", "What became of it. Null while it is live.", fate::resolve),
-        of_token("splitOrigin", "splitOrigin", "Set for the child of a split.", |token, _, context| {
-            read(context, |snapshot| snapshot.split_origin(token))?.map_or(Ok(None), object)
-        }),
+        })
+        .description("Its stack, oldest first."),
+        child("splitOrigin", "splitOrigin", |token: &T, context| {
+            read(context, |snapshot| token.split_origin(snapshot))?.map_or(Ok(None), object)
+        })
+        .description("Set for the child of a split."),
     ]
+}
+
+/// The fields of an indexed token.
+pub(super) fn fields() -> Vec<Field> {
+    let custody = of_state("custody", "custody", |token, block, context| {
+        read(context, |snapshot| snapshot.custody(token, block))?.map_or(Ok(None), object)
+    });
+    let mut fields = shared_fields::<Item>();
+    fields.push(custody.description("Null unless a followed contract holds it."));
+    fields.push(of_state("fate", "fate", fate::resolve).description("What became of it. Null while it is live."));
+    fields
+}
+
+fn of_state(name: &str, kind: &str, resolve: fn(&TokenState, Option<u64>, &ResolverContext<'_>) -> Resolved) -> Field {
+    child(name, kind, move |item: &Item, context| {
+        let token = TokenState::from_row(&item.row).map_err(Failure::from)?;
+        resolve(&token, item.block, context)
+    })
+}
+
+fn shape(token: &impl TokenSource) -> Result<Shape> {
+    Ok(token.shape().map_err(Failure::from)?)
 }
 
 fn stored_modules(shape: &Shape) -> String {

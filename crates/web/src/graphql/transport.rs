@@ -22,7 +22,7 @@ use std::{
 
 /// More errors than this only repeat the first, once for each row.
 const ERRORS_SHOWN: usize = 10;
-/// On a good node, the history of packs and auctions is fetched within this time, so a request that needs it waits.
+/// On a good node, the index fetches what it lacks within this time, so a request that needs those rows waits.
 const BACKFILL_WAIT: Duration = Duration::from_secs(5);
 const STATUS_POLL: Duration = Duration::from_millis(50);
 
@@ -30,7 +30,10 @@ const STATUS_POLL: Duration = Duration::from_millis(50);
 pub(super) fn execute(app: &Arc<App>, mut request: Request) -> async_graphql::Response {
     let started = Instant::now();
     let mut response = match limits::admit(&mut request) {
-        Ok(_) => futures_executor::block_on(app.schema.execute(request.data(RequestContext::new(Arc::clone(app))))),
+        Ok(admitted) => {
+            let context = RequestContext::new(Arc::clone(app), admitted.cost);
+            futures_executor::block_on(app.schema.execute(request.data(context)))
+        }
         Err(error) => async_graphql::Response::from_errors(vec![error]),
     };
     if response.is_err() {

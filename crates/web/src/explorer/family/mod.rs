@@ -5,11 +5,8 @@ mod placing;
 #[cfg(test)]
 mod tests;
 
-use super::{
-    parts::{as_of, card_url, count, token_url},
-    tiles,
-};
-use crate::failure::Failure;
+use super::parts::{as_of, card_url, count, token_url};
+use crate::{failure::Failure, token_states};
 use maud::{Markup, html};
 use members::{Family, Link, Member};
 use placing::{COLUMN_WIDTH, Place, Placing};
@@ -41,7 +38,8 @@ pub(super) fn graph(snapshot: &mut Snapshot, token: &TokenState, block: Option<u
         return Ok(html! { section #lineage { h2 { "Lineage" } p { "It has never been composed or split." } } });
     }
     let ids: Vec<TokenId> = family.members.iter().filter_map(Member::id).collect();
-    let shapes: HashMap<_, _> = tiles::states(snapshot, &ids, block)?.iter().map(|it| (it.id, it.shape)).collect();
+    let shapes: HashMap<_, _> =
+        token_states::by_ids(snapshot, &ids, block)?.iter().map(|it| (it.id, it.shape)).collect();
     let Placing { places, steps } = Placing::of(&family);
     // The Shape stands in the middle, which is where a graph that is wider than the screen starts.
     let half_width = places.iter().map(|place| place.x.abs()).max().unwrap_or(0) + COLUMN_WIDTH / 2;

@@ -12,7 +12,7 @@ use crate::{
 };
 use alloy_primitives::Address;
 use shapes_index::custody::CustodianKind;
-use shapes_plan::{address, ids, words::count};
+use shapes_plan::{ids, words::count};
 use shapes_protocol::TokenId;
 use std::{collections::HashSet, fmt::Display, hash::Hash};
 
@@ -96,17 +96,4 @@ pub(super) fn distinct<T: Copy + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(*item));
     items
-}
-
-/// An address that money goes to, with or without this chain's prefix.
-pub(super) fn checked_address(text: &str, chain_id: u64) -> Result<Address, String> {
-    let (prefix, bare) = text.split_once(':').map_or((None, text), |(prefix, bare)| (Some(prefix), bare));
-    let is_here = |(_, chain)| address::is_usable_on(chain, chain_id);
-    if prefix.is_some_and(|prefix| !address::chain_prefix(prefix).is_some_and(is_here)) {
-        return Err("its prefix is not this chain's".into());
-    }
-    if bare.contains('.') {
-        return Err("the workbench does not look up names; give the address, which is 0x and 40 hex digits".into());
-    }
-    address::read(bare).map_err(|error| error.to_string())
 }

@@ -5,8 +5,10 @@ use super::{
     too_large,
 };
 use crate::{
-    explorer::{contracts::Contracts, handle::Handle, lot, parts::count, tiles},
+    explorer::{contracts::Contracts, handle::Handle, lot, parts::count},
     failure::Failure,
+    planning::{self, WalletLimits},
+    token_states,
 };
 use alloy_primitives::Address;
 use shapes_index::{
@@ -17,22 +19,19 @@ use shapes_index::{
         tables::{held_shape, row_id},
     },
     packs::{self, tables::pack},
-    shapes::{TokenState, tables::token},
+    shapes::TokenState,
     store::{Direction, Field, Filter, FromRow, ListQuery, MAX_LIMIT, Snapshot, Test},
 };
 use shapes_plan::{
     Wallet,
     custody::{AuctionId, Due, Escrow, Listing, Lot, LotKind, Pack, PackHolder, PackId},
 };
-use shapes_protocol::{Denomination, Ladder, TokenId, custody::MAX_CARDS_PER_BID};
+use shapes_protocol::{Ladder, TokenId, custody::MAX_CARDS_PER_BID};
 use std::{cmp::Reverse, collections::BTreeMap};
 
-/// The most compose records that are read for one plan.
-const MOST_RECORDS: usize = 5_000;
+pub(super) const WALLET_LIMITS: WalletLimits = WalletLimits { shapes: 1_000, shapes_of_a_rung: 100, records: 5_000 };
 /// The most Shapes in packs and auctions that are read for one plan.
 const MOST_IN_CUSTODY: usize = 2_000;
-/// Change is made from at most so many Shapes of each denomination, where an account has more than a list's page in all.
-pub(super) const MOST_OF_A_RUNG: usize = 100;
 /// The most auctions, and the most claims, that one collection fetches from.
 pub(super) const MOST_DUES: usize = 30;
 
@@ -77,7 +76,7 @@ impl<'a> Holdings<'a> {
 
     /// The account's live Shapes.
     pub(super) fn held(&self) -> Filter {
-        token::HOLDER.is(self.account).and(token::LIVE.is(true))
+        token_states::held_by(self.account)
     }
 
     /// The rows of the contracts whose rows are whole.
@@ -94,7 +93,7 @@ impl<'a> Holdings<'a> {
 
     /// Those of these ids that were issued.
     pub(super) fn tokens(&mut self, ids: &[TokenId]) -> Result<Vec<TokenState>, Failure> {
-        let mut tokens = tiles::states(self.snapshot, ids, None)?;
+        let mut tokens = token_states::by_ids(self.snapshot, ids, None)?;
         tokens.sort_unstable_by_key(|token| Reverse(token.id));
         Ok(tokens)
     }
@@ -133,40 +132,15 @@ impl<'a> Holdings<'a> {
 
     /// A wallet to make change from, which has the named Shapes too.
     pub(super) fn whole_wallet(&mut self, named: &[TokenId]) -> Result<Wallet, Failure> {
-        let mut tokens: Vec<TokenState> = self.newest(self.held(), MAX_LIMIT)?;
-        self.is_partial = tokens.len() == MAX_LIMIT;
-        if self.is_partial {
-            tokens.clear();
-            for rung in Denomination::ALL {
-                let of_rung = self.held().and(token::DENOMINATION.is(rung));
-                tokens.extend(self.newest::<TokenState>(of_rung, MOST_OF_A_RUNG)?);
-            }
-        }
+        let planning::Funds { mut tokens, is_partial } = planning::funds(self.snapshot, self.account, WALLET_LIMITS)?;
+        self.is_partial = is_partial;
         tokens.extend(self.own_tokens(named)?);
         self.wallet_of(tokens)
     }
 
-    fn wallet_of(&mut self, mut tokens: Vec<TokenState>) -> Result<Wallet, Failure> {
-        let totals = self.snapshot.collection(None)?.totals;
-        let mut wallet = Wallet::new(self.ladder(), totals.owner_token, totals.minted.into());
-        wallet.shapes.extend(tokens.iter().map(|token| (token.id, token.shape)));
-        let mut record_count = 0;
-        while !tokens.is_empty() {
-            let mut absorbed = Vec::new();
-            for token in tokens.iter().filter(|token| token.depth > 0) {
-                let records = self.snapshot.compose_records(token)?;
-                record_count += records.len();
-                if record_count > MOST_RECORDS {
-                    return Err(too_large(&format!("{} compose records in a plan", count(MOST_RECORDS as u64))));
-                }
-                // The smallest Shapes have no records.
-                let inputs = records.iter().flat_map(|record| &record.inputs);
-                absorbed.extend(inputs.filter(|it| it.shape.denomination > Denomination::MIN).map(|it| it.id));
-                wallet.stacks.insert(token.id, records);
-            }
-            tokens = self.tokens(&absorbed)?;
-        }
-        Ok(wallet)
+    fn wallet_of(&mut self, tokens: Vec<TokenState>) -> Result<Wallet, Failure> {
+        planning::wallet(self.snapshot, tokens, WALLET_LIMITS)?
+            .ok_or_else(|| too_large(&format!("{} compose records in a plan", count(WALLET_LIMITS.records as u64))))
     }
 
     pub(super) fn pack_row(&mut self, key: Key) -> Result<packs::Pack, Failure> {

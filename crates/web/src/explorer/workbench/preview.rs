@@ -3,7 +3,7 @@
 use super::{
     MOST_TRANSACTIONS,
     form::{Form, distinct, within_limit},
-    holdings::{Holdings, MOST_OF_A_RUNG},
+    holdings::{Holdings, WALLET_LIMITS},
     plans::Proposal,
     sendable::Sendable,
     too_large, words,
@@ -45,9 +45,7 @@ enum Outcome {
 
 pub(super) fn section(holdings: &mut Holdings<'_>, form: &Form<'_>) -> Result<Markup, Failure> {
     let proposal = (form.tool.plan)(holdings, form);
-    let part = format!(
-        "only the newest {MOST_OF_A_RUNG} Shapes of each denomination are drawn on, as this account has so many"
-    );
+    let part = WALLET_LIMITS.partial_note();
     let mut proposal = proposal.map_err(|failure| match holdings.is_partial && failure.status.is_client_error() {
         true => Failure::bad_request(format!("{} ({part})", failure.message)),
         false => failure,

@@ -6,14 +6,14 @@ pub(super) mod shapes;
 
 use super::{
     fields::{APPROVE_ALL, BREAK_COMPLETE, CONTRACT, Field, KEEP, OTHER_RECIPIENT, RECIPIENT, USE_OWNER_TOKEN},
-    form::{Form, checked_address, field_error, within_limit},
+    form::{Form, field_error, within_limit},
     holdings::Holdings,
 };
-use crate::failure::Failure;
+use crate::{failure::Failure, planning};
 use alloy_primitives::Address;
 use shapes_index::custody::CustodianKind;
 use shapes_plan::{Permissions, Plan, Policy, Wallet, amount, custody::Approvals, ids};
-use shapes_protocol::{Denomination, TokenId, published_auction_houses, published_packs};
+use shapes_protocol::{Denomination, TokenId};
 
 type Proposed = Result<Proposal, Failure>;
 
@@ -59,25 +59,15 @@ fn exactly_one<T>(ticked: Vec<T>, noun: &str) -> Result<T, Failure> {
 }
 
 fn address(holdings: &Holdings<'_>, form: &Form<'_>, field: Field) -> Result<Option<Address>, Failure> {
-    form.optional(field, |text| checked_address(text, holdings.snapshot.deployment().chain_id))
+    form.optional(field, |text| planning::address(text, holdings.snapshot.deployment().chain_id))
 }
 
 /// Who gets ETH, Shapes or packs, if not the account. An address at which they would be lost is refused.
 fn other_recipient(holdings: &Holdings<'_>, form: &Form<'_>) -> Result<Option<Address>, Failure> {
     let Some(to) = address(holdings, form, OTHER_RECIPIENT)? else { return Ok(None) };
-    let deployment = holdings.snapshot.deployment();
-    let mut published =
-        published_packs(deployment.chain_id).iter().chain(published_auction_houses(deployment.chain_id));
-    let problem = if to.is_zero() {
-        "the zero address can receive nothing"
-    } else if to == deployment.address {
-        "that is the Shapes contract, which can receive nothing"
-    } else if holdings.contracts.get(to).is_some() || published.any(|contract| contract.address == to) {
-        "that is a packs contract or an auction house, where whatever is sent stays for good"
-    } else {
-        return Ok(Some(to).filter(|to| *to != holdings.account));
-    };
-    Err(field_error(RECIPIENT, problem))
+    planning::check_recipient(to, holdings.snapshot.deployment(), holdings.contracts.get(to).is_some())
+        .map_err(|problem| field_error(RECIPIENT, problem))?;
+    Ok(Some(to).filter(|to| *to != holdings.account))
 }
 
 fn recipient(holdings: &Holdings<'_>, form: &Form<'_>) -> Result<Address, Failure> {

@@ -1,0 +1,61 @@
+//! Large previews are answered, and those that cost too much are refused.
+
+use super::{codes, is_refused, list, mint, send};
+use crate::support::{ALICE, BOB, Chain, Index, Store};
+use alloy_primitives::U256;
+use serde_json::json;
+use shapes_protocol::abi::IShapes as I;
+
+fn split(id: u64, children: usize, rest: &str) -> String {
+    format!("previewSplit(id: {id}, denomIndexes: {:?}, {rest})", vec![0; children])
+}
+
+#[test]
+fn a_split_above_the_gas_cap_is_previewed_whole_and_with_a_warning() {
+    let chain = Chain::start("--no-gas-cap");
+    let id = mint(&chain, ALICE, 500, 1);
+    let store = Store::synced(&chain, chain.head());
+    let index = Index::serve(&store, "");
+    let fields = "id svg calldata warnings { code }";
+    let children = index.query(&format!("{{ children: {} {{ {fields} }} }}", split(id, 500, "")))["children"].take();
+    assert_eq!(list(&children).len(), 500);
+    assert_eq!(codes(&children[0]["warnings"]), ["OverGasCap", "Split"]);
+
+    let part = split(id, 500, "offset: 498, limit: 5");
+    let query = format!("{{ part: {part} {{ {fields} }} sending: {part} {{ transaction {{ from to data value }} }} }}");
+    let answer = index.query(&query);
+    assert_eq!(list(&answer["part"]), &list(&children)[498..]);
+    send(&chain, &answer["sending"][0]["transaction"]);
+    assert_eq!(children[499]["svg"], chain.view(I::svgCall { tokenId: U256::from(id + 500) }));
+}
+
+#[test]
+fn previews_that_cost_too_much_are_refused() {
+    let chain = Chain::start("");
+    let (small, large) = (mint(&chain, ALICE, 100, 1), mint(&chain, ALICE, 1_000, 1));
+    let store = Store::synced(&chain, chain.head());
+    let index = Index::serve(&store, "");
+    let aliases = |count: usize, field: &str| (0..count).map(|n| format!("a{n}: {field} ")).collect::<String>();
+    let thousand = split(large, 1_000, "");
+    let payment = format!("planPayment(from: \"{ALICE}\", to: \"{BOB}\", amount: \"0.99\")");
+    for query in [
+        format!("{{ {thousand} {{ {} }} }}", aliases(8, "svg")),
+        format!("{{ {thousand} {{ ...art }} }} fragment art on previewToken {{ {} }}", aliases(4, "metadata")),
+        // Each child would repeat the calldata of all.
+        format!("{{ {thousand} {{ calldata }} }}"),
+        format!("{{ {thousand} {{ transaction {{ data }} }} }}"),
+        format!("{{ {} }}", aliases(20, &format!("{} {{ {} }}", split(small, 100, ""), "metadata ".repeat(20)))),
+        format!("{{ {payment} {{ steps {{ tokens {{ {} }} }} }} }}", "metadata ".repeat(300)),
+    ] {
+        is_refused(&index, &query, "TooLarge", "costs more than 150000");
+    }
+    let many_payments = index.ask(&format!("{{ {} }}", aliases(31, &format!("{payment} {{ block }}"))));
+    assert!(many_payments["errors"][0]["message"].as_str().unwrap().contains("the query costs"), "{many_payments}");
+
+    // A list in a variable, or in its default, is charged as one in the text is.
+    let pictures = format!("previewSplit(id: {large}, denomIndexes: $into) {{ {} }}", aliases(8, "svg"));
+    let into = vec![0; 1_000];
+    is_refused(&index, &format!("query($into: [Int!]! = {into:?}) {{ {pictures} }}"), "TooLarge", "costs more");
+    let request = json!({ "query": format!("query($into: [Int!]!) {{ {pictures} }}"), "variables": { "into": into } });
+    assert_eq!(index.post(request.to_string()).json()["errors"][0]["extensions"]["code"], "TooLarge");
+}
