@@ -5,13 +5,15 @@ mod host;
 mod multicall;
 mod natives;
 mod overlay;
+mod placeholder;
 mod recorder;
 mod view;
 mod world;
 
 pub(crate) use multicall::MULTICALL;
-pub(crate) use natives::{Constructor, Deployment, Native};
+pub(crate) use natives::{Constructor, Deployment};
 pub(crate) use overlay::{Overlay, OverrideError};
+pub(crate) use placeholder::native_marker;
 pub(crate) use recorder::{MOST_TRACE_BYTES, Recording, size};
 pub(crate) use view::StateView;
 pub(crate) use world::{Preinstalled, StateWrite, WorldState};

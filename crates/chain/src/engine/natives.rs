@@ -1,10 +1,8 @@
 //! Which accounts are native contracts, and how revm reaches them.
 
-use super::{EvmContext, MULTICALL, SPEC, Tracing, host::EvmHost, multicall};
-use alloy_primitives::{Address, B256, map::AddressSet};
-use alloy_sol_types::{Revert, SolError};
+use super::{EvmContext, MULTICALL, SPEC, Tracing, host::EvmHost, multicall, placeholder::PLACEHOLDER};
+use alloy_primitives::{Address, map::AddressSet};
 use revm::{
-    bytecode::{Bytecode, opcode::*},
     handler::{EthPrecompiles, PrecompileProvider},
     interpreter::{CallInputs, CallScheme, InterpreterResult},
     primitives::hardfork::SpecId,
@@ -12,9 +10,8 @@ use revm::{
 use shapes_protocol::{
     Ladder,
     art::MetadataText,
-    contracts::{AuctionHouse, Collection, Contract, Failure, Packs, Renderer, Shapes, ShapesConfig},
+    contracts::{AuctionHouse, Collection, Contract, Failure, Host, Packs, Renderer, Shapes, ShapesConfig},
 };
-use std::sync::LazyLock;
 
 /// Each native call nests on the Rust stack, and calls can be 1,024 deep.
 const STACK_RED_ZONE: usize = 512 << 10;
@@ -39,31 +36,13 @@ pub(crate) enum Constructor {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Native {
+enum Native {
     Shapes,
     Renderer,
     Collection,
     Packs,
     AuctionHouse,
     Multicall,
-}
-
-impl Native {
-    /// The code in a native contract's account. It runs only where the native code may not, as in a DELEGATECALL.
-    pub(crate) fn code() -> &'static Bytecode {
-        static CODE: LazyLock<Bytecode> = LazyLock::new(|| {
-            let reason = Revert::from("native contract: only CALL and STATICCALL on a shapes node").abi_encode();
-            let length = u8::try_from(reason.len()).expect("the reason is short");
-            let program = [PUSH1, length, DUP1, PUSH1, 9, PUSH0, CODECOPY, PUSH0, REVERT];
-            Bytecode::new_legacy([&program[..], &reason].concat().into())
-        });
-        &CODE
-    }
-
-    fn code_hash() -> B256 {
-        static HASH: LazyLock<B256> = LazyLock::new(|| Native::code().hash_slow());
-        *HASH
-    }
 }
 
 impl Deployment {
@@ -97,18 +76,30 @@ impl Deployment {
         Collection::new(self.ladder, self.shapes, self.renderer)
     }
 
+    /// The one of the protocol's contracts that is at this address.
+    pub(crate) fn contract_at(&self, address: Address) -> Option<Box<dyn Contract>> {
+        self.contract(self.native_at(address)?)
+    }
+
+    fn contract(&self, native: Native) -> Option<Box<dyn Contract>> {
+        Some(match native {
+            Native::Shapes => Box::new(Shapes::new(self.ladder)),
+            Native::Renderer => Box::new(Renderer::new(self.ladder)),
+            Native::Collection => Box::new(self.collection_contract()),
+            Native::Packs => Box::new(Packs::new(self.ladder, self.shapes)),
+            Native::AuctionHouse => Box::new(AuctionHouse::new(self.ladder, self.shapes)),
+            Native::Multicall => return None,
+        })
+    }
+
     fn call(&self, native: Native, host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, Failure> {
-        match native {
-            Native::Shapes => Shapes::new(self.ladder).call(host, data),
-            Native::Renderer => Renderer::new(self.ladder).call(host, data),
-            Native::Collection => self.collection_contract().call(host, data),
-            Native::Packs => Packs::new(self.ladder, self.shapes).call(host, data),
-            Native::AuctionHouse => AuctionHouse::new(self.ladder, self.shapes).call(host, data),
-            Native::Multicall => multicall::call(host, data),
+        match self.contract(native) {
+            Some(contract) => contract.call(host, data),
+            None => multicall::call(host, data),
         }
     }
 
-    fn construct(&self, constructor: &Constructor, host: &mut EvmHost<'_, '_>) -> Result<(), Failure> {
+    pub(crate) fn construct(&self, constructor: &Constructor, host: &mut dyn Host) -> Result<(), Failure> {
         match constructor {
             Constructor::Shapes(config) => Shapes::new(self.ladder).deploy(host, config),
             Constructor::Renderer => Ok(()),
@@ -159,7 +150,7 @@ impl<'w> PrecompileProvider<&mut EvmContext<'w>> for NativeContracts<'_> {
     ) -> Result<Option<InterpreterResult>, String> {
         let is_direct = matches!(inputs.scheme, CallScheme::Call | CallScheme::StaticCall);
         let native = self.deployment.native_at(inputs.bytecode_address);
-        let Some(native) = native.filter(|_| is_direct && inputs.known_bytecode.0 == Native::code_hash()) else {
+        let Some(native) = native.filter(|_| is_direct && inputs.known_bytecode.0 == PLACEHOLDER.0) else {
             return self.run_precompile(context, inputs);
         };
         let data = inputs.input.bytes(&**context);

@@ -1,6 +1,6 @@
 //! Accounts and storage, with every earlier value kept.
 
-use super::StateView;
+use super::{StateView, native_marker, placeholder::PLACEHOLDER};
 use alloy_primitives::{
     Address, B256, Bytes, U256,
     map::{AddressMap, HashMap},
@@ -155,6 +155,9 @@ impl StateWrite {
 
 /// The code's hash and its form for revm, or `None` for no code.
 pub(super) fn analyse(code: &Bytes) -> Option<(B256, Bytecode)> {
+    if *code == native_marker() {
+        return Some(PLACEHOLDER.clone());
+    }
     let code = Bytecode::new_raw_checked(code.clone()).unwrap_or_else(|_| Bytecode::new_legacy(code.clone()));
     (!code.is_empty()).then(|| (code.hash_slow(), code))
 }

@@ -1,7 +1,9 @@
 //! Blocks 0 and 1: funded accounts, then the contracts.
 
 use super::{ACCOUNTS, CHAIN_ID, Chain, Config, Mining, StateError, journal::Journal, sending::transaction_env};
-use crate::engine::{Constructor, Deployment, Environment, Execution, MULTICALL, Native, Preinstalled, StateWrite};
+use crate::engine::{
+    Constructor, Deployment, Environment, Execution, MULTICALL, Preinstalled, StateWrite, native_marker,
+};
 use alloy_eips::eip7825::MAX_TX_GAS_LIMIT_OSAKA;
 use alloy_primitives::{Address, Bytes, TxKind, U256, address, bytes, utils::Unit};
 use alloy_rpc_types_eth::TransactionRequest;
@@ -29,7 +31,7 @@ const CREATE2_DEPLOYER_CODE: Bytes = bytes!(
 
 /// The contracts that every chain has from block 0, also one that was stored without them.
 pub(super) fn preinstalled() -> [Preinstalled; 3] {
-    let native = |address| Preinstalled { address, nonce: 1, code: Native::code().original_bytes() };
+    let native = |address| Preinstalled { address, nonce: 1, code: native_marker() };
     // The deployer's nonce is 0 in anvil, and no address depends on it.
     let deployer = Preinstalled { address: CREATE2_DEPLOYER, nonce: 0, code: CREATE2_DEPLOYER_CODE };
     [native(PACKS), native(AUCTION_HOUSE), deployer]
@@ -46,12 +48,7 @@ pub(super) const WRITES_BEFORE_CONSTRUCTOR: usize = 2;
 pub(super) fn constructor(ladder: Ladder, block: u64, index: usize) -> Option<Constructor> {
     match (block, index) {
         (1, 0) => Some(Constructor::Renderer),
-        (1, 1) => Some(Constructor::Shapes(ShapesConfig {
-            mint_fee: ladder.unit() / U256::from(10),
-            fee_recipient: ACCOUNTS[0].address,
-            renderer: Contracts::new().renderer,
-            mint_start: 0,
-        })),
+        (1, 1) => Some(Constructor::Shapes(dev_config(ladder))),
         (1, 2) => Some(Constructor::Collection(MetadataText::default())),
         _ => None,
     }
@@ -76,9 +73,19 @@ pub struct Contracts {
 }
 
 impl Contracts {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let [renderer, shapes, collection] = [0, 1, 2].map(|nonce| ACCOUNTS[0].address.create(nonce));
         Self { shapes, renderer, collection, packs: PACKS, auction_house: AUCTION_HOUSE, from_block: 1 }
+    }
+}
+
+/// The arguments with which the dev chain deploys Shapes.
+pub(crate) fn dev_config(ladder: Ladder) -> ShapesConfig {
+    ShapesConfig {
+        mint_fee: ladder.unit() / U256::from(10),
+        fee_recipient: ACCOUNTS[0].address,
+        renderer: Contracts::new().renderer,
+        mint_start: 0,
     }
 }
 
@@ -114,7 +121,7 @@ impl Chain {
         for account in ACCOUNTS {
             self.world.write(StateWrite::Balance(account.address, Unit::ETHER.wei() * U256::from(ETHER_PER_ACCOUNT)));
         }
-        self.world.write(StateWrite::Code(MULTICALL, Native::code().original_bytes()));
+        self.world.write(StateWrite::Code(MULTICALL, native_marker()));
         self.publish(self.draft()).expect(CANNOT_FAIL);
 
         let request = TransactionRequest::default().gas_limit(2_000_000);
@@ -133,7 +140,7 @@ impl Chain {
             if let Some(constructor) = &constructor {
                 let address = self.environment.deployment.address_of(constructor);
                 let writes: [StateWrite; WRITES_BEFORE_CONSTRUCTOR] =
-                    [StateWrite::Code(address, Native::code().original_bytes()), StateWrite::Nonce(address, 1)];
+                    [StateWrite::Code(address, native_marker()), StateWrite::Nonce(address, 1)];
                 for write in writes {
                     self.world.write(write);
                 }

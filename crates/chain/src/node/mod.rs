@@ -19,6 +19,7 @@ pub use accounts::{ACCOUNTS, MNEMONIC, TestAccount};
 pub(crate) use block::{MinedBlock, SignedTransaction};
 pub(crate) use chain::{Chain, ChainEvent};
 pub(crate) use error::ChainError;
+pub(crate) use genesis::dev_config;
 pub use genesis::{AUCTION_HOUSE, Contracts, PACKS};
 pub use journal::{StateError, StateFault};
 pub(crate) use mining::{HIGHEST_BASE_FEE, Mining};

@@ -4,7 +4,7 @@ use super::{
 };
 use crate::{
     describe,
-    engine::{Constructor, Deployment, Environment, Native, Rejection, StateWrite, WorldState},
+    engine::{Constructor, Deployment, Environment, Rejection, StateWrite, WorldState, native_marker},
 };
 use alloy_primitives::{Address, B256, Bytes, TxKind, U256, map::AddressSet};
 use revm::context::{TxEnv, result::InvalidTransaction};
@@ -46,7 +46,7 @@ impl Sandbox {
             sandbox.world.write(StateWrite::Code(*address, account.code.clone()));
         }
         for address in deployment.custodians() {
-            sandbox.world.write(StateWrite::Code(address, Native::code().original_bytes()));
+            sandbox.world.write(StateWrite::Code(address, native_marker()));
         }
 
         let text = MetadataText {
@@ -112,7 +112,7 @@ impl Sandbox {
         constructor: &Constructor,
     ) -> Result<Outcome, ReplayFault> {
         let address = self.environment.deployment.address_of(constructor);
-        self.world.write(StateWrite::Code(address, Native::code().original_bytes()));
+        self.world.write(StateWrite::Code(address, native_marker()));
         let outcome = self.transact(from, address, value, Bytes::new(), Some(constructor))?;
         if outcome.ok {
             return Ok(outcome);

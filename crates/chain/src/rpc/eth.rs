@@ -2,7 +2,7 @@
 
 use super::{Answer, Params, RpcError, RpcServer, answer, fees, filters, simulate, txpool};
 use crate::{
-    ACCOUNTS, CHAIN_ID, Node, TestAccount,
+    ACCOUNTS, CHAIN_ID, Node, TestAccount, foundry,
     node::{Chain, MinedBlock, SUGGESTED_TIP, decode_transaction},
 };
 use alloy_dyn_abi::TypedData;
@@ -25,6 +25,10 @@ pub(super) fn call(server: &RpcServer, method: &str, params: &Params) -> Answer 
         "eth_coinbase" => answer(node.read().settings.coinbase),
         "eth_accounts" | "eth_requestAccounts" => answer(ACCOUNTS.map(|account| account.address)),
         "shapes_deployment" => answer(node.contracts()),
+        "shapes_foundryAnswer" => {
+            let reply = foundry::answer(&params.get::<Bytes>(0)?, node.ladder());
+            answer(Bytes::from(reply.map_err(|error| RpcError::invalid_params(error.to_string()))?))
+        }
 
         "eth_gasPrice" => answer(U128::from(node.read().gas_price())),
         "eth_maxPriorityFeePerGas" => answer(U128::from(SUGGESTED_TIP)),

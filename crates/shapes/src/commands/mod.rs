@@ -12,6 +12,7 @@ mod compose;
 mod decompose;
 mod dev;
 mod export;
+mod foundry_answer;
 mod index;
 mod list;
 mod mint;
@@ -60,6 +61,8 @@ pub(crate) enum Command {
     Pending(pending::Arguments),
     Replay(replay::Arguments),
     Abi(abi::Arguments),
+    #[command(hide = true)]
+    FoundryAnswer(foundry_answer::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -94,6 +97,7 @@ impl Command {
             Self::Pending(arguments) => arguments.run(),
             Self::Replay(arguments) => arguments.run(),
             Self::Abi(arguments) => arguments.run(),
+            Self::FoundryAnswer(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),
         }
     }
