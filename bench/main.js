@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { against } from "./against.js";
 import { devChain } from "./chain.js";
 import { following } from "./following.js";
+import { underForge } from "./foundry.js";
 import * as indexers from "./indexers.js";
 import * as postgres from "./postgres.js";
 import * as serving from "./serving.js";
@@ -11,7 +12,7 @@ import * as sources from "./sources.js";
 import * as sync from "./sync.js";
 import { here, medians, run, table } from "./system.js";
 
-const PARTS = ["ponder", "sync", "slow-node", "interference", "pages", "restart", "against", "thin-chain", "following", "scale", "dev-chain", "rules"];
+const PARTS = ["ponder", "sync", "slow-node", "interference", "pages", "restart", "against", "thin-chain", "following", "scale", "dev-chain", "foundry", "rules"];
 const HELP = `bench/run [OPTIONS]
   --rpc-url URL  the node to index [default: the large recording if ../shared has it, else a generated history]
   --address A    its Shapes contract, unless the node is a dev chain
@@ -78,5 +79,6 @@ if (parts.includes("thin-chain")) await sync.thinChain(runs);
 if (parts.includes("following")) await following();
 if (parts.includes("scale")) await sync.scale(logs, runs);
 if (parts.includes("dev-chain")) await devChain(runs);
+if (parts.includes("foundry")) await underForge(runs);
 if (parts.includes("rules")) console.log(run(here("../target/release/examples/rules"), []));
 process.exit(0);

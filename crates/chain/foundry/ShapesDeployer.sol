@@ -33,7 +33,9 @@ library ShapesDeployer {
             if (isDevChain()) revert(advice);
             return deployAnew(unit);
         }
-        require(deployment.shapes.code.length > 0, "shapes: the fork is from before the contracts; fork block 1 or later");
+        require(
+            deployment.shapes.code.length > 0, "shapes: the fork is from before the contracts; fork block 1 or later"
+        );
         require(unit == 0 || unit == deployment.unit, "shapes: the forked chain has another unit; see its --ladder");
         placeStubs(deployment);
     }

@@ -182,7 +182,9 @@ contract ShapesStub {
             case 1 { log1(start, size, first) }
             case 2 { log2(start, size, first, mload(add(topics, 64))) }
             case 3 { log3(start, size, first, mload(add(topics, 64)), mload(add(topics, 96))) }
-            default { log4(start, size, first, mload(add(topics, 64)), mload(add(topics, 96)), mload(add(topics, 128))) }
+            default {
+                log4(start, size, first, mload(add(topics, 64)), mload(add(topics, 96)), mload(add(topics, 128)))
+            }
         }
     }
 

@@ -90,10 +90,7 @@ fn setup(ladder: Ladder) -> Code::Setup {
 }
 
 fn run(call: &Code::runCall) -> Result<Code::Answer, QuestionError> {
-    let Code::Deployment { unit, shapes, renderer, collection, packs, house } = call.deployment;
-    let ladder = ladder_of(unit)?;
-    let deployment =
-        Deployment { ladder, shapes, renderer, collection, packs: Some(packs), auction_house: Some(house) };
+    let deployment = deployment_of(&call.deployment)?;
     let request = Code::Request::abi_decode_with_config(&call.request, strict(&call.request))?;
     let guesses = Guesses::new(&request, &deployment)?;
     if call.isConstructor {
@@ -102,6 +99,12 @@ fn run(call: &Code::runCall) -> Result<Code::Answer, QuestionError> {
     }
     let contract = deployment.contract_at(request.stub).ok_or(QuestionError::ForeignAddress)?;
     Ok(guesses.answer(|host| contract.call(host, &request.data)))
+}
+
+fn deployment_of(sent: &Code::Deployment) -> Result<Deployment, QuestionError> {
+    let Code::Deployment { unit, shapes, renderer, collection, packs, house } = *sent;
+    let ladder = ladder_of(unit)?;
+    Ok(Deployment { ladder, shapes, renderer, collection, packs: Some(packs), auction_house: Some(house) })
 }
 
 fn constructor(deployment: &Deployment, request: &Code::Request) -> Result<Constructor, QuestionError> {

@@ -1,8 +1,10 @@
 use super::{
+    host::GuessingHost,
     memo::{Memo, Observation},
     *,
 };
 use alloy_dyn_abi::{DynSolType, DynSolValue, JsonAbiExt, Specifier};
+use alloy_json_abi::StateMutability;
 use alloy_primitives::{Address, B256, Bytes};
 use fastrand::Rng;
 
@@ -60,28 +62,32 @@ fn argument(kind: &DynSolType, rng: &mut Rng) -> DynSolValue {
 
 /// Wrong guesses show the contracts storage that no history could have made.
 #[test]
-fn every_function_has_an_answer_whatever_it_reads() {
+fn no_function_panics_whatever_it_reads() {
     let contracts = Contracts::new();
     let mut rng = Rng::with_seed(1);
-    let rounds = std::env::var("SHAPES_GUESS_ROUNDS").map_or(12, |rounds| rounds.parse().unwrap());
+    let deployment = deployment_of(&setup(Ladder::MAINNET).deployment).unwrap();
+    let mut successes = 0;
     for (stub, abi) in [
         (contracts.shapes, abi::IShapes::abi::contract()),
         (contracts.collection, abi::IShapeCollection::abi::contract()),
         (contracts.packs, abi::IShapePacks::abi::contract()),
         (contracts.auction_house, abi::IShapeAuctionHouse::abi::contract()),
     ] {
-        for function in abi.functions().flat_map(|function| std::iter::repeat_n(function, rounds)) {
+        for function in abi.functions().flat_map(|function| std::iter::repeat_n(function, 20)) {
             let arguments: Vec<_> =
                 function.inputs.iter().map(|input| argument(&input.resolve().unwrap(), &mut rng)).collect();
             let data = function.abi_encode_input(&arguments).unwrap();
             let count = rng.usize(..40);
             let facts =
                 (0..count).map(|_| Observation { word: word(&mut rng), data: word(&mut rng).abi_encode().into() });
-            let asked = question(&request(stub, U256::ZERO, data, facts.collect()));
-            let reply = answer(&asked, Ladder::MAINNET).unwrap();
-            assert!(Code::runCall::abi_decode_returns(&reply).is_ok(), "{}", function.name);
+            let request = request(stub, U256::ZERO, data, facts.collect());
+            let guesses = Guesses::new(&request, &deployment).unwrap();
+            let mut host = GuessingHost::new(&guesses, word(&mut rng), 50);
+            let outcome = deployment.contract_at(stub).unwrap().call(&mut host, &request.data);
+            successes += usize::from(outcome.is_ok() && function.state_mutability == StateMutability::NonPayable);
         }
     }
+    assert!(successes > 50, "only {successes} calls got past their checks to write");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the real binary, against our own dev chain, real databases, and the recordings when they are there.
 
+mod abi;
 mod archive;
 mod as_of;
 mod audit;
