@@ -37,7 +37,7 @@ export async function underForge(runs) {
     const found = figures[index];
     const rows = Object.entries(OPERATIONS).map(([key, name]) => {
       const time = found[`${key} microseconds`];
-      return [name, time / 1000, time / found["bare microseconds"], found[`${key} hundredths`] / 100];
+      return [name, time / 1000, time / found["bare microseconds"], key === "bare" ? undefined : found[`${key} hundredths`] / 100];
     });
     table(`Under forge: ${route}`, ["", "ms", "Times the smallest", "Round trips"], rows);
     console.log(`\n256 fuzz runs of the vault, with forge's start: ${found.fuzzSeconds.toFixed(1)} s`);

@@ -51,7 +51,7 @@ contract Bench is ShapesBase {
         emit log_named_uint(string.concat(name, " hundredths"), 100 * roundTrips / TIMES);
     }
 
-    /// The link begins each round trip by reading one slot, and does not read that one again.
+    /// The link begins each round trip of a stub by reading one slot, and does not read that one again.
     function countRoundTrips(function() operation) private returns (uint256 count) {
         VM.record();
         operation();
