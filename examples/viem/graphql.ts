@@ -17,17 +17,18 @@ function dataOf<T>({ data, errors }: Answer<T>): T {
   throw new Error(extensions?.code ? `${extensions.code}: ${message}` : message);
 }
 
-function request(address: string, options?: RequestInit): Promise<Response> {
-  return fetch(address, options).catch(() => {
+async function request<T>(address: string, options?: RequestInit): Promise<T> {
+  try {
+    return (await (await fetch(address, options)).json()) as T;
+  } catch {
     throw new Error(`no index answers at ${base}; start \`shapes dev\`, or set SHAPES_INDEX_URL`);
-  });
+  }
 }
 
 /** A `BigInt` is a decimal string, both ways. */
 export async function query<T>(text: string, variables: object = {}): Promise<T> {
   const body = JSON.stringify({ query: text, variables });
-  const response = await request(url, { method: "POST", headers: { "content-type": "application/json" }, body });
-  return dataOf((await response.json()) as Answer<T>);
+  return dataOf(await request<Answer<T>>(url, { method: "POST", headers: { "content-type": "application/json" }, body }));
 }
 
 /** Leaving the loop over its events closes the socket. */
@@ -49,7 +50,7 @@ export const justBefore = (block: bigint): string => String((block << 32n) - 1n)
 export async function untilIndexed(block: bigint): Promise<void> {
   const deadline = Date.now() + 60_000;
   for (;;) {
-    const status = (await (await request(`${base}/ready`)).json()) as { ready: boolean; block: number; reason: string };
+    const status = await request<{ ready: boolean; block: number; reason: string }>(`${base}/ready`);
     if (status.ready && status.block >= block) return;
     if (Date.now() > deadline) throw new Error(`the index has not reached block ${block}: ${status.reason}`);
     await sleep(50);

@@ -10,9 +10,9 @@ const rpcUrl = process.env.ETH_RPC_URL ?? "http://127.0.0.1:8545";
 const client = createWalletClient({ chain: foundry, transport: http(rpcUrl), pollingInterval: 100 }).extend(publicActions);
 
 type Transaction = { from: Address; to: Address; data: Hex; value: string; description: string };
-type Warning = { code: string; message: string };
+type Sending = { warnings: { code: string; message: string }[]; transaction: Transaction };
 type Reorg = { fromBlock: string };
-const TRANSACTION = "transaction { from to data value description }";
+const SENDING = "warnings { code message } transaction { from to data value description }";
 
 const ether = (wei: bigint | string): string => `${formatEther(BigInt(wei))} ETH`;
 
@@ -24,7 +24,10 @@ async function confirm(hash: Hash): Promise<bigint> {
   return blockNumber;
 }
 
-async function send({ from, to, data, value, description }: Transaction): Promise<{ hash: Hash; block: bigint }> {
+async function send({ warnings, transaction }: Sending): Promise<{ hash: Hash; block: bigint }> {
+  const { from, to, data, value, description } = transaction;
+  // An app would show these to its user, and wait for a yes.
+  for (const warning of warnings) console.log(`Warning: ${warning.message}`);
   console.log(`Sending: ${description}`);
   const hash = await client.sendTransaction({ account: from, to, data, value: BigInt(value) });
   return { hash, block: await confirm(hash) };
@@ -37,22 +40,22 @@ async function mint(shapes: Address, account: Address, wei: bigint, fee: bigint)
     "query($hash: String!) { tokens(where: { mintTxHash: $hash }) { items { id } } }",
     { hash },
   );
+  if (tokens.items.length === 0) throw new Error("the index follows another chain; set both ETH_RPC_URL and SHAPES_INDEX_URL");
   console.log(`Minted #${tokens.items[0].id}, of ${ether(wei)}`);
   return tokens.items[0].id;
 }
 
 async function split(shapes: Address, id: string, denomIndexes: number[]): Promise<void> {
-  type Child = { backingWei: string; ink: string; svg: string; warnings: Warning[]; transaction: Transaction };
+  type Child = Sending & { backingWei: string; ink: string; svg: string };
   const { previewSplit: children } = await query<{ previewSplit: Child[] }>(
     `query($id: BigInt!, $denomIndexes: [Int!]!) {
-      previewSplit(id: $id, denomIndexes: $denomIndexes) { backingWei ink svg warnings { code message } ${TRANSACTION} }
+      previewSplit(id: $id, denomIndexes: $denomIndexes) { backingWei ink svg ${SENDING} }
     }`,
     { id, denomIndexes },
   );
   for (const child of children) console.log(`Preview: a ${child.ink} Shape of ${ether(child.backingWei)}`);
   // Every child carries the same warnings and transaction.
-  for (const warning of children[0].warnings) console.log(`Warning: ${warning.message}`);
-  const { hash, block } = await send(children[0].transaction);
+  const { hash, block } = await send(children[0]);
 
   // The children's ids are certain only now, since anyone could have minted first.
   const ids = await childrenInFeed(hash, block);
@@ -76,15 +79,15 @@ async function childrenInFeed(hash: Hash, fromBlock: bigint): Promise<string[]> 
 
 /** The payer's side. Steps that name ids which are not certain yet wait for a new plan. */
 async function pay(from: Address, to: Address, wei: bigint): Promise<void> {
-  type Plan = { needsAnotherRound: boolean; steps: { canSendNow: boolean; transaction: Transaction }[] };
+  type Plan = { needsAnotherRound: boolean; steps: (Sending & { canSendNow: boolean })[] };
   for (;;) {
     const { planPayment: plan } = await query<{ planPayment: Plan }>(
       `query($from: String!, $to: String!, $wei: BigInt) {
-        planPayment(from: $from, to: $to, amountWei: $wei) { needsAnotherRound steps { canSendNow ${TRANSACTION} } }
+        planPayment(from: $from, to: $to, amountWei: $wei) { needsAnotherRound steps { canSendNow ${SENDING} } }
       }`,
       { from, to, wei: String(wei) },
     );
-    for (const step of plan.steps.filter((step) => step.canSendNow)) await send(step.transaction);
+    for (const step of plan.steps.filter((step) => step.canSendNow)) await send(step);
     if (!plan.needsAnotherRound) return;
   }
 }

@@ -28,7 +28,7 @@ test("the viem example previews, sends, follows the feed and is paid, twice, and
   for (const [flags, paid] of [[[], "70000000000000000"], [["--ignore-scripts"], "140000000000000000"]]) {
     const { status, stdout, stderr } = start(node, ...flags);
     assert.equal(status, 0, stdout + stderr);
-    assert.match(stdout, /Warning: A split cannot be undone[^]*Feed: #\d+ became #\d+, #\d+, with the pictures[^]*Received 0.07 ETH/);
+    assert.match(stdout, /Warning: A split cannot be undone[^]*Feed: #\d+ became #\d+, #\d+, with the pictures[^]*Warning: Only the recipient[^]*Received 0.07 ETH/);
     assert.equal((await node.graphql(`{ holder(id: "${payee}") { backingWei } }`)).holder.backingWei, paid);
   }
 

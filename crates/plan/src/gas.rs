@@ -56,6 +56,6 @@ impl Cost {
 }
 
 /// What a plan may fill. The rest is for the figures' error, and for what a call must hold in reserve.
-pub(crate) const fn budget(cap: u64) -> u64 {
+pub const fn budget(cap: u64) -> u64 {
     cap - cap / 25
 }

@@ -1,7 +1,7 @@
 //! Large previews are answered, and those that cost too much are refused.
 
-use super::{codes, is_refused, list, mint, send};
-use crate::support::{ALICE, BOB, Chain, Index, Store};
+use super::{SENDING, codes, following, is_refused, list, mint, send};
+use crate::support::{ALICE, BOB, Chain, Store};
 use alloy_primitives::U256;
 use serde_json::json;
 use shapes_protocol::abi::IShapes as I;
@@ -14,8 +14,8 @@ fn split(id: u64, children: usize, rest: &str) -> String {
 fn a_split_above_the_gas_cap_is_previewed_whole_and_with_a_warning() {
     let chain = Chain::start("--no-gas-cap");
     let id = mint(&chain, ALICE, 500, 1);
-    let store = Store::synced(&chain, chain.head());
-    let index = Index::serve(&store, "");
+    let store = Store::sqlite();
+    let index = following(&chain, &store);
     let fields = "id svg calldata warnings { code }";
     let children = index.query(&format!("{{ children: {} {{ {fields} }} }}", split(id, 500, "")))["children"].take();
     assert_eq!(list(&children).len(), 500);
@@ -30,11 +30,31 @@ fn a_split_above_the_gas_cap_is_previewed_whole_and_with_a_warning() {
 }
 
 #[test]
+fn a_compose_near_the_gas_cap_has_a_warning_or_fits() {
+    let chain = Chain::start("");
+    let (ones, fives) = (mint(&chain, ALICE, 1, 125), mint(&chain, ALICE, 5, 9));
+    let (tens, hundreds) = (mint(&chain, ALICE, 10, 4), mint(&chain, ALICE, 100, 3));
+    let store = Store::sqlite();
+    let index = following(&chain, &store);
+    let preview = |counts: [u64; 4]| {
+        let ids: Vec<u64> =
+            [ones, fives, tens, hundreds].into_iter().zip(counts).flat_map(|(id, n)| id..id + n).collect();
+        let compose = format!("previewCompose(survivorId: {}, burnIds: {:?})", ids[0], &ids[1..]);
+        index.query(&format!("{{ {compose} {{ {SENDING} }} }}"))["previewCompose"].take()
+    };
+    // Each makes 5 ETH: the first of 140 Shapes, which runs out of gas, and the second of 135.
+    assert_eq!(codes(&preview([125, 9, 3, 3])["warnings"]), ["OverGasCap"]);
+    let fitting = preview([120, 8, 4, 3]);
+    assert_eq!(codes(&fitting["warnings"]), [""; 0]);
+    send(&chain, &fitting["transaction"]);
+}
+
+#[test]
 fn previews_that_cost_too_much_are_refused() {
     let chain = Chain::start("");
     let (small, large) = (mint(&chain, ALICE, 100, 1), mint(&chain, ALICE, 1_000, 1));
-    let store = Store::synced(&chain, chain.head());
-    let index = Index::serve(&store, "");
+    let store = Store::sqlite();
+    let index = following(&chain, &store);
     let aliases = |count: usize, field: &str| (0..count).map(|n| format!("a{n}: {field} ")).collect::<String>();
     let thousand = split(large, 1_000, "");
     let payment = format!("planPayment(from: \"{ALICE}\", to: \"{BOB}\", amount: \"0.99\")");

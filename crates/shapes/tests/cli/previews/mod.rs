@@ -5,7 +5,7 @@ mod payments;
 mod property;
 mod refusals;
 
-use crate::support::{Api, Chain};
+use crate::support::{Api, Chain, Index, QUICK, Store};
 use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolEvent;
 use serde_json::{Value as Json, json};
@@ -35,6 +35,13 @@ fn list(json: &Json) -> &[Json] {
 
 fn codes(warnings: &Json) -> Vec<&str> {
     list(warnings).iter().map(|warning| warning["code"].as_str().unwrap()).collect()
+}
+
+/// An index that has caught up with the chain, and follows it.
+fn following<'s>(chain: &Chain, store: &'s Store) -> Index<'s> {
+    let index = Index::start(&chain.url, store, QUICK);
+    index.catches_up(chain);
+    index
 }
 
 /// Mints Shapes of so many units each, and gives the first id.

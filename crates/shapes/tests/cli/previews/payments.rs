@@ -1,7 +1,7 @@
 //! Payment plans: their rounds, their options and their amounts.
 
-use super::{SENDING, STRANGER, TOKEN, backing, codes, comes_true, is_refused, list, mint, number, send};
-use crate::support::{ALICE, Api, BOB, Chain, Index, QUICK, Store, succeeds};
+use super::{SENDING, STRANGER, TOKEN, backing, codes, comes_true, following, is_refused, list, mint, number, send};
+use crate::support::{ALICE, Api, BOB, Chain, Store, succeeds};
 use alloy_primitives::U256;
 use serde_json::Value as Json;
 use shapes_chain::ACCOUNTS;
@@ -21,7 +21,7 @@ fn kinds(plan: &Json) -> Vec<&str> {
 fn a_payment_in_rounds_is_exact_though_others_mint_in_between() {
     let chain = Chain::start("");
     let store = Store::sqlite();
-    let index = Index::start(&chain.url, &store, QUICK);
+    let index = following(&chain, &store);
     mint(&chain, ALICE, 1_000, 1);
     let unit = chain.view(I::unitCall);
     // So low a cap makes the split go in stages, each of which names a child of the one before.
@@ -58,8 +58,7 @@ fn a_plan_keeps_what_it_is_not_allowed_to_use() {
         succeeds(&format!("{command} --unlocked --yes --rpc-url {}", chain.url));
     }
     let store = Store::sqlite();
-    let index = Index::start(&chain.url, &store, QUICK);
-    index.catches_up(&chain);
+    let index = following(&chain, &store);
     let paying = |rest: &str| format!("from: \"{admin}\", to: \"{BOB}\", {rest}");
     for (rest, code, cause) in [
         (r#"amount: "0.11""#, "NeedsPermission", "`useOwnerToken: true`"),
@@ -101,8 +100,7 @@ fn a_tree_that_unwinds_in_one_transaction_is_previewed_as_it_ends() {
         succeeds(&format!("{command} --unlocked --from {ALICE} --yes --rpc-url {}", chain.url));
     }
     let store = Store::sqlite();
-    let index = Index::start(&chain.url, &store, QUICK);
-    index.catches_up(&chain);
+    let index = following(&chain, &store);
     let plan = plan(&index, &format!("from: \"{ALICE}\", to: \"{BOB}\", amount: \"0.01\", breakComplete: true"));
     assert_eq!(kinds(&plan), ["decompose", "transfer"]);
     for step in list(&plan["steps"]) {

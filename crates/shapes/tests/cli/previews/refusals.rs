@@ -1,6 +1,6 @@
 //! Bad input, Shapes that cannot be used, and an index that cannot be relied on.
 
-use super::{KNOWN_ONCE_MINED, TOKEN, codes, is_refused, list, mint};
+use super::{KNOWN_ONCE_MINED, TOKEN, codes, following, is_refused, list, mint};
 use crate::support::{ALICE, BOB, Chain, Index, QUICK, Store, succeeds};
 use alloy_primitives::{Address, U256};
 use serde_json::json;
@@ -28,8 +28,8 @@ fn chain() -> Chain {
 #[test]
 fn bad_input_is_refused_with_its_cause() {
     let chain = chain();
-    let store = Store::synced(&chain, chain.head());
-    let index = Index::serve(&store, "");
+    let store = Store::sqlite();
+    let index = following(&chain, &store);
     let split = |rest: String| format!("previewSplit(id: 1, denomIndexes: [1, 1], {rest})");
     let to = |recipient: &str| split(format!("recipient: \"{recipient}\""));
     let mistyped = BOB.to_string().replacen('E', "e", 1);
@@ -60,6 +60,7 @@ fn bad_input_is_refused_with_its_cause() {
         (to(""), "BadArgument", "40 hex digits"),
         (format!("planPayment(from: \"{ALICE}\", to: \"{ALICE}\", amount: \"0.1\")"), "BadArgument", "the payer"),
         (format!("planPayment(from: \"{ALICE}\", to: \"{PACKS}\", amount: \"0.1\")"), "RecipientIsCustodian", "to:"),
+        (format!("planPayment(from: \"{PACKS}\", to: \"{BOB}\", amount: \"0.1\")"), "BadArgument", "no payments"),
         (format!("planPayment(from: \"{BOB}\", to: \"{ALICE}\", amount: \"0.1\")"), "TooLittle", "holds 0 ETH"),
     ] {
         is_refused(&index, &format!("{{ {field} {{ block }} }}"), code, cause);
@@ -78,8 +79,8 @@ fn bad_input_is_refused_with_its_cause() {
 fn a_shape_in_a_pack_is_previewed_as_the_contract_does_it_and_with_a_warning() {
     let chain = chain();
     succeeds(&format!("pack create 1 --unlocked --from {ALICE} --yes --rpc-url {}", chain.url));
-    let store = Store::synced(&chain, chain.head());
-    let index = Index::serve(&store, "");
+    let store = Store::sqlite();
+    let index = following(&chain, &store);
     let children = index.query(&format!("{{ {SPLIT} {{ seed warnings {{ code }} }} }}"))["previewSplit"].take();
     let expected = chain.view(I::previewSplitCall { tokenId: U256::ONE, outDenoms: vec![1, 1] });
     assert!(list(&children).iter().map(|child| child["seed"].clone()).eq(expected.iter().map(|it| json!(it.seed))));
@@ -112,6 +113,16 @@ fn an_index_that_is_not_ready_gives_no_preview() {
     for query in all_four() {
         is_refused(&reader, &query, "IndexUnavailable", "halted: the audit differs");
     }
+}
+
+#[test]
+fn an_index_that_has_stopped_warns_of_that_and_plans_no_payment() {
+    let chain = chain();
+    let store = Store::synced(&chain, chain.head());
+    let index = Index::serve(&store, "");
+    let children = index.query(&format!("{{ {SPLIT} {{ warnings {{ code }} }} }}"))["previewSplit"].take();
+    assert_eq!(codes(&children[0]["warnings"]), ["IndexStopped", "Split"]);
+    is_refused(&index, &all_four()[3], "IndexUnavailable", "stopped at block");
 }
 
 #[test]

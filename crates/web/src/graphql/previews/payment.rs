@@ -4,7 +4,7 @@ use super::{
     arguments,
     outcome::{Outcome, PreviewedToken, Simulation},
     refusals::{self, bad_argument},
-    state::{State, WALLET_LIMITS},
+    state::{State, UNAVAILABLE, WALLET_LIMITS},
     types::{charged_list, sending_fields},
     warnings::Warning,
 };
@@ -84,6 +84,12 @@ pub(super) fn step_type() -> Object {
 
 fn plan(context: &ResolverContext<'_>) -> Result<Payment> {
     let state = State::read(context)?;
+    // A Shape that has grown since would be given away for its old amount.
+    if state.has_stopped {
+        let block = state.collection.block;
+        let message = format!("a payment needs an index that follows the chain, and this one stopped at block {block}");
+        return Err(refusal(UNAVAILABLE, message));
+    }
     let ladder = state.deployment.ladder;
     let units = units(context, ladder)?;
     // The schema requires both addresses.
@@ -92,13 +98,17 @@ fn plan(context: &ResolverContext<'_>) -> Result<Payment> {
     if payee == payer {
         return Err(bad_argument("to", "that is the payer; give the address of another account"));
     }
+    if state.is_custodian(payer) {
+        return Err(bad_argument("from", "that is a packs contract or an auction house, which sends no payments"));
+    }
     let policy = policy(&state, payer)?;
     let funds = state.funds(payer)?;
     let wallet = state.wallet(funds.tokens.clone())?;
     let plan = shapes_plan::pay(&wallet, units, payee, &policy).map_err(|error| match error {
-        PlanError::TooLittle { .. } | PlanError::NeedsPermission(_) if funds.is_partial => {
-            refusal("TooLarge", format!("{error}, but {}; use `shapes pay`", WALLET_LIMITS.partial_note()))
-        }
+        PlanError::TooLittle { .. } | PlanError::NeedsPermission(_) if funds.is_partial => refusal(
+            "TooLarge",
+            format!("no plan was found, but {}; `shapes pay` draws on all", WALLET_LIMITS.partial_note()),
+        ),
         error => refusals::of_plan(error),
     })?;
 

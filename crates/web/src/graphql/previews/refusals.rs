@@ -2,7 +2,7 @@
 
 use crate::{graphql::resolver::refusal, planning::BadRecipient};
 use async_graphql::Error;
-use shapes_plan::PlanError;
+use shapes_plan::{PlanError, gas};
 use shapes_protocol::Refusal;
 use std::fmt::Display;
 
@@ -60,8 +60,9 @@ const fn advice(error: &PlanError) -> &'static str {
             (true, false) => "; allow it with `useOwnerToken: true`",
             (false, _) => "; allow it with `breakComplete: true`",
         },
-        PlanError::TooLittle { kept_shapes: 1.., .. } => ", besides those in `keep`",
-        PlanError::StepOverGasCap { .. } => "; raise `gasCap`",
+        PlanError::TooLittle { kept_shapes: 0, .. } => ", besides any that are Black, in a pack or in an auction",
+        PlanError::TooLittle { .. } => ", besides those in `keep` and any that are Black, in a pack or in an auction",
+        PlanError::StepOverGasCap { gas_cap: ..gas::CAP, .. } => "; raise `gasCap`",
         _ => "",
     }
 }

@@ -21,12 +21,14 @@ use std::{collections::HashMap, sync::Arc};
 
 pub(super) const WALLET_LIMITS: WalletLimits =
     WalletLimits { shapes: 20_000, shapes_of_a_rung: 2_000, records: 10_000 };
-const UNAVAILABLE: &str = "IndexUnavailable";
+pub(super) const UNAVAILABLE: &str = "IndexUnavailable";
 
 pub(super) struct State<'a> {
     pub(super) context: &'a ResolverContext<'a>,
     pub(super) deployment: Deployment,
     pub(super) collection: Arc<Collection>,
+    /// Whether the index ended at `--until-block`, so that the chain may have moved on.
+    pub(super) has_stopped: bool,
     custodians: Arc<Vec<Coverage>>,
 }
 
@@ -38,11 +40,11 @@ fn read_index<T>(
 }
 
 /// Other reads answer for an old block too. A preview does not, since its calldata is sent to the chain as it is now.
-fn require_ready(context: &ResolverContext<'_>) -> Result<()> {
+fn require_ready(context: &ResolverContext<'_>) -> Result<Phase> {
     let own = context.data::<RequestContext>()?.app.own_status();
     let status = own.map_or_else(|| read_index(context, Snapshot::status), Ok)?;
     if status.phase.is_ready() {
-        return Ok(());
+        return Ok(status.phase);
     }
     let message =
         format!("a preview needs an index that is ready, and this one is {}: {}", status.phase.name(), status.reason);
@@ -58,10 +60,10 @@ impl<'a> State<'a> {
         // Once a budget is spent, no more previews are begun.
         charge(context, 0)?;
         spend(context, 0)?;
-        require_ready(context)?;
+        let has_stopped = require_ready(context)? == Phase::Finished;
         read_index(context, |snapshot| {
             let (collection, custodians) = (snapshot.collection(None)?, snapshot.custodians()?);
-            Ok(Self { context, deployment: snapshot.deployment(), collection, custodians })
+            Ok(Self { context, deployment: snapshot.deployment(), collection, has_stopped, custodians })
         })
     }
 

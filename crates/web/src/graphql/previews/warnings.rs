@@ -17,11 +17,18 @@ impl From<shapes_plan::Warning> for Warning {
 }
 
 impl Warning {
-    /// What keeps a transaction of this sender, which needs so much gas, from being mined.
+    /// What keeps a transaction of this sender, which needs so much gas, from doing what its preview says.
     pub(super) fn obstacles(state: &State<'_>, sender: Address, needed: u64) -> Vec<Self> {
         let in_custody = state.is_custodian(sender).then(|| Self::in_custody(sender));
-        let over_gas_cap = (needed > gas::CAP).then(|| Self::over_gas_cap(needed));
-        in_custody.into_iter().chain(over_gas_cap).collect()
+        let index_stopped = state.has_stopped.then(|| Self::index_stopped(state.collection.block));
+        let over_gas_cap = (needed > gas::budget(gas::CAP)).then(|| Self::over_gas_cap(needed));
+        [index_stopped, in_custody, over_gas_cap].into_iter().flatten().collect()
+    }
+
+    fn index_stopped(block: u64) -> Self {
+        let message =
+            format!("This index stopped at block {block}. The Shapes may have changed since, so do not send this.");
+        Self { code: "IndexStopped", message }
     }
 
     fn in_custody(custodian: Address) -> Self {
@@ -34,7 +41,8 @@ impl Warning {
 
     fn over_gas_cap(needed: u64) -> Self {
         let (needed, cap) = (count(needed), count(gas::CAP));
-        let message = format!("It needs about {needed} gas, and a transaction on Ethereum may use {cap}.");
+        let message =
+            format!("It needs about {needed} gas, and so may not fit the {cap} that Ethereum allows a transaction.");
         Self { code: "OverGasCap", message }
     }
 
