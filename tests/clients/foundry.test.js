@@ -77,6 +77,7 @@ test("a script that is simulated, or aimed at a chain without Shapes, sends noth
 test("a stub that cannot reach the program says what to do", async (t) => {
   const one = ["test", "--match-test", "MustAddUp"];
   await fails(/cannot run `\/no\/such\/shapes foundry-answer`.*on PATH.*No such file/, vault.forge(one, NO_PROGRAM));
+  await fails(/on PATH.*what it printed is no answer/, vault.forge(one, { SHAPES_BINARY: "true" }));
   await fails(/no answer from SHAPES_RPC_URL. Start a current `shapes node`/, vault.forge(one, { SHAPES_RPC_URL: anvilUrl }));
   await fails(/fork block 1 or later/, vault.forge([...one, "--fork-url", chain.rpcUrl, "--fork-block-number", "0"]));
   const settings = join(vault.root, "foundry.toml");
@@ -91,6 +92,21 @@ test("forge's cheatcodes work on the stubs, in few round trips", async () => {
   await passes(9, stubs.forge(["test", "--match-contract", "StubTest"], { SHAPES_RPC_URL: chain.rpcUrl, ...NO_PROGRAM }));
   await passes(8, stubs.forge(["test", "--match-contract", "StubTest", "--no-match-test", "Longer", "--fork-url", chain.rpcUrl], NO_PROGRAM));
   await fails(/the forked chain has another unit/, stubs.forge(["test", "--match-contract", "TestLadder", "--fork-url", chain.rpcUrl]));
+});
+
+test("invariant tests and forks that a test makes leave the stubs sound", () =>
+  passes(3, stubs.forge(["test", "--match-contract", "InvariantTest|ForkingTest"], { CHAIN: chain.rpcUrl })));
+
+test("a stub that gets no answer fails the test, also where the revert is expected or caught", async () => {
+  for (const flags of [[], ["--isolate"]]) {
+    await fails(/may take 480 KiB[^]*may take 480 KiB[^]*0 passed; 2 failed/, stubs.forge(["test", "--match-contract", "HiddenFaultTest", "-vvv", ...flags]));
+  }
+});
+
+test("a script without a fork may run dry, and may not broadcast", async () => {
+  const script = ["script", "test/Misuse.t.sol:ScriptWithoutFork"];
+  assert.equal((await stubs.forge(script)).ok, true);
+  await fails(/only on the dev chain. Give its --rpc-url/, stubs.forge([...script, "--broadcast"]));
 });
 
 const parseLines = (text) => text.trim().split("\n").map((line) => JSON.parse(line));
@@ -133,3 +149,6 @@ test("the Solidity passes forge's formatter, compiler and linter without a warni
     }
   }
 });
+
+test("the vault's tests pass when built through Yul with the optimizer", () =>
+  passes(8, vault.forge(["test", "--via-ir", "--optimize", "--fuzz-runs", "4"])));

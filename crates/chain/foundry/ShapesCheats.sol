@@ -18,12 +18,16 @@ interface IShapesCheats {
     function getNonce(address account) external view returns (uint64);
     function isContext(uint8 context) external view returns (bool);
     function label(address account, string calldata name) external;
+    function load(address account, bytes32 slot) external view returns (bytes32);
     function pauseGasMetering() external view;
     function pauseTracing() external view;
     function prank(address sender) external;
     function resumeGasMetering() external view;
     function resumeTracing() external view;
+    function revertToState(uint256 snapshot) external view returns (bool);
     function setNonce(address account, uint64 nonce) external;
+    function snapshotState() external view returns (uint256);
+    function store(address account, bytes32 slot, bytes32 word) external view;
     function toString(bytes calldata data) external pure returns (string memory);
     function tryFfi(string[] calldata command) external view returns (FfiResult memory);
 }

@@ -52,7 +52,16 @@ contract ShapesStub {
 
         if (isMetered) SHAPES_CHEATS.resumeGasMetering();
         SHAPES_CHEATS.resumeTracing();
-        if (!succeeded) revertWith(reply);
+        if (!succeeded) failTheTest(reply);
+    }
+
+    /// A test could expect or catch a mere revert, and pass without the contract having run. forge's mark of a failed
+    /// test would be reverted with this call, but forge keeps one that a return to a snapshot has taken away.
+    function failTheTest(bytes memory reason) private view {
+        uint256 snapshot = SHAPES_CHEATS.snapshotState();
+        SHAPES_CHEATS.store(address(SHAPES_CHEATS), "failed", bytes32(uint256(1)));
+        SHAPES_CHEATS.revertToState(snapshot);
+        revertWith(reason);
     }
 
     function describe(Code.Surprise memory surprise, uint256[] memory wantedSlots)

@@ -7,6 +7,8 @@ import {vm} from "../test/Vm.sol";
 
 /// Deploys the vault on the dev chain by CREATE2, unless it is there, and deposits a new Shape.
 contract Deploy is ShapesBase {
+    /// It keeps the script out of `forge build --sizes`, as forge-std's `Script` does.
+    bool public constant IS_SCRIPT = true;
     bytes32 private constant SALT = keccak256("vault");
 
     function run() external returns (Vault vault, uint256 id) {

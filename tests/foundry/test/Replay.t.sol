@@ -47,13 +47,10 @@ contract ReplayTest {
         Start memory start = abi.decode(nextLine(), (Start));
         vm.chainId(start.chainId);
         enter(start.first);
-        ShapesDeployer.placeLink();
-        ShapesDeployer.chooseRoute();
         for (uint256 i; i < start.accounts.length; i++) {
             vm.etch(start.accounts[i].account, start.accounts[i].code);
             vm.deal(start.accounts[i].account, start.accounts[i].balance);
         }
-        ShapesDeployer.placeStubs(start.setup.deployment);
         ShapesDeployer.construct(start.setup);
         // The deployer was given the unit that it has just paid, where the file has it pay from its own.
         vm.deal(start.setup.deployer, start.setup.deployer.balance - start.setup.deployment.unit);

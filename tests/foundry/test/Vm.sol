@@ -14,9 +14,12 @@ interface Vm {
     function assertEq(uint256 left, uint256 right) external pure;
     function assertEq(uint256 left, uint256 right, string calldata note) external pure;
     function chainId(uint256 id) external;
+    function createSelectFork(string calldata url) external returns (uint256);
     function deal(address account, uint256 balance) external;
+    function envString(string calldata name) external view returns (string memory);
     function etch(address account, bytes calldata code) external;
     function expectCall(address callee, bytes calldata data, uint64 count) external;
+    function expectRevert() external;
     function expectRevert(bytes calldata data) external;
     function getRecordedLogs() external returns (Log[] memory);
     function mockCall(address callee, bytes calldata data, bytes calldata reply) external;
@@ -29,6 +32,7 @@ interface Vm {
     function resumeGasMetering() external;
     function revertToState(uint256 id) external returns (bool);
     function roll(uint256 number) external;
+    function rollFork(uint256 number) external;
     function setBlockhash(uint256 number, bytes32 hash) external;
     function snapshotState() external returns (uint256);
     function startPrank(address sender) external;
