@@ -1,7 +1,7 @@
 // The contracts inside forge's EVM: the example project, the stubs, and whole histories.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import { gunzipSync } from "node:zlib";
@@ -141,6 +141,7 @@ test("recorded calls to the published contract have their recorded outcomes in f
 test("the Solidity passes forge's formatter, compiler and linter without a warning", async () => {
   // Files under lib are not linted, so the stubs are checked as sources.
   run(binary, ["abi", "--foundry", "src"], { cwd: stubs.root });
+  cpSync(new URL("../../bench/foundry", import.meta.url), join(stubs.root, "test"), { recursive: true });
   const ours = readdirSync(new URL("../../crates/chain/foundry", import.meta.url)).map((name) => `src/${name}`);
   for (const [{ forge }, paths] of [[vault, ["src", "test", "script"]], [stubs, ["test", ...ours]]]) {
     for (const command of [["fmt", "--check", ...paths], ["build", "--deny", "warnings"]]) {

@@ -14,7 +14,7 @@ abstract contract ShapesBase {
     IShapeAuctionHouse internal house;
 
     /// Deploys the contracts as the dev chain does, at its addresses. On a fork of the dev chain, it makes that chain's
-    /// own contracts work. Call it before any prank, and again after you select or roll a fork.
+    /// own contracts work. Call it before any prank, and after you select or roll a fork.
     function deployShapes() internal {
         deployShapes(0);
     }

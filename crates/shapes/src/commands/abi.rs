@@ -81,7 +81,7 @@ fn write_for_foundry(directory: &Path) -> Result<()> {
     Ok(writeln!(io::stderr(), "Wrote {} files to {}. {advice}", foundry::FILES.len(), directory.display())?)
 }
 
-/// A file that `--solidity` printed has no heading, and loses nothing by being replaced.
+/// A file that is empty, or that `--solidity` printed, has no heading but loses nothing by being replaced.
 fn refuse_foreign_file(path: &Path, source: &str) -> Result<()> {
     if !path.exists() {
         return Ok(());
@@ -89,6 +89,10 @@ fn refuse_foreign_file(path: &Path, source: &str) -> Result<()> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let is_ours = text.contains(HEADING) || text.split_whitespace().eq(source.split_whitespace());
-    ensure!(is_ours, "{} was not written by this command; move it, or give another directory", path.display());
+    ensure!(
+        is_ours || text.is_empty(),
+        "{} was not written by this command; move it, or give another directory",
+        path.display()
+    );
     Ok(())
 }
