@@ -6,6 +6,7 @@
 //! This crate is a part of the `shapes` binary. Its items are not a stable interface.
 #![forbid(unsafe_code)]
 
+mod decoding;
 mod describe;
 mod engine;
 pub mod foundry;

@@ -1,8 +1,9 @@
 //! Multicall3's interface as native code, because viem and wagmi send their reads through it.
 
 use super::host::EvmHost;
+use crate::decoding;
 use alloy_primitives::{Address, B256, Bytes, U256, address};
-use alloy_sol_types::{Revert, SolCall, SolError, SolInterface, SolValue, abi::AbiDecoderConfig, sol};
+use alloy_sol_types::{Revert, SolCall, SolError, SolInterface, SolValue, sol};
 use revm::interpreter::{Host as _, gas};
 use shapes_protocol::contracts::{Call, Failure, Halt, Host};
 
@@ -38,7 +39,7 @@ pub(super) fn call(host: &mut EvmHost<'_, '_>, data: &[u8]) -> Result<Vec<u8>, F
     use I::ICalls as Calls;
     host.charge(memory_price(data.len()))?;
     let (selector, arguments) = data.split_first_chunk().ok_or(Failure::Revert(Vec::new()))?;
-    let config = AbiDecoderConfig::new().memory_limit(16 * data.len() + (1 << 16));
+    let config = decoding::bounded(data);
     let call =
         Calls::abi_decode_raw_with_config(*selector, arguments, config).map_err(|_| Failure::Revert(Vec::new()))?;
     let block = host.block()?;

@@ -9,7 +9,7 @@ mod memo;
 mod tests;
 
 use crate::{
-    ACCOUNTS, Contracts,
+    ACCOUNTS, Contracts, decoding,
     engine::{Constructor, Deployment},
     node::dev_config,
 };
@@ -130,9 +130,8 @@ fn ladder_of(unit: U256) -> Result<Ladder, QuestionError> {
     Ladder::new(unit).ok_or(QuestionError::InvalidUnit(unit))
 }
 
-/// Offsets may overlap, so without a limit a little data could describe a vast value.
 fn strict(data: &[u8]) -> AbiDecoderConfig {
-    AbiDecoderConfig::new().validate(true).memory_limit(16 * data.len() + (1 << 16))
+    decoding::bounded(data).validate(true)
 }
 
 impl From<alloy_sol_types::Error> for QuestionError {
