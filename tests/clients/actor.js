@@ -3,7 +3,7 @@
 import { concat, encodeAbiParameters, encodeFunctionData, getAbiItem, numberToHex, parseGwei, zeroAddress } from "viem";
 import { mnemonicToAccount } from "viem/accounts";
 import { compile } from "./solidity.js";
-import { MNEMONIC, binary, eventually, foundry, post, start } from "./support.js";
+import { MNEMONIC, anvilNode, eventually, post, shapesNode } from "./support.js";
 
 export const { Actor } = compile("Actor.sol");
 // Account 0 is left alone, since on our chain it has deployed Shapes.
@@ -22,7 +22,7 @@ export const onReceipt = (...steps) => encodeAbiParameters(getAbiItem({ abi: Act
 /** Init code that deploys this code, of at most 255 bytes. */
 export const initCode = (code) => concat(["0x60", numberToHex((code.length - 2) / 2, { size: 1 }), "0x8060095f395ff3", code]);
 
-function client(url, stop) {
+function client({ url, stop }) {
   const reply = (method, ...params) => post(url, { jsonrpc: "2.0", id: 1, method, params });
   async function ask(method, ...params) {
     const { result, error } = await reply(method, ...params);
@@ -40,15 +40,13 @@ function client(url, stop) {
 }
 
 export async function startNode(...flags) {
-  const { match, stop } = await start(binary, ["node", "--rpc-port", "0", ...flags], /JSON-RPC +(\S+)\s/);
-  const node = client(match[1], stop);
+  const node = client(await shapesNode(...flags));
   return { ...node, ...(await node.ask("shapes_deployment")) };
 }
 
 /** Our node and anvil, each at block 2 with the same time, base fee and coinbase, and then with two Actors. */
 export async function startBoth() {
-  const anvil = await start(foundry("anvil"), ["--port", "0", "--gas-limit", "60000000", "--steps-tracing"], /Listening on (\S+)\n/);
-  const nodes = [await startNode(), client(`http://${anvil.match[1]}`, anvil.stop)];
+  const nodes = [await startNode(), client(await anvilNode("--gas-limit", "60000000", "--steps-tracing"))];
   let actors;
   for (const { ask, deployActor } of nodes) {
     if ((await ask("eth_blockNumber")) === "0x0") await ask("evm_mine");

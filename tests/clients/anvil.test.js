@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { encodeFunctionData, parseEther, parseGwei, toHex } from "viem";
 import { mnemonicToAccount } from "viem/accounts";
 import { compile } from "./solidity.js";
-import { MNEMONIC, binary, eventually, foundry, post, start } from "./support.js";
+import { MNEMONIC, anvilNode, eventually, post, shapesNode } from "./support.js";
 
 const { Counter } = compile();
 // Account 0 is left alone, since on our chain it has deployed Shapes.
@@ -131,11 +131,11 @@ async function script(url) {
 }
 
 test("our node answers as anvil does", async (t) => {
-  const ours = await start(binary, ["node", "--rpc-port", "0"], /JSON-RPC +(\S+)\s/);
-  const anvil = await start(foundry("anvil"), ["--port", "0", "--gas-limit", "60000000"], /Listening on (\S+)\n/);
+  const ours = await shapesNode();
+  const anvil = await anvilNode("--gas-limit", "60000000");
   t.after(() => Promise.all([ours.stop(), anvil.stop()]));
-  const actual = await script(ours.match[1]);
-  const expected = await script(`http://${anvil.match[1]}`);
+  const actual = await script(ours.url);
+  const expected = await script(anvil.url);
   const differing = [];
   for (const name of Object.keys(expected)) {
     try {

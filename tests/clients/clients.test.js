@@ -11,7 +11,7 @@ import { mnemonicToAccount } from "viem/accounts";
 import { foundry as chain } from "viem/chains";
 import WebSocket from "ws";
 import { compile } from "./solidity.js";
-import { KEY, MNEMONIC, abi, binary, dev, eventually, foundry, run, scratch } from "./support.js";
+import { KEY, MNEMONIC, abi, binary, dev, eventually, foundry, inRepository, run, scratch } from "./support.js";
 
 const node = await dev("--empty");
 after(node.stop);
@@ -138,16 +138,10 @@ test("cast sends and calls", async () => {
 });
 
 test("forge deploys a contract", async () => {
-  // forge would download a compiler, so it gets npm's behind the command line that it expects.
   const root = join(scratch, "project");
   mkdirSync(join(root, "src"), { recursive: true });
   writeFileSync(join(root, "src/Answer.sol"), "pragma solidity ^0.8.20; contract Answer { uint256 public value = 42; }");
-  const compiler = `#!/usr/bin/env node
-    const solc = require(${JSON.stringify(new URL("../../node_modules/solc", import.meta.url).pathname)});
-    const input = () => require("fs").readFileSync(0, "utf8");
-    console.log(process.argv.includes("--version") ? "Version: " + solc.version() : solc.compile(input()));`;
-  writeFileSync(join(root, "solc"), compiler, { mode: 0o755 });
-  const flags = ["--use", join(root, "solc"), "--offline", "--broadcast", "--json", "--rpc-url", node.rpcUrl, "--private-key", KEY];
+  const flags = ["--use", inRepository("scripts/solc.js"), "--offline", "--broadcast", "--json", "--rpc-url", node.rpcUrl, "--private-key", KEY];
   const { deployedTo } = JSON.parse(run(foundry("forge"), ["create", "src/Answer.sol:Answer", ...flags], { cwd: root }));
   assert.equal(run(foundry("cast"), ["call", deployedTo, "value()(uint256)", "--rpc-url", node.rpcUrl]), "42");
 });

@@ -1,13 +1,10 @@
 import { execFile } from "node:child_process";
 import { cpSync, mkdtempSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { binary, foundry, isolated, run, scratch } from "./support.js";
-
-const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+import { binary, foundry, inRepository, isolated, run, scratch } from "./support.js";
 
 /** Settings with which forge uses npm's compiler, and downloads none. */
-export const offline = { FOUNDRY_SOLC: inRepository("scripts/solc.js"), FOUNDRY_OFFLINE: "true" };
+const offline = { FOUNDRY_SOLC: inRepository("scripts/solc.js"), FOUNDRY_OFFLINE: "true" };
 
 /** A copy of one of the repository's Foundry projects, with the files that the binary writes for it. */
 export function project(path) {

@@ -8,14 +8,13 @@ import { gunzipSync } from "node:zlib";
 import { getAddress, parseEther } from "viem";
 import { encodeReplay } from "./forge-replay.js";
 import { project } from "./forge.js";
-import { KEY, binary, dev, foundry, rpcClient, run, start } from "./support.js";
+import { KEY, anvilNode, binary, dev, rpcClient, run } from "./support.js";
 
 const CREATE2_DEPLOYER = "0x4e59b44847b379578588920ca78fbf26c0b4956c";
 const NO_PROGRAM = { SHAPES_BINARY: "/no/such/shapes" };
 
 const chain = await dev();
-const anvil = await start(foundry("anvil"), ["--port", "0"], /Listening on (\S+)/);
-const anvilUrl = `http://${anvil.match[1]}`;
+const anvil = await anvilNode();
 after(() => Promise.all([chain.stop(), anvil.stop()]));
 const vault = project("examples/foundry");
 const stubs = project("tests/foundry");
@@ -43,7 +42,7 @@ test("the vault's tests pass on a fork, which leaves the chain as it was", async
 
 test("the vault's tests pass with each call as a transaction, and on a fork of another chain", async () => {
   await passes(8, vault.forge(["test", "--isolate", "--fuzz-runs", "4"]));
-  await passes(8, vault.forge(["test", "--fork-url", anvilUrl, "--fuzz-runs", "4"]));
+  await passes(8, vault.forge(["test", "--fork-url", anvil.url, "--fuzz-runs", "4"]));
 });
 
 test("a trace shows the contract's calls, events and errors, and none of the questions", async () => {
@@ -70,15 +69,15 @@ test("a script that is simulated, or aimed at a chain without Shapes, sends noth
   const head = await chain.rpc("eth_blockNumber");
   await fails(/give forge script --skip-simulation/, deploy(chain.rpcUrl));
   assert.equal(await chain.rpc("eth_blockNumber"), head);
-  await fails(/a script can call deployShapes\(\) only on the dev chain/, deploy(anvilUrl, "--skip-simulation"));
-  assert.equal(await rpcClient(anvilUrl)("eth_blockNumber"), "0x0");
+  await fails(/a script can call deployShapes\(\) only on the dev chain/, deploy(anvil.url, "--skip-simulation"));
+  assert.equal(await rpcClient(anvil.url)("eth_blockNumber"), "0x0");
 });
 
 test("a stub that cannot reach the program says what to do", async (t) => {
   const one = ["test", "--match-test", "MustAddUp"];
   await fails(/cannot run `\/no\/such\/shapes foundry-answer`.*on PATH.*No such file/, vault.forge(one, NO_PROGRAM));
   await fails(/on PATH.*what it printed is no answer/, vault.forge(one, { SHAPES_BINARY: "true" }));
-  await fails(/no answer from SHAPES_RPC_URL. Start a current `shapes node`/, vault.forge(one, { SHAPES_RPC_URL: anvilUrl }));
+  await fails(/no answer from SHAPES_RPC_URL. Start a current `shapes node`/, vault.forge(one, { SHAPES_RPC_URL: anvil.url }));
   await fails(/fork block 1 or later/, vault.forge([...one, "--fork-url", chain.rpcUrl, "--fork-block-number", "0"]));
   const settings = join(vault.root, "foundry.toml");
   const original = readFileSync(settings, "utf8");

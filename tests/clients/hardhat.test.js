@@ -7,15 +7,14 @@ import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 import { createWalletClient, custom, getContract, numberToHex, parseEther, publicActions } from "viem";
 import { foundry } from "viem/chains";
-import { abi, binary, rpcClient, scratch, start } from "./support.js";
+import { abi, rpcClient, scratch, shapesNode } from "./support.js";
 
-const startNode = (...flags) => start(binary, ["node", "--rpc-port", "0", ...flags], /JSON-RPC +(\S+)\s/);
-const node = await startNode("--hardhat");
+const node = await shapesNode("--hardhat");
 after(node.stop);
 
 // As a library Hardhat runs no task, so it fetches no compiler and sends no telemetry.
 const config = join(scratch, "hardhat.config.cjs");
-writeFileSync(config, `module.exports = ${JSON.stringify({ networks: { shapes: { url: node.match[1] } } })};`);
+writeFileSync(config, `module.exports = ${JSON.stringify({ networks: { shapes: { url: node.url } } })};`);
 Object.assign(process.env, { HARDHAT_CONFIG: config, HARDHAT_NETWORK: "shapes", HOME: scratch });
 const require = createRequire(import.meta.url);
 const { provider } = require("hardhat").network;
@@ -90,7 +89,7 @@ test("accounts are changed and impersonated, and a reset undoes every control", 
   await ask("evm_setAutomine", false);
   const { instanceId } = await ask("hardhat_metadata");
 
-  await assert.rejects(helpers.reset(node.match[1]), /cannot fork/);
+  await assert.rejects(helpers.reset(node.url), /cannot fork/);
   await helpers.reset();
   assert.deepEqual([await client.getBalance({ address: STRANGER }), await shapes.read.totalSupply()], [0n, 1n]);
   assert.deepEqual([await ask("hardhat_getAutomine"), await ask("hardhat_stopImpersonatingAccount", STRANGER)], [true, false]);
@@ -109,9 +108,9 @@ test("a waiting transaction is dropped, and a mined one is not", async () => {
 });
 
 test("Hardhat's controls need no flag, and its client name does", async (t) => {
-  const plain = await startNode();
+  const plain = await shapesNode();
   t.after(plain.stop);
-  const rpc = rpcClient(plain.match[1]);
+  const rpc = rpcClient(plain.url);
   assert.match(await rpc("web3_clientVersion"), /^shapes\/v/);
   for (const call of [["mine"], ["setBalance", STRANGER, numberToHex(1)], ["impersonateAccount", STRANGER], ["stopImpersonatingAccount", STRANGER], ["reset"]]) {
     assert.equal(await rpc(`hardhat_${call[0]}`, ...call.slice(1)), true, call[0]);

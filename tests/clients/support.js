@@ -6,9 +6,9 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-export const binary = resolve(process.env.SHAPES_BINARY ?? here("../../target/debug/shapes"));
+export const binary = resolve(process.env.SHAPES_BINARY ?? inRepository("target/debug/shapes"));
 export const KEY = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80";
 export const MNEMONIC = "test test test test test test test test test test test junk";
 
@@ -17,7 +17,7 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 /** Foundry's own binary, without the wrapper that npm puts in front of it. */
 export const foundry = (tool) =>
-  here(`../../node_modules/@foundry-rs/${tool}-${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}/bin/${tool}`);
+  inRepository(`node_modules/@foundry-rs/${tool}-${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}/bin/${tool}`);
 
 /** Options that keep a program from the user's files and settings. */
 export const isolated = { cwd: scratch, env: { PATH: process.env.PATH, HOME: scratch } };
@@ -55,6 +55,16 @@ export async function start(program, args, pattern) {
   }
   const match = await eventually(() => output.stdout.match(pattern) ?? output.stderr.match(pattern));
   return { match, output, stop, signal: (name) => child.kill(name) };
+}
+
+export async function shapesNode(...flags) {
+  const { match, stop } = await start(binary, ["node", "--rpc-port", "0", ...flags], /JSON-RPC +(\S+)\s/);
+  return { url: match[1], stop };
+}
+
+export async function anvilNode(...flags) {
+  const { match, stop } = await start(foundry("anvil"), ["--port", "0", ...flags], /Listening on (\S+)\n/);
+  return { url: `http://${match[1]}`, stop };
 }
 
 export async function post(url, body) {

@@ -5,10 +5,8 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
-import { binary, dev, scratch } from "./support.js";
+import { binary, dev, inRepository, scratch } from "./support.js";
 
-const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const directory = join(scratch, "viem");
 cpSync(inRepository("examples/viem"), directory, { recursive: true, filter: (path) => !/examples\/viem\/(node_modules|dist)/.test(path) });
 symlinkSync(inRepository("node_modules"), join(directory, "node_modules"));
