@@ -1,13 +1,12 @@
 //! The version of the stored format: creating a database, recognising one, and migrating an older one.
 
 use super::{
-    Deployment, Location, Table, Value,
+    Deadline, Deployment, Location, Table, Value,
     meta::{self, Meta},
     sql::{Connection, Dialect, Role},
 };
 use crate::{Error, Refusal, Result};
 use serde::{Deserialize, Serialize};
-use std::time::Instant;
 
 /// The tables of the newest format, and the way there from each older one.
 pub(crate) struct Schema {
@@ -127,7 +126,7 @@ pub(super) fn begin_snapshot(
     db: &mut dyn Connection,
     schema: &Schema,
     location: &Location,
-    deadline: Option<Instant>,
+    deadline: &Deadline,
 ) -> Result<u32> {
     let stored = db.begin_snapshot(deadline, "SELECT json FROM shapes_meta WHERE name = 'format'")?;
     let found = schema.known_version(stored.as_ref().map(Value::read_json).transpose()?, location)?;

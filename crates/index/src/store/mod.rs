@@ -2,6 +2,7 @@
 
 pub(crate) mod blocks;
 mod column;
+mod deadline;
 mod format;
 mod location;
 pub(crate) mod meta;
@@ -16,6 +17,7 @@ mod write;
 
 pub(crate) use column::fields;
 pub use column::{Column, Field, Kind};
+pub use deadline::Deadline;
 #[cfg(test)]
 pub(crate) use format::migrate;
 pub(crate) use format::{Migration, Schema, stored_deployment, stored_meta};

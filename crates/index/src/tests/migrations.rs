@@ -7,7 +7,7 @@ use crate::{
     migrations::ADD_CUSTODY_AND_MOVEMENTS,
     schema::SCHEMA,
     store::{
-        Columns, Location, Lock, Migration, Reader, Schema, Table, Value, migrate,
+        Columns, Deadline, Location, Lock, Migration, Reader, Schema, Table, Value, migrate,
         sql::{Connection, Dialect, Encode, Role},
     },
 };
@@ -18,7 +18,7 @@ use std::{
     io::{BufRead, BufReader, stdin},
     process::{Command, Stdio},
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 const ADD_AND_FILL: Migration = Migration {
@@ -216,8 +216,12 @@ impl Connection for Stopping {
         self.run(|db| db.try_lock())
     }
 
-    fn begin_snapshot(&mut self, deadline: Option<Instant>, first_query: &str) -> Result<Option<Value>> {
+    fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>> {
         self.run(|db| db.begin_snapshot(deadline, first_query))
+    }
+
+    fn end_snapshot(&mut self) -> Result<()> {
+        self.run(|db| db.end_snapshot())
     }
 
     fn begin_migration(&mut self) -> Result<()> {

@@ -15,7 +15,7 @@ const DIAGRAM: [(&str, &[&str]); 8] = [
     ("shapes-protocol", &[]),
 ];
 
-const DATABASES: &[&str] = &["rusqlite", "libsqlite3-sys", "postgres", "tokio-postgres"];
+const DATABASES: &[&str] = &["rusqlite", "libsqlite3-sys", "tokio-postgres"];
 const KEYS: &[&str] = &["alloy-signer", "alloy-signer-local", "scrypt", "coins-bip32", "coins-bip39"];
 const NETWORK: &[&str] = &["tokio", "http", "hyper", "reqwest", "axum"];
 

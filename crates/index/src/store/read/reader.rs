@@ -2,13 +2,13 @@ use super::Snapshot;
 use crate::{
     Error, Result,
     store::{
-        Deployment, Location, Schema, format,
+        Deadline, Deployment, Location, Schema, format,
         sql::{Connection, Role},
     },
 };
 use std::{
     sync::{Arc, Mutex, PoisonError},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 /// Opens snapshots of a database, and keeps their connections for the next. Its calls block.
@@ -32,9 +32,13 @@ impl Reader {
 
     /// The database as it is now. Reads fail once `time_limit` has passed.
     pub fn snapshot(&self, time_limit: Option<Duration>) -> Result<Snapshot> {
-        let deadline = time_limit.map(|limit| Instant::now() + limit);
+        self.snapshot_until(time_limit.map_or_else(Deadline::never, Deadline::after))
+    }
+
+    /// The database as it is now. Reads fail once the deadline has passed.
+    pub fn snapshot_until(&self, deadline: Deadline) -> Result<Snapshot> {
         while let Some(mut connection) = self.take_idle() {
-            match format::begin_snapshot(&mut *connection.db, self.schema, &self.location, deadline) {
+            match format::begin_snapshot(&mut *connection.db, self.schema, &self.location, &deadline) {
                 Ok(format) => return Ok(Snapshot::new(self.clone(), connection, format, deadline)),
                 // An idle connection may have been closed by the server.
                 Err(Error::Database(_)) => {}
@@ -45,7 +49,7 @@ impl Reader {
         if !format::has_index(&mut *db, self.schema, &self.location)? {
             return Err(Error::NoIndex(self.location.to_string()));
         }
-        let version = format::begin_snapshot(&mut *db, self.schema, &self.location, deadline)?;
+        let version = format::begin_snapshot(&mut *db, self.schema, &self.location, &deadline)?;
         let deployment = format::deployment(&mut *db)?;
         Ok(Snapshot::new(self.clone(), PooledConnection { db, deployment }, version, deadline))
     }
@@ -55,7 +59,7 @@ impl Reader {
     }
 
     pub(super) fn give_back(&self, mut connection: PooledConnection) {
-        if connection.db.script("ROLLBACK").is_ok() {
+        if connection.db.end_snapshot().is_ok() {
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
         }
     }

@@ -2,7 +2,7 @@ use super::reader::{PooledConnection, Reader};
 use crate::{
     Error, Result, Status,
     store::{
-        Deployment, Unwind, blocks, meta,
+        Deadline, Deployment, Unwind, blocks, meta,
         sql::{Connection, too_slow},
     },
 };
@@ -11,7 +11,6 @@ use std::{
     any::{Any, TypeId},
     collections::BTreeMap,
     sync::Arc,
-    time::Instant,
 };
 
 /// One read transaction. Drop it on a thread that may block.
@@ -24,13 +23,13 @@ pub struct Snapshot {
     deployment: Deployment,
     /// The version of the stored format.
     format: u32,
-    deadline: Option<Instant>,
+    deadline: Deadline,
     /// Values that many rows of one answer need, by their type and the block that they were read for.
     remembered: BTreeMap<(TypeId, Option<u64>), Arc<dyn Any + Send + Sync>>,
 }
 
 impl Snapshot {
-    pub(super) fn new(reader: Reader, connection: PooledConnection, format: u32, deadline: Option<Instant>) -> Self {
+    pub(super) fn new(reader: Reader, connection: PooledConnection, format: u32, deadline: Deadline) -> Self {
         let deployment = connection.deployment;
         Self { reader, deployment, connection: Some(connection), format, deadline, remembered: BTreeMap::new() }
     }
@@ -42,7 +41,7 @@ impl Snapshot {
 
     /// Fails once the time limit has passed. Work that does not read should call it now and then.
     pub fn check_time(&self) -> Result<()> {
-        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) { Err(too_slow()) } else { Ok(()) }
+        if self.deadline.has_passed() { Err(too_slow()) } else { Ok(()) }
     }
 
     pub(crate) fn format(&self) -> u32 {

@@ -2,11 +2,9 @@
 
 pub(super) mod postgres;
 pub(crate) mod sqlite;
-mod tls;
 
-use super::{Cell, Columns, Row, Table, Value, names, table::each};
+use super::{Cell, Columns, Deadline, Row, Table, Value, names, table::each};
 use crate::{Error, Result};
-use std::time::Instant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -40,7 +38,9 @@ pub(crate) trait Connection: Send {
     fn try_lock(&mut self) -> Result<bool>;
     /// Opens a read transaction, whose statements fail after the deadline. It also answers a first query for one
     /// text, which spares a server's round trip.
-    fn begin_snapshot(&mut self, deadline: Option<Instant>, first_query: &str) -> Result<Option<Value>>;
+    fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>>;
+    /// Ends the read transaction, even after its deadline.
+    fn end_snapshot(&mut self) -> Result<()>;
     /// Opens a transaction that may change the tables themselves, and of which no snapshot sees a part.
     fn begin_migration(&mut self) -> Result<()>;
 }

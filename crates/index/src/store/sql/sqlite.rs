@@ -1,17 +1,13 @@
 use super::{Connection, Dialect, Encode, Role, too_slow};
 use crate::{
     Error, Refusal, Result,
-    store::{Columns, Table, Value, names, table::each},
+    store::{Columns, Deadline, Table, Value, names, table::each},
 };
 use rusqlite::{
     ErrorCode, OpenFlags, ToSql, params_from_iter,
     types::{Assign, ValueRef},
 };
-use std::{
-    ops::Range,
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::{ops::Range, path::Path, time::Duration};
 
 /// Rows per statement. Running a statement costs about as much as storing a row.
 const ROWS_PER_INSERT: usize = 128;
@@ -142,10 +138,15 @@ impl Connection for Sqlite {
         Ok(true)
     }
 
-    fn begin_snapshot(&mut self, deadline: Option<Instant>, first_query: &str) -> Result<Option<Value>> {
-        self.0.progress_handler(10_000, deadline.map(|deadline| move || Instant::now() > deadline))?;
+    fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>> {
+        let deadline = deadline.clone();
+        self.0.progress_handler(10_000, Some(move || deadline.has_passed()))?;
         self.query("BEGIN", &[])?;
         Ok(self.query(first_query, &[])?.into_iter().flatten().next())
+    }
+
+    fn end_snapshot(&mut self) -> Result<()> {
+        self.script("ROLLBACK")
     }
 
     fn begin_migration(&mut self) -> Result<()> {

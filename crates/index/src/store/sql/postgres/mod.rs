@@ -1,0 +1,84 @@
+mod cells;
+mod client;
+mod reading;
+mod server;
+mod tls;
+mod writing;
+
+pub(crate) use server::Server;
+
+use super::{Connection, Dialect, Encode};
+use crate::{
+    Result,
+    store::{Columns, Deadline, Table, Value, meta},
+};
+use client::Client;
+
+/// "shap": the first half of the writer's advisory lock. The second is the schema, so one database can hold many.
+const LOCK_SPACE: i32 = 0x7368_6170;
+
+pub(crate) struct Postgres {
+    client: Client,
+}
+
+impl Postgres {
+    fn new(client: Client) -> Self {
+        Self { client }
+    }
+}
+
+impl Connection for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        reading::query(&mut self.client, sql, parameters)
+    }
+
+    fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>> {
+        reading::begin_snapshot(&mut self.client, deadline, first_query)
+    }
+
+    fn end_snapshot(&mut self) -> Result<()> {
+        reading::end_snapshot(&mut self.client)
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.client.run(async |driver| Ok(driver.batch_execute(sql).await?))
+    }
+
+    fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()> {
+        writing::insert(&mut self.client, table, count, encode)
+    }
+
+    fn update(&mut self, table: &Table, columns: Columns, count: usize, encode: Encode<'_>) -> Result<()> {
+        writing::update(&mut self.client, table, columns, count, encode)
+    }
+
+    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()> {
+        let statements: String = tables.iter().map(|table| table.create_indexes(Dialect::Postgres)).collect();
+        let names: Vec<&str> = tables.iter().map(|table| table.name).collect();
+        self.script(&format!("BEGIN; {statements} COMMIT; ANALYZE {}", names.join(", ")))
+    }
+
+    fn table_names(&mut self) -> Result<Vec<String>> {
+        let rows = self.query("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()", &[])?;
+        rows.iter().map(|row| row[0].read()).collect()
+    }
+
+    fn try_lock(&mut self) -> Result<bool> {
+        let sql =
+            format!("SELECT pg_try_advisory_lock({LOCK_SPACE}, hashtext(coalesce(current_schema(), '')))::int::bigint");
+        Ok(self.query(&sql, &[])? == [[Value::Int(1)]])
+    }
+
+    fn begin_migration(&mut self) -> Result<()> {
+        // A snapshot does not hide changes to tables, and a rewritten table looks empty to it. So none may be open.
+        // New readers queue behind a waiting lock, so it waits only briefly, and the writer then tries again.
+        self.script(&format!(
+            "BEGIN; SET LOCAL lock_timeout = '1s'; LOCK TABLE {} IN ACCESS EXCLUSIVE MODE",
+            meta::TABLE.name
+        ))
+    }
+}
