@@ -11,7 +11,7 @@ use tokio::sync::{Semaphore, watch};
 /// Each read has a thread and a connection of its own, so a slow one holds up no other.
 const READS_AT_ONCE: usize = 16;
 /// How long a read may take, and also how long it may wait for its turn.
-const TIME_LIMIT: Duration = Duration::from_secs(10);
+pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// What to serve, and how.
 pub struct Options {

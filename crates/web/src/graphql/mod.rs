@@ -2,6 +2,7 @@
 
 mod collection;
 mod custody;
+mod execute;
 mod fate;
 mod feed;
 mod filter;

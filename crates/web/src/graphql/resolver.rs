@@ -7,7 +7,7 @@ use async_graphql::{
     dynamic::{Field, FieldFuture, FieldValue, InputValue, ResolverContext, TypeRef},
 };
 use serde_json::Value as Json;
-use shapes_index::store::{Snapshot, parse_integer};
+use shapes_index::store::{Deadline, Snapshot, parse_integer};
 use std::{
     any::Any,
     sync::{
@@ -24,14 +24,15 @@ pub(super) struct RequestContext {
     pub(super) app: Arc<App>,
     /// Opened on first use, so that introspection needs no database.
     snapshot: Mutex<Option<Result<Snapshot, Failure>>>,
+    deadline: Deadline,
     spent: AtomicUsize,
     /// The cost of its text, and what its previews have added.
     cost: AtomicUsize,
 }
 
 impl RequestContext {
-    pub(super) fn new(app: Arc<App>, cost: usize) -> Self {
-        Self { app, snapshot: Mutex::default(), spent: 0.into(), cost: cost.into() }
+    pub(super) fn new(app: Arc<App>, cost: usize, deadline: Deadline) -> Self {
+        Self { app, deadline, snapshot: Mutex::default(), spent: 0.into(), cost: cost.into() }
     }
 }
 
@@ -41,7 +42,8 @@ pub(super) fn read<T>(
 ) -> Result<T> {
     let request = context.data::<RequestContext>()?;
     let mut snapshot = request.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
-    let opened = snapshot.get_or_insert_with(|| request.app.snapshot());
+    let open = || request.app.options.reader.snapshot_until(request.deadline.clone()).map_err(Failure::from);
+    let opened = snapshot.get_or_insert_with(open);
     let snapshot = opened.as_mut().map_err(|failure| failure.clone())?;
     Ok(job(snapshot).map_err(Failure::from)?)
 }

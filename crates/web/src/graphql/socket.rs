@@ -66,7 +66,8 @@ struct SocketExecutor(Arc<App>);
 impl Executor for SocketExecutor {
     async fn execute(&self, request: Request) -> Response {
         let app = Arc::clone(&self.0);
-        let outcome = self.0.run_blocking(move || Ok(transport::execute(&app, request))).await;
+        let outcome = self.0.run_blocking(move || Ok(transport::respond(&app, request).0)).await;
+        let outcome = outcome.map(|json| serde_json::from_slice::<Response>(&json).expect("an answer is JSON"));
         outcome.unwrap_or_else(|failure| Response::from_errors(vec![ServerError::new(failure.message, None)]))
     }
 

@@ -1,8 +1,13 @@
 //! GraphQL over HTTP.
 
-use super::{limits, resolver::RequestContext, socket, text};
-use crate::{MAX_BODY, app::App, assets, failure::Failure};
-use async_graphql::{Request, Value, Variables};
+use super::{execute::execute, socket, text};
+use crate::{
+    MAX_BODY,
+    app::{App, TIME_LIMIT},
+    assets,
+    failure::Failure,
+};
+use async_graphql::{Request, Variables};
 use axum::{
     body::Bytes,
     extract::{
@@ -14,34 +19,23 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, de::DeserializeOwned};
-use shapes_index::Phase;
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use shapes_index::{Phase, store::Deadline};
+use std::{sync::Arc, time::Duration};
 
-/// More errors than this only repeat the first, once for each row.
-const ERRORS_SHOWN: usize = 10;
 /// On a good node, the index fetches what it lacks within this time, so a request that needs those rows waits.
 const BACKFILL_WAIT: Duration = Duration::from_secs(5);
 const STATUS_POLL: Duration = Duration::from_millis(50);
 
-/// Runs a request, and blocks meanwhile. An answer with any error has no data, so that no client takes a part for the whole.
-pub(super) fn execute(app: &Arc<App>, mut request: Request) -> async_graphql::Response {
-    let started = Instant::now();
-    let mut response = match limits::admit(&mut request) {
-        Ok(admitted) => {
-            let context = RequestContext::new(Arc::clone(app), admitted.cost);
-            futures_executor::block_on(app.schema.execute(request.data(context)))
+/// The answer's JSON, and whether rows were lacking.
+pub(super) fn respond(app: &Arc<App>, request: Request) -> (Vec<u8>, bool) {
+    let mut body = Vec::new();
+    match execute(app, request, Deadline::after(TIME_LIMIT), &mut body) {
+        Ok(()) => (body, false),
+        Err(errors) => {
+            let is_incomplete = errors.is_incomplete();
+            (errors.into_json(), is_incomplete)
         }
-        Err(error) => async_graphql::Response::from_errors(vec![error]),
-    };
-    if response.is_err() {
-        response.data = Value::Null;
-        response.errors.truncate(ERRORS_SHOWN);
     }
-    app.counters.record(started.elapsed(), response.is_ok());
-    response
 }
 
 async fn answer(
@@ -50,12 +44,7 @@ async fn answer(
 ) -> Result<Response, Failure> {
     let attempt = || {
         let (shared, read) = (Arc::clone(&app), read.clone());
-        app.run_blocking(move || {
-            let response = execute(&shared, read()?);
-            let mut failures = response.errors.iter().filter_map(|error| error.source::<Failure>());
-            let is_incomplete = failures.any(|failure| failure.is_incomplete);
-            Ok((serde_json::to_vec(&response).expect("an answer is JSON"), is_incomplete))
-        })
+        app.run_blocking(move || Ok(respond(&shared, read()?)))
     };
     let (mut body, is_incomplete) = attempt().await?;
     if is_incomplete {
