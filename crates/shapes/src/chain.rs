@@ -16,6 +16,7 @@ enum LadderName {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Dev chain")]
 pub(crate) struct ChainFlags {
     /// The port for JSON-RPC; 0 takes any free one
     #[arg(long, default_value_t = 8545, value_name = "PORT")]

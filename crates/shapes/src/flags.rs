@@ -2,11 +2,11 @@
 
 use alloy_dyn_abi::DynSolType;
 use alloy_primitives::Address;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use shapes_index::store::{Location, Reader, Snapshot};
 use shapes_protocol::{Formation, Gene};
 use shapes_wallet::ens;
-use std::fmt;
+use std::{fmt, num::ParseIntError, str::FromStr};
 
 pub(crate) const DEFAULT_DATABASE: &str = "shapes.db";
 const FORMATIONS: [Formation; 5] =
@@ -31,13 +31,13 @@ impl fmt::Debug for Secret {
 #[derive(Debug, clap::Args)]
 pub(crate) struct Database {
     /// A SQLite file, or a postgres:// URL
-    #[arg(long, env = "DATABASE_URL", hide_env_values = true, default_value = DEFAULT_DATABASE, value_name = "PATH")]
+    #[arg(long, env = "DATABASE_URL", help_heading = "Database", default_value = DEFAULT_DATABASE, value_name = "PATH")]
     database: Secret,
 }
 
 impl Database {
     pub(crate) fn location(&self) -> Result<Location> {
-        Ok(Location::parse(&self.database.0)?)
+        Location::parse(&self.database.0).context("cannot use --database")
     }
 
     pub(crate) fn snapshot(&self) -> Result<Snapshot> {
@@ -105,9 +105,23 @@ pub(crate) fn block_number(text: &str) -> Result<u64, String> {
     number.map(u64::from).map_err(|_| "a block is a number, such as 25898721".into())
 }
 
+/// A whole number, with any space around it.
+pub(crate) fn number<T: FromStr<Err = ParseIntError>>(text: &str) -> Result<T, ParseIntError> {
+    text.trim().parse()
+}
+
+/// A switch, as a variable gives it.
+pub(crate) fn boolean(text: &str) -> Result<bool, String> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" | "on" | "1" => Ok(true),
+        "false" | "f" | "no" | "n" | "off" | "0" => Ok(false),
+        _ => Err("give true or false".into()),
+    }
+}
+
 /// A count, with any separators.
 pub(crate) fn calls(text: &str) -> Result<u64, String> {
-    let calls = text.trim().replace([',', '_'], "").parse().ok().filter(|calls| *calls > 0);
+    let calls = number(&text.replace([',', '_'], "")).ok().filter(|calls: &u64| *calls > 0);
     calls.ok_or_else(|| "a limit is a number of calls above 0, such as 20000".into())
 }
 

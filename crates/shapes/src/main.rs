@@ -6,13 +6,15 @@ mod commands;
 mod files;
 mod flags;
 mod logging;
+mod node_urls;
 mod progress;
 mod sample_history;
 mod server;
+mod variables;
 mod wallet;
 mod wording;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use std::{io, process::ExitCode};
 
 /// The exit code when a transaction has left, and may or may not take effect. 2 is clap's, for a bad command line.
@@ -33,15 +35,21 @@ struct Cli {
     logging: logging::Flags,
 }
 
+fn command() -> clap::Command {
+    variables::declare(Cli::command())
+}
+
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = variables::parse(command).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.logging.start();
     match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has what it wanted, as with `| head`.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            cli.logging.report(&wording::with_advice(&error));
+            let variables = variables::InUse::of(&command(), &matches);
+            cli.logging.report(&variables.explain(wording::with_advice(&error)));
             if wallet::unknown_outcome(&error).is_some() { ExitCode::from(OUTCOME_UNKNOWN) } else { ExitCode::FAILURE }
         }
     }

@@ -17,7 +17,7 @@ const GRACE: Duration = Duration::from_secs(3);
 #[derive(Debug, clap::Args)]
 pub(crate) struct Host {
     /// The address to listen on; alone, the flag means every interface
-    #[arg(long, default_value = "127.0.0.1", num_args = 0..=1, default_missing_value = "0.0.0.0")]
+    #[arg(long, env = "SHAPES_HOST", default_value = "127.0.0.1", num_args = 0..=1, default_missing_value = "0.0.0.0")]
     host: String,
 }
 
@@ -43,11 +43,11 @@ pub(crate) fn url(listener: &TcpListener) -> Result<String> {
 #[derive(Debug, clap::Args)]
 pub(crate) struct Web {
     /// The port for GraphQL; 0 takes any free one
-    #[arg(long, default_value_t = 42069)]
+    #[arg(long, env = "SHAPES_PORT", default_value_t = 42069, value_parser = crate::flags::number::<u16>)]
     pub(crate) port: u16,
 
     /// The chain's name in `_meta.status` and /status
-    #[arg(long, default_value = "chain", value_name = "NAME")]
+    #[arg(long, env = "SHAPES_CHAIN_NAME", default_value = "chain", value_name = "NAME")]
     chain_name: String,
 
     /// Require `Authorization: Bearer TOKEN` on all but /health and /ready
@@ -58,7 +58,10 @@ pub(crate) struct Web {
 impl Web {
     pub(crate) fn options(&self, reader: Reader) -> Result<shapes_web::Options> {
         let bearer_token = self.bearer_token.clone().map(|token| token.0);
-        ensure!(bearer_token.as_deref() != Some(""), "the bearer token is empty; give one, or leave the setting out");
+        ensure!(
+            bearer_token.as_deref() != Some(""),
+            "the bearer token is empty; give one, or leave --bearer-token out"
+        );
         let chain_name = self.chain_name.clone();
         Ok(shapes_web::Options { reader, chain_name, bearer_token, indexer: None, local_node: None })
     }

@@ -11,12 +11,12 @@ use std::{
 /// Write or extend a file with all that a sync asks of a node, for `shapes index --archive`
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
-    #[command(flatten)]
-    sync: SyncFlags,
-
     /// The archive; one that exists is extended
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+
+    #[command(flatten)]
+    sync: SyncFlags,
 }
 
 impl Arguments {

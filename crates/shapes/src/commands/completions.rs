@@ -1,5 +1,4 @@
 use anyhow::Result;
-use clap::CommandFactory;
 use std::io::{self, Write};
 
 /// Print a shell's completion script
@@ -14,7 +13,7 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         // The generator panics if its writer fails.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Cli::command(), "shapes", &mut script);
+        clap_complete::generate(self.shell, &mut crate::command(), "shapes", &mut script);
         Ok(io::stdout().write_all(&script)?)
     }
 }

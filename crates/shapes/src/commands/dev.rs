@@ -21,7 +21,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     chain: ChainFlags,
 
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Server")]
     host: Host,
 
     #[command(flatten)]

@@ -9,10 +9,10 @@ use std::io::{self, Write};
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    chain: ChainFlags,
+    host: Host,
 
     #[command(flatten)]
-    host: Host,
+    chain: ChainFlags,
 }
 
 impl Arguments {

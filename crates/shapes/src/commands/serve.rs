@@ -11,7 +11,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     database: Database,
 
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Server")]
     host: Host,
 
     #[command(flatten)]

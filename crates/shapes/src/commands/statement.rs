@@ -1,6 +1,7 @@
 use crate::{
     files,
     flags::{self, Named, Secret},
+    node_urls,
     wallet::{DEFAULT_RPC_URL, names},
 };
 use alloy_primitives::Address;
@@ -69,7 +70,14 @@ pub(crate) struct Arguments {
     database: Option<Secret>,
 
     /// A JSON-RPC node, which is asked only for an ENS name
-    #[arg(long, short, env = "ETH_RPC_URL", hide_env_values = true, default_value = DEFAULT_RPC_URL, value_name = "URL")]
+    #[arg(
+        long,
+        short,
+        env = "ETH_RPC_URL",
+        default_value = DEFAULT_RPC_URL,
+        value_parser = node_urls::FIRST,
+        value_name = "URL"
+    )]
     rpc_url: Secret,
 }
 

@@ -1,6 +1,8 @@
 use crate::{
     flags::{self, Database, Secret},
+    node_urls,
     progress::Progress,
+    wallet::DEFAULT_RPC_URL,
 };
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -15,8 +17,8 @@ pub(crate) struct Arguments {
     #[arg(
         long,
         env = "ETH_RPC_URL",
-        hide_env_values = true,
-        default_value = "http://127.0.0.1:8545",
+        default_value = DEFAULT_RPC_URL,
+        value_parser = node_urls::FIRST,
         value_name = "URL"
     )]
     rpc_url: Secret,

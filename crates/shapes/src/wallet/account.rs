@@ -32,7 +32,7 @@ pub(crate) struct AccountFlags {
     unlocked: bool,
 
     /// A private key
-    #[arg(long, env = "ETH_PRIVATE_KEY", hide_env_values = true, value_name = "KEY")]
+    #[arg(long, env = "ETH_PRIVATE_KEY", value_name = "KEY")]
     private_key: Option<Secret>,
 
     /// An encrypted key file
@@ -48,11 +48,11 @@ pub(crate) struct AccountFlags {
     password: Option<Password>,
 
     /// A file that holds that password
-    #[arg(long, env = "ETH_PASSWORD", hide_env_values = true, value_name = "FILE")]
+    #[arg(long, env = "ETH_PASSWORD", value_name = "FILE")]
     password_file: Option<Secret>,
 
     /// A seed phrase, or a file that holds one
-    #[arg(long, env = "ETH_MNEMONIC", hide_env_values = true, value_name = "PHRASE")]
+    #[arg(long, env = "ETH_MNEMONIC", value_name = "PHRASE")]
     mnemonic: Option<Secret>,
 
     /// Which of the phrase's accounts

@@ -17,6 +17,7 @@ use std::{
 const USUAL_CONFIRMATIONS: u64 = 2;
 
 #[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Sending")]
 pub(crate) struct ConnectionFlags {
     /// Send without asking
     #[arg(long, short)]

@@ -26,7 +26,7 @@ pub(crate) use runner::{Runner, SendFlags};
 
 use crate::{
     flags::{self, Named, Secret},
-    wording,
+    node_urls, wording,
 };
 use anyhow::{Result, ensure};
 use custody::{ContractFlags, Contracts};
@@ -37,12 +37,20 @@ use std::time::Duration;
 
 pub(crate) const DEFAULT_RPC_URL: &str = "http://127.0.0.1:8545";
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+const POLICY_HEADING: &str = "Choice of Shapes";
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Chain")]
 pub(crate) struct NodeFlags {
     /// A JSON-RPC node
-    #[arg(long, short, env = "ETH_RPC_URL", hide_env_values = true, default_value = DEFAULT_RPC_URL, value_name = "URL")]
+    #[arg(
+        long,
+        short,
+        env = "ETH_RPC_URL",
+        default_value = DEFAULT_RPC_URL,
+        value_parser = node_urls::FIRST,
+        value_name = "URL"
+    )]
     rpc_url: Secret,
 
     /// The Shapes contract; known on Ethereum, Sepolia and the dev chain
@@ -50,7 +58,7 @@ pub(crate) struct NodeFlags {
     address: Option<Named>,
 
     /// An index to ask for holdings, earlier payments and the past, which spares the node's logs
-    #[arg(long, env = "SHAPES_INDEX_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(long, env = "SHAPES_INDEX_URL", value_name = "URL")]
     index_url: Option<Secret>,
 
     #[command(flatten)]
@@ -78,15 +86,15 @@ impl NodeFlags {
 #[derive(Debug, clap::Args)]
 pub(crate) struct PolicyFlags {
     /// Shapes to leave out of the plan, such as 12,3-7
-    #[arg(long, value_name = "IDS")]
+    #[arg(long, help_heading = POLICY_HEADING, value_name = "IDS")]
     keep: Vec<String>,
 
     /// Use the owner token if nothing else will do
-    #[arg(long)]
+    #[arg(long, help_heading = POLICY_HEADING)]
     use_owner_token: bool,
 
     /// Break a Complete Shape if nothing else will do
-    #[arg(long)]
+    #[arg(long, help_heading = POLICY_HEADING)]
     break_complete: bool,
 }
 

@@ -11,6 +11,7 @@ use shapes_wallet::{Client, Earlier, Payment, Progress, Sender, Task};
 use std::{cell::RefCell, collections::BTreeMap};
 
 #[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Plan")]
 pub(crate) struct SendFlags {
     #[command(flatten)]
     export: ExportFlags,

@@ -1,6 +1,7 @@
 //! Advice for the index's errors.
 
 use shapes_index::{ArchiveFlaw, Error, Refusal};
+use shapes_rpc::SetupError;
 
 pub(super) fn error(error: &Error) -> String {
     match error {
@@ -12,7 +13,9 @@ pub(super) fn error(error: &Error) -> String {
 
 fn word_refusal(refusal: &Refusal) -> String {
     let advice = match refusal {
-        Refusal::NodesOnDifferentChains { .. } => "every --rpc-url must be the same chain",
+        Refusal::NodesOnDifferentChains { .. } => {
+            "every --rpc-url must be the same chain, and so must any --spare-rpc-url"
+        }
         Refusal::NoKnownDeployment { .. } => "give its --address",
         Refusal::NoDeployment { .. } => "check --address and --rpc-url",
         Refusal::OtherChain { .. } => "give another --database or --rpc-url",
@@ -40,6 +43,9 @@ fn word_refusal(refusal: &Refusal) -> String {
             return format!(
                 "another `shapes index` is already writing to {location}; stop it, or read with `shapes serve`"
             );
+        }
+        Refusal::NodeUrl(SetupError::MalformedUrl(_) | SetupError::UnsupportedScheme(_)) => {
+            "check --rpc-url, and any --spare-rpc-url"
         }
         Refusal::NodeUrl(_)
         | Refusal::NodeDenies(_)

@@ -1,6 +1,9 @@
 //! The docs: the reference pages are generated, and the examples run.
 
-use crate::support::{Dev, Run, in_repository, shapes, succeeds};
+use crate::{
+    reference,
+    support::{Dev, Run, in_repository, shapes},
+};
 use std::{fs, path::Path, process::Command};
 
 pub(crate) fn read(name: &str) -> String {
@@ -23,34 +26,43 @@ fn blocks(name: &str, info: &str) -> Vec<String> {
     blocks
 }
 
-/// The commands that a help text lists.
-fn listed_in(help: &str) -> impl Iterator<Item = &str> {
-    let listed = help.split_once("Commands:\n").unwrap_or_default().1.lines().take_while(|line| !line.is_empty());
-    listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help")
+/// The Markdown files of the manual, as paths from the root of the repository.
+fn pages() -> Vec<String> {
+    let files = fs::read_dir(in_repository("docs")).unwrap().map(|file| file.unwrap().file_name());
+    let manual = files.map(|name| format!("docs/{}", name.display())).filter(|name| name.ends_with(".md"));
+    manual.chain(["README.md".into()]).collect()
 }
 
-/// Whether a part of a help text is under another heading than those of a command's own arguments.
-fn is_shared_flags(part: &str) -> bool {
-    let heading = part.lines().next().unwrap_or_default();
-    heading.ends_with(':') && !["Arguments:", "Options:"].contains(&heading)
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let prose = page.split("```").step_by(2).flat_map(str::lines);
+    let headings = prose.filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches('#').trim());
+    let is_kept = |letter: &char| letter.is_alphanumeric() || "-_".contains(*letter);
+    headings.map(|heading| heading.to_lowercase().replace(' ', "-").chars().filter(is_kept).collect()).collect()
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let mut broken = Vec::new();
+    for name in pages() {
+        let page = read(&name);
+        let links = page.split("```").step_by(2).flat_map(|prose| prose.split("](").skip(1));
+        for link in links.map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let here = in_repository(&name);
+            let target = if file.is_empty() { here } else { here.with_file_name(file) };
+            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|it| it == anchor);
+            if !target.exists() || !(anchor.is_empty() || has_anchor()) {
+                broken.push(format!("{name}: {link}"));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
 
 #[test]
 fn the_command_reference_is_current() {
-    let overview = succeeds("--help");
-    let mut page = format!("# Commands\n\nGenerated from the binary's own help.\n\n```text\n{overview}```\n");
-    let section = |command: &str| succeeds(&format!("{command} -h")).split("\nLogging:").next().unwrap().to_owned();
-    for command in listed_in(&overview) {
-        let help = section(command);
-        page += &format!("\n## {command}\n\n```text\n{help}```\n");
-        // The flags that every subcommand shares would fill the page, so each shows only its own.
-        for subcommand in listed_in(&help).map(|name| format!("{command} {name}")) {
-            let help = section(&subcommand);
-            let own = help.split_inclusive("\n\n").take_while(|part| !is_shared_flags(part)).collect::<String>();
-            page += &format!("\n### {subcommand}\n\n```text\n{}\n```\n", own.trim_end());
-        }
-    }
-    is_generated_as("docs/commands.md", &page);
+    is_generated_as("docs/commands.md", &reference::page());
 }
 
 #[test]

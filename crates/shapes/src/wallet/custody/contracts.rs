@@ -2,27 +2,39 @@
 
 use crate::{
     flags::{self, Named},
+    variables::WithSource,
     wallet::names,
 };
 use alloy_primitives::Address;
 use anyhow::{Context, Result, bail, ensure};
+use clap::parser::ValueSource;
 use shapes_wallet::{Client, CustodianKind, Custodians};
 use std::cell::OnceCell;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ContractFlags {
     /// Another packs contract, which `pack` then acts on; may be repeated
-    #[arg(long, env = "SHAPES_PACKS", value_parser = flags::named, value_delimiter = ',', value_name = "ADDRESS")]
-    packs: Vec<Named>,
+    #[arg(long, env = "SHAPES_PACKS", value_parser = CONTRACT, value_delimiter = ',', value_name = "ADDRESS")]
+    packs: Vec<Given>,
 
     /// Another auction house, which `auction` then acts on; may be repeated
-    #[arg(long, env = "SHAPES_AUCTION_HOUSE", value_parser = flags::named, value_delimiter = ',', value_name = "ADDRESS")]
-    auction_house: Vec<Named>,
+    #[arg(long, env = "SHAPES_AUCTION_HOUSE", value_parser = CONTRACT, value_delimiter = ',', value_name = "ADDRESS")]
+    auction_house: Vec<Given>,
 }
+
+#[derive(Clone, Debug)]
+struct Given {
+    named: Named,
+    source: ValueSource,
+}
+
+const CONTRACT: WithSource<Given> = WithSource(|text, source| Ok(Given { named: flags::named(text)?, source }));
 
 /// The node is asked about the contracts only when a command needs them, and then once.
 pub(crate) struct Contracts {
     given: Custodians,
+    /// The kinds that a variable gave. It may have been set for an index, which only follows what it names.
+    from_variables: Vec<CustodianKind>,
     found: OnceCell<Custodians>,
     genuine: OnceCell<Custodians>,
 }
@@ -31,6 +43,13 @@ const fn flag_name(kind: CustodianKind) -> &'static str {
     match kind {
         CustodianKind::Packs => "--packs",
         CustodianKind::House => "--auction-house",
+    }
+}
+
+const fn variable_name(kind: CustodianKind) -> &'static str {
+    match kind {
+        CustodianKind::Packs => "SHAPES_PACKS",
+        CustodianKind::House => "SHAPES_AUCTION_HOUSE",
     }
 }
 
@@ -50,12 +69,16 @@ fn once<T>(cell: &OnceCell<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
 impl ContractFlags {
     pub(crate) fn resolve(&self, client: &Client) -> Result<Contracts> {
         let mut given = Custodians::default();
-        for (kind, all_named) in [(CustodianKind::Packs, &self.packs), (CustodianKind::House, &self.auction_house)] {
-            for named in all_named {
+        let mut from_variables = Vec::new();
+        for (kind, all_given) in [(CustodianKind::Packs, &self.packs), (CustodianKind::House, &self.auction_house)] {
+            for Given { named, source } in all_given {
+                if *source == ValueSource::EnvVariable {
+                    from_variables.push(kind);
+                }
                 given.add(kind, [names::resolve(named, client).context(flag_name(kind))?]);
             }
         }
-        Ok(Contracts { given, found: OnceCell::new(), genuine: OnceCell::new() })
+        Ok(Contracts { given, from_variables, found: OnceCell::new(), genuine: OnceCell::new() })
     }
 }
 
@@ -84,11 +107,21 @@ impl Contracts {
     /// The contract in which a command's ids count: the one that is given, or else the primary one.
     pub(crate) fn chosen(&self, client: &Client, kind: CustodianKind) -> Result<Address> {
         let flag = flag_name(kind);
-        ensure!(self.given.of_kind(kind).count() < 2, "ids repeat from one {kind} to the next; give {flag} only once");
+        let variable = self.from_variables.contains(&kind).then_some(variable_name(kind));
+        ensure!(
+            self.given.of_kind(kind).count() < 2,
+            "ids repeat from one {kind} to the next; give {flag} only once{}",
+            variable.map(|variable| format!(", in place of the list in {variable}")).unwrap_or_default()
+        );
         let contract = self.default(client, kind)?;
         let contract =
             contract.with_context(|| format!("no {kind} is known on chain {}; give its {flag}", client.chain_id))?;
         client.check_custodian(kind, contract)?;
+        if let Some(variable) = variable
+            && let Some(primary) = self.found(client)?.of_kind(kind).next().filter(|primary| *primary != contract)
+        {
+            tracing::warn!("{variable} chooses the {kind} {contract}; for the usual one, give {flag} {primary}");
+        }
         Ok(contract)
     }
 
