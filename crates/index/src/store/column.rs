@@ -68,6 +68,44 @@ impl Column {
             (_, Value::Text(text)) => text.as_str().into(),
         }
     }
+
+    /// Appends the JSON of [`show`](Self::show). The usual values are written without an allocation.
+    pub fn write_json(&self, value: &Value, ladder: Ladder, out: &mut Vec<u8>) {
+        match (self.kind, value) {
+            (Kind::Int, Value::Int(number)) => out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes()),
+            (Kind::BigInt, Value::Int(number)) => write_quoted(*number, out),
+            (Kind::Wei, Value::Int(units @ 0..))
+                if let Ok(wei) = u128::try_from(ladder.units_to_wei(units.unsigned_abs())) =>
+            {
+                write_quoted(wei, out);
+            }
+            (Kind::Ids, Value::Bytes(bytes)) => {
+                out.push(b'[');
+                for (place, id) in unpack_ids(bytes).enumerate() {
+                    if place > 0 {
+                        out.push(b',');
+                    }
+                    write_quoted(id, out);
+                }
+                out.push(b']');
+            }
+            (Kind::Hex, Value::Bytes(bytes)) => {
+                out.extend_from_slice(b"\"0x");
+                let start = out.len();
+                out.resize(start + 2 * bytes.len(), 0);
+                hex::encode_to_slice(bytes, &mut out[start..]).expect("there is room for two digits a byte");
+                out.push(b'"');
+            }
+            (_, Value::Text(text)) => serde_json::to_writer(out, text).expect("memory can be written"),
+            _ => serde_json::to_writer(out, &self.show(value, ladder)).expect("memory can be written"),
+        }
+    }
+}
+
+fn write_quoted(number: impl itoa::Integer, out: &mut Vec<u8>) {
+    out.push(b'"');
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    out.push(b'"');
 }
 
 /// A column that holds a `T`. Rows are read, and filters are built, through these.
@@ -154,3 +192,26 @@ macro_rules! fields {
     };
 }
 pub(crate) use fields;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_written_as_it_is_shown() {
+        let numbers = [0, 1, -1, 12_345, i64::MAX, i64::MIN].map(Value::Int);
+        let bytes = [0, 8, 32, 40].map(|length| Value::Bytes((200..).take(length).collect()));
+        let others = [Value::Null, Value::Text("a \"b\"\n\\ é".into())];
+        let ladders = [16, 30].map(|zeros| Ladder::new(U256::from(10u128.pow(zeros))).unwrap());
+        for kind in [Kind::Int, Kind::BigInt, Kind::Word, Kind::Wei, Kind::Boolean, Kind::Hex, Kind::Text, Kind::Ids] {
+            let column = Column { kind, ..Field::<u8>::hidden("cell").column };
+            for value in numbers.iter().chain(&bytes).chain(&others) {
+                for ladder in ladders {
+                    let mut written = Vec::new();
+                    column.write_json(value, ladder, &mut written);
+                    assert_eq!(String::from_utf8(written).unwrap(), column.show(value, ladder).to_string());
+                }
+            }
+        }
+    }
+}

@@ -36,6 +36,11 @@ impl Deadline {
         self.is_cancelled.load(Relaxed) || self.at.is_some_and(|at| Instant::now() > at)
     }
 
+    /// Fails, as a read would, once it has passed.
+    pub fn check(&self) -> crate::Result<()> {
+        if self.has_passed() { Err(super::sql::too_slow()) } else { Ok(()) }
+    }
+
     pub(super) fn time_left(&self) -> Option<Duration> {
         self.at.map(|at| at.saturating_duration_since(Instant::now()))
     }

@@ -28,7 +28,7 @@ pub use read::{
     Comparison, DEFAULT_LIMIT, Direction, Filter, FromRow, List, ListQuery, MAX_LIMIT, Operand, Page, Reader, Snapshot,
     Test, TextPlace, one_or_many, parse_integer, parse_text,
 };
-pub use row::Row;
+pub use row::{ColumnSet, Row};
 pub(crate) use table::{Columns, Table, names};
 pub(crate) use unwind::Unwinding;
 pub use value::{Cell, Value};

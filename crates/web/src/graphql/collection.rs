@@ -2,11 +2,11 @@
 
 use super::{
     SchemaParts,
-    resolver::{RequestContext, block_input, child, count_argument, field, object, read, value},
+    definitions::Object,
+    resolver::{block_input, child, count_argument, field, object, read, value},
 };
 use crate::operations::chain_status;
 use alloy_primitives::Address;
-use async_graphql::dynamic::Object;
 use serde_json::Value as Json;
 use shapes_index::{shapes::Collection, store::Deployment};
 use std::sync::Arc;
@@ -69,7 +69,7 @@ impl SchemaParts {
             object(read(context, |snapshot| Ok((snapshot.collection(block)?, snapshot.deployment())))?)
         });
         let status = field("status", "JSON", |context| {
-            let name = &context.data::<RequestContext>()?.app.options.chain_name;
+            let name = &context.request()?.app.options.chain_name;
             value(read(context, |snapshot| chain_status(snapshot, name))?)
         });
         self.add_type(collection)

@@ -2,20 +2,21 @@
 
 use super::{
     SchemaParts,
+    definitions::{Field, Object},
     lists::{History, Item},
-    resolver::{Resolved, child, field, objects, read, scalar, spend, value},
+    resolver::{Resolved, ResolverContext, child, field, objects, read, scalar, spend, value},
 };
 use crate::failure::Failure;
 use alloy_primitives::Address;
-use async_graphql::dynamic::{Field, Object, ResolverContext};
 use shapes_index::{
     auctions::{Bid, tables as auctions},
     custody::{Coverage, Custody, tables as custody},
     packs::{Pack, tables as packs},
     shapes::tables::token,
-    store::FromRow,
+    store::{FromRow, ListQuery, MAX_LIMIT},
 };
 use shapes_protocol::TokenId;
+use std::collections::HashMap;
 
 /// It allows a request 5,000 tokens in packs and bids.
 const COST_OF_A_TOKEN: usize = 50;
@@ -25,7 +26,7 @@ fn hex(address: Address) -> String {
 }
 
 fn contents(item: &Item, context: &ResolverContext<'_>) -> async_graphql::Result<Vec<TokenId>> {
-    let pack = Pack::from_row(&item.row).map_err(Failure::from)?;
+    let pack = Pack::from_row(item.row()).map_err(Failure::from)?;
     spend(context, usize::try_from(pack.shape_count / 4)?)?;
     read(context, |snapshot| snapshot.pack_contents(&pack, item.block))
 }
@@ -33,14 +34,17 @@ fn contents(item: &Item, context: &ResolverContext<'_>) -> async_graphql::Result
 fn tokens(ids: &[TokenId], block: Option<u64>, context: &ResolverContext<'_>) -> Resolved {
     // The limits on a query's cost cannot know how long this list is, and each token may bring its picture.
     spend(context, ids.len() * COST_OF_A_TOKEN)?;
-    let mut items = Vec::new();
-    for id in ids {
-        items.extend(read(context, |snapshot| {
-            let row = snapshot.find_row(&token::LIST, token::ID.is(*id), block)?;
-            Ok(Item::all(row, block, snapshot))
-        })?);
-    }
-    objects(items)
+    objects(read(context, |snapshot| {
+        let mut rows = HashMap::new();
+        for ids in ids.chunks(MAX_LIMIT) {
+            let filter = token::ID.is_among(ids.iter().copied());
+            let query = ListQuery { filter, block, limit: Some(MAX_LIMIT), ..ListQuery::default() };
+            for row in snapshot.list_rows(&token::LIST, &query)?.rows {
+                rows.insert(row.get(token::ID)?, row);
+            }
+        }
+        Ok(Item::all(ids.iter().filter_map(|id| rows.remove(id)), block, snapshot))
+    })?)
 }
 
 fn pack_fields() -> Vec<Field> {
@@ -54,7 +58,7 @@ fn pack_fields() -> Vec<Field> {
 
 fn bid_fields() -> Vec<Field> {
     let cards = child("cards", "[token!]!", |item: &Item, context| {
-        let bid = Bid::from_row(&item.row).map_err(Failure::from)?;
+        let bid = Bid::from_row(item.row()).map_err(Failure::from)?;
         tokens(&bid.card_ids, Some(bid.block), context)
     });
     vec![cards.description("The cards that this bid added, as of the end of its block.")]

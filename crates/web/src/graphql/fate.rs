@@ -2,13 +2,11 @@
 
 use super::{
     SchemaParts,
-    resolver::{Resolved, child, object, objects, read, scalar, spend, value},
+    definitions::{Field, Object},
+    resolver::{Resolved, ResolverContext, child, object, objects, read, scalar, spend, value},
 };
 use crate::fate::IndexedHistory;
-use async_graphql::{
-    Result,
-    dynamic::{Field, Object, ResolverContext},
-};
+use async_graphql::Result;
 use serde_json::Value as Json;
 use shapes_index::shapes::TokenState;
 use shapes_plan::fate::{Backing, Child, Decomposes, Ending, MOST_SHAPES, MOST_STEPS, Moment, Share, WayBack};
@@ -58,7 +56,7 @@ impl Ended {
 
     /// A list whose length no query states.
     fn list<T: Copy + Send + Sync + 'static>(&self, items: &[T], context: &ResolverContext<'_>) -> Resolved {
-        spend(context, items.len() * context.field().selection_set().count())?;
+        spend(context, items.len() * context.inner_fields().len())?;
         objects(items.iter().map(|item| (*item, self.ladder)))
     }
 }

@@ -1,14 +1,16 @@
 //! The subscriptions to new activity and movements. They read the database, so they work alike beside the writer and far from it.
 
 use super::{
-    SchemaParts, filter,
+    SchemaParts,
+    definitions::Object,
+    filter,
     lists::Item,
     resolver::{argument, child, count_argument, input, object, scalar, type_ref},
 };
 use crate::{app::App, failure::Failure};
 use async_graphql::{
     Result,
-    dynamic::{FieldValue, Object, Subscription, SubscriptionField, SubscriptionFieldFuture},
+    dynamic::{FieldValue, Subscription, SubscriptionField, SubscriptionFieldFuture},
 };
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use shapes_index::{

@@ -2,16 +2,20 @@
 //!
 //! The text does not tell how long a preview's lists are, so a preview adds their cost before it fills them.
 
-use super::{text, variables};
+use super::{
+    selection::{SelectedField, Selector},
+    text, variables,
+};
 use async_graphql::{
-    Request, SelectionField, ServerError, Variables,
+    Name, Positioned, Request, ServerError, Variables,
     parser::{
         parse_query,
-        types::{ExecutableDocument, Field, OperationType, Selection, SelectionSet},
+        types::{Directive, ExecutableDocument, Field, OperationType, Selection, SelectionSet},
     },
 };
 use async_graphql_value::{ConstValue, Value};
 use shapes_index::store::{DEFAULT_LIMIT, MAX_LIMIT};
+use std::collections::HashMap;
 
 const MAX_DEPTH: usize = 24;
 /// With fragments written out.
@@ -22,6 +26,13 @@ const MAX_VARIABLES: usize = 500;
 pub(super) const MAX_COST: usize = 150_000;
 /// The values that arguments may hold in all, counting a variable at each use.
 const MAX_ARGUMENT_VALUES: usize = 100_000;
+/// Validation can report an error for each use of a variable, so a use counts as at least so many values.
+const VALUES_OF_A_VARIABLE: usize = 10;
+/// Twice as many as any field takes.
+const MAX_ARGUMENTS: usize = 16;
+/// Validation reports a conflict of two fields for each argument, and again for each fragment around them. A query with
+/// more selections than this is refused at its first conflict instead.
+const FEW_SELECTIONS: usize = 100;
 
 /// A request that may run.
 pub(super) struct Admitted {
@@ -33,15 +44,15 @@ pub(super) struct Admitted {
 /// Parses and checks a request.
 pub(super) fn admit(request: &mut Request) -> Result<Admitted, ServerError> {
     let refusal = |message| ServerError::new(message, None);
-    let mut document = parse_query(text::prepare(&request.query).map_err(refusal)?)?;
-    let mut meter =
-        CostMeter { document: &document, variables: &request.variables, selections: 0, aliases: 0, argument_values: 0 };
+    let mut document = parse_query(text::prepare_query(&request.query).map_err(refusal)?)?;
+    let mut meter = CostMeter::new(&document, &request.variables).map_err(refusal)?;
     let name = request.operation_name.clone().filter(|name| !name.is_empty());
     let mut admitted = Admitted { is_subscription: false, cost: 0 };
     for (own_name, operation) in document.operations.iter() {
         if operation.node.variable_definitions.len() > MAX_VARIABLES {
             return Err(refusal(format!("a query may have at most {MAX_VARIABLES} variables")));
         }
+        meter.count_directives(&operation.node.directives).map_err(refusal)?;
         let cost = meter.cost(&operation.node.selection_set.node, 1, 0).map_err(refusal)?;
         if cost > MAX_COST {
             return Err(refusal(format!(
@@ -55,7 +66,11 @@ pub(super) fn admit(request: &mut Request) -> Result<Admitted, ServerError> {
     // Validation walks fragments that no operation uses too.
     for fragment in document.fragments.values() {
         meter.aliases = 0;
+        meter.count_directives(&fragment.node.directives).map_err(refusal)?;
         meter.cost(&fragment.node.selection_set.node, 1, 0).map_err(refusal)?;
+    }
+    if meter.selections > FEW_SELECTIONS {
+        check_merging(&document)?;
     }
     variables::settle(&mut document, name.as_deref(), &mut request.variables).map_err(refusal)?;
     request.operation_name = name;
@@ -63,9 +78,16 @@ pub(super) fn admit(request: &mut Request) -> Result<Admitted, ServerError> {
     Ok(admitted)
 }
 
-/// The cost of one item of a running field, in which every nested list counts as one item.
-pub(super) fn cost_of_item(field: SelectionField<'_>) -> usize {
-    field.selection_set().map(|inner| own_cost(inner.name()) + cost_of_item(inner)).sum()
+fn check_merging(document: &ExecutableDocument) -> Result<(), ServerError> {
+    let selector = Selector { document, variables: None };
+    let operations = document.operations.iter().map(|(_, operation)| &operation.node.selection_set.node);
+    let fragments = document.fragments.values().map(|fragment| &fragment.node.selection_set.node);
+    operations.chain(fragments).try_for_each(|set| selector.check_merging(&[set]))
+}
+
+/// The cost of one item with these fields, in which every nested list counts as one item.
+pub(super) fn cost_of_item(fields: &[SelectedField<'_>]) -> usize {
+    fields.iter().map(|field| own_cost(field.name()) + cost_of_item(&field.inner.fields)).sum()
 }
 
 /// A field's cost, without that of the fields inside it.
@@ -85,12 +107,25 @@ fn own_cost(name: &str) -> usize {
 struct CostMeter<'a> {
     document: &'a ExecutableDocument,
     variables: &'a Variables,
+    /// How many values each variable holds, given or by default.
+    sizes: HashMap<&'a Name, usize>,
     selections: usize,
     aliases: usize,
     argument_values: usize,
 }
 
-impl CostMeter<'_> {
+impl<'a> CostMeter<'a> {
+    fn new(document: &'a ExecutableDocument, variables: &'a Variables) -> Result<Self, String> {
+        let definitions = document.operations.iter().flat_map(|(_, operation)| &operation.node.variable_definitions);
+        let defaults = definitions.filter_map(|it| Some((&it.node.name.node, &it.node.default_value.as_ref()?.node)));
+        let mut sizes = HashMap::new();
+        for (name, value) in variables.iter().chain(defaults) {
+            let largest = sizes.entry(name).or_default();
+            *largest = size(value)?.max(*largest);
+        }
+        Ok(Self { document, variables, sizes, selections: 0, aliases: 0, argument_values: 0 })
+    }
+
     /// `page_size` is how many `items` the field above would give.
     fn cost(&mut self, selections: &SelectionSet, page_size: usize, depth: usize) -> Result<usize, String> {
         if depth > MAX_DEPTH {
@@ -104,6 +139,7 @@ impl CostMeter<'_> {
                     "a query may select at most {MAX_SELECTIONS} fields, with its fragments written out"
                 ));
             }
+            self.count_directives(selection.node.directives())?;
             total = total.saturating_add(match &selection.node {
                 Selection::Field(field) => self.field_cost(&field.node, page_size, depth)?,
                 Selection::InlineFragment(inline) => {
@@ -111,7 +147,10 @@ impl CostMeter<'_> {
                 }
                 Selection::FragmentSpread(spread) => match self.document.fragments.get(&spread.node.fragment_name.node)
                 {
-                    Some(fragment) => self.cost(&fragment.node.selection_set.node, page_size, depth + 1)?,
+                    Some(fragment) => {
+                        self.count_directives(&fragment.node.directives)?;
+                        self.cost(&fragment.node.selection_set.node, page_size, depth + 1)?
+                    }
                     None => 0,
                 },
             });
@@ -124,7 +163,7 @@ impl CostMeter<'_> {
         if self.aliases > MAX_ALIASES {
             return Err(format!("a query may have at most {MAX_ALIASES} aliases"));
         }
-        field.arguments.iter().try_for_each(|(_, value)| self.count_values(&value.node))?;
+        self.count_arguments(&field.arguments)?;
         let name = field.name.node.as_str();
         let repeats: usize = match name {
             "items" => page_size,
@@ -150,25 +189,53 @@ impl CostMeter<'_> {
         limit.and_then(|limit| usize::try_from(limit).ok()).map_or(MAX_LIMIT, |limit| limit.min(MAX_LIMIT))
     }
 
-    fn count_values(&mut self, value: &Value) -> Result<(), String> {
-        fn size(value: &ConstValue) -> usize {
-            match value {
-                ConstValue::List(items) => 1 + items.iter().map(size).sum::<usize>(),
-                ConstValue::Object(fields) => 1 + fields.values().map(size).sum::<usize>(),
-                ConstValue::String(text) => 1 + text.len() / 128,
-                _ => 1,
-            }
+    fn count_directives(&mut self, directives: &[Positioned<Directive>]) -> Result<(), String> {
+        self.add_values(directives.len())?;
+        directives.iter().try_for_each(|directive| self.count_arguments(&directive.node.arguments))
+    }
+
+    fn count_arguments(&mut self, arguments: &[(Positioned<Name>, Positioned<Value>)]) -> Result<(), String> {
+        if arguments.len() > MAX_ARGUMENTS {
+            return Err(format!("a field or a directive may have at most {MAX_ARGUMENTS} arguments"));
         }
+        arguments.iter().try_for_each(|(_, value)| self.count_values(&value.node))
+    }
+
+    fn count_values(&mut self, value: &Value) -> Result<(), String> {
         match value {
             Value::List(items) => items.iter().try_for_each(|item| self.count_values(item))?,
             Value::Object(fields) => fields.values().try_for_each(|field| self.count_values(field))?,
-            Value::Variable(name) => self.argument_values += self.variables.get(name).map_or(1, size),
-            Value::String(text) => self.argument_values += 1 + text.len() / 128,
-            _ => self.argument_values += 1,
+            _ => {}
         }
+        self.add_values(match value {
+            Value::Variable(name) => self.sizes.get(name).copied().unwrap_or(0).max(VALUES_OF_A_VARIABLE),
+            Value::String(text) => size_of_text(text),
+            _ => 1,
+        })
+    }
+
+    fn add_values(&mut self, count: usize) -> Result<(), String> {
+        self.argument_values += count;
         if self.argument_values > MAX_ARGUMENT_VALUES {
             return Err(format!("a query's arguments may hold at most {MAX_ARGUMENT_VALUES} values"));
         }
         Ok(())
     }
+}
+
+/// How many values a variable counts as. Errors quote the names in it, so it fails if one is too long.
+fn size(value: &ConstValue) -> Result<usize, String> {
+    Ok(match value {
+        ConstValue::List(items) => 1 + items.iter().map(size).sum::<Result<usize, _>>()?,
+        ConstValue::Object(fields) => {
+            fields.keys().try_for_each(|name| text::check_name(name.len()))?;
+            1 + fields.values().map(size).sum::<Result<usize, _>>()?
+        }
+        ConstValue::String(text) => size_of_text(text),
+        _ => 1,
+    })
+}
+
+fn size_of_text(text: &str) -> usize {
+    1 + text.len() / 128
 }

@@ -1,12 +1,10 @@
 use super::{
     SchemaParts,
+    definitions::Object,
     lists::{Item, PageInfo, list_query},
-    resolver::{block_input, child, count_argument, field, input, object, objects, read, value},
+    resolver::{ResolverContext, block_input, child, count_argument, field, input, object, objects, read, value},
 };
-use async_graphql::{
-    Result,
-    dynamic::{Object, ResolverContext},
-};
+use async_graphql::Result;
 use shapes_index::shapes::{Lineage, tables::edge};
 use shapes_protocol::TokenId;
 use std::{

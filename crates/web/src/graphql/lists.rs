@@ -1,36 +1,62 @@
 //! A list's type, page and two queries, all from its columns.
 
 use super::{
-    SchemaParts, filter,
+    SchemaParts,
+    definitions::{Field, Object, Output},
+    filter,
     resolver::{
-        Resolved, argument, block_input, child, count_argument, field, input, object, objects, read, spend,
-        text_argument, value,
+        Resolved, ResolverContext, argument, block_input, child, count_argument, field, input, object, objects, read,
+        spend, text_argument, type_ref, value,
     },
+    selection::SelectedField,
 };
-use async_graphql::{
-    Error, Result,
-    dynamic::{Field, Object, ResolverContext},
-};
+use async_graphql::{Error, Result};
 use shapes_index::{
+    custody::Custody,
     excerpt,
-    store::{Column, Direction, Kind, List, ListQuery, Page, Row, Snapshot},
+    store::{Column, ColumnSet, Direction, Kind, List, ListQuery, Page, Row, Snapshot, Value},
 };
-use shapes_protocol::Ladder;
-use std::{any::Any, mem, sync::Arc};
+use shapes_protocol::{Ladder, TokenId};
+use std::{
+    any::Any,
+    collections::HashMap,
+    mem,
+    sync::{Arc, OnceLock},
+};
 
-/// A row, and the block as of which it was read.
+/// One of the rows that were read together.
 #[derive(Clone)]
 pub(super) struct Item {
-    pub(super) row: Arc<Row>,
+    pub(super) batch: Arc<Batch>,
+    index: usize,
+    /// The block as of which it was read.
     pub(super) block: Option<u64>,
+}
+
+/// Rows that were read together.
+pub(super) struct Batch {
+    pub(super) rows: Vec<Row>,
     ladder: Ladder,
+    /// If the rows are tokens, the custody of all, once one has been asked for its own.
+    pub(super) custody: OnceLock<Result<HashMap<TokenId, Custody>>>,
 }
 
 impl Item {
     pub(super) fn all(rows: impl IntoIterator<Item = Row>, block: Option<u64>, snapshot: &Snapshot) -> Vec<Self> {
         let ladder = snapshot.deployment().ladder;
-        rows.into_iter().map(|row| Self { row: Arc::new(row), block, ladder }).collect()
+        let batch = Arc::new(Batch { rows: rows.into_iter().collect(), ladder, custody: OnceLock::new() });
+        (0..batch.rows.len()).map(|index| Self { batch: Arc::clone(&batch), index, block }).collect()
     }
+
+    pub(super) fn row(&self) -> &Row {
+        &self.batch.rows[self.index]
+    }
+}
+
+/// The columns that these fields of a row need. One that is worked out from the row needs all.
+fn columns_for<'a>(fields: impl IntoIterator<Item = &'a SelectedField<'a>>) -> ColumnSet {
+    let mut definitions = fields.into_iter().filter_map(|field| field.definition);
+    definitions.try_fold(ColumnSet::NONE, |set, field| Some(set.with(field.place?))).unwrap_or(ColumnSet::ALL)
 }
 
 /// Whether a list can be asked for as of a block.
@@ -87,11 +113,15 @@ impl SchemaParts {
 
 fn query_for_one(list: &'static List) -> Field {
     let query = field(list.type_name, list.type_name, move |context| {
-        let filter = filter::by_id(list, &argument(context, "id")?)?;
-        let block = count_argument(context, "block")?;
+        let query = ListQuery {
+            filter: filter::by_id(list, &argument(context, "id")?)?,
+            block: count_argument(context, "block")?,
+            columns: columns_for(context.inner_fields()),
+            ..ListQuery::default()
+        };
         let mut found = read(context, |snapshot| {
-            let row = snapshot.find_row(list, filter, block)?;
-            Ok(Item::all(row, block, snapshot))
+            let row = snapshot.find_row(list, &query)?;
+            Ok(Item::all(row, query.block, snapshot))
         })?;
         found.pop().map_or(Ok(None), object)
     });
@@ -117,13 +147,18 @@ fn query_for_page(list: &'static List) -> Field {
 
 fn row_type(list: &List) -> Object {
     list.fields().fold(Object::new(list.type_name), |object, (place, column)| {
-        object.field(column_field(column, move |item: &Item, context| {
-            let shown = item.row.show(place, column, item.ladder);
-            if let Some(ids) = shown.as_array() {
-                spend(context, ids.len() / 4)?;
+        let mut field = Field::new::<Item>(column.field, type_ref(&column_type(column)), move |item, context| {
+            let cell = item.row().cell(place);
+            match cell {
+                Value::Null => return Ok(None),
+                // An id has 8 bytes, and four of them cost as much as a record's input.
+                Value::Bytes(ids) if column.kind == Kind::Ids => spend(context, ids.len() / 32)?,
+                _ => {}
             }
-            value(shown)
-        }))
+            Ok(Some(Output::Cell(column, cell, &item.batch.ladder)))
+        });
+        field.place = Some(place);
+        object.field(described(field, column))
     })
 }
 
@@ -132,8 +167,15 @@ pub(super) fn column_field<Parent: Any>(
     column: &Column,
     resolve: impl Fn(&Parent, &ResolverContext<'_>) -> Resolved + Send + Sync + 'static,
 ) -> Field {
+    described(child(column.field, &column_type(column), resolve), column)
+}
+
+fn column_type(column: &Column) -> String {
     let kind = if column.kind == Kind::Ids { "[BigInt!]" } else { scalar_name(column.kind) };
-    let field = child(column.field, &format!("{kind}{}", if column.is_nullable { "" } else { "!" }), resolve);
+    format!("{kind}{}", if column.is_nullable { "" } else { "!" })
+}
+
+fn described(field: Field, column: &Column) -> Field {
     let names = column.names.join(", ");
     if names.is_empty() { field } else { field.description(format!("One of {names}.")) }
 }
@@ -168,7 +210,9 @@ pub(super) fn list_query(list: &List, context: &ResolverContext<'_>) -> Result<L
         let unknown = || format!("cannot order by {:?}: {} has no such column", excerpt(&name, 80), list.type_name);
         list.field(&name).copied().ok_or_else(unknown)
     };
+    let items = context.inner_fields().iter().filter(|field| field.name() == "items");
     Ok(ListQuery {
+        columns: columns_for(items.flat_map(|items| &items.inner.fields)),
         order_by: text_argument(context, "orderBy")?.map(column).transpose()?,
         filter: filter::parse(list, &argument(context, "where")?)?,
         direction,

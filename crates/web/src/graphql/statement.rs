@@ -2,7 +2,7 @@
 
 use super::{
     SchemaParts,
-    resolver::{field, input, read, spend, text_argument, value},
+    resolver::{field, input, read, serialized, spend, text_argument},
 };
 use crate::statement::{Period, Statement};
 use shapes_plan::address;
@@ -21,7 +21,7 @@ impl SchemaParts {
             spend(context, COST)?;
             let statement = read(context, |snapshot| Statement::read(snapshot, account, period))?;
             spend(context, COST_OF_A_MOVEMENT * statement.size())?;
-            value(serde_json::to_value(statement)?)
+            serialized(statement)
         });
         let date = |name, end| {
             input(name, "String").description(format!("The {end} year, month, day or time, like 2026-11-05, in UTC."))

@@ -1,18 +1,17 @@
 //! What a token has beyond its row.
 
 use super::{
-    SchemaParts, fate,
+    SchemaParts,
+    definitions::{Field, Object},
+    fate,
     lists::Item,
-    resolver::{Resolved, child, object, objects, read, scalar, spend, value},
+    resolver::{ResolverContext, child, object, objects, read, scalar, spend, value},
 };
 use crate::failure::Failure;
 use alloy_primitives::hex;
-use async_graphql::{
-    Result,
-    dynamic::{Field, Object, ResolverContext},
-};
+use async_graphql::Result;
 use shapes_index::{
-    shapes::TokenState,
+    shapes::{TokenState, tables::token},
     store::{FromRow, Snapshot},
 };
 use shapes_protocol::{ComposeRecord, Shape, SplitOrigin, Token, art};
@@ -28,19 +27,19 @@ pub(super) trait TokenSource: Any {
 
 impl TokenSource for Item {
     fn shape(&self) -> shapes_index::Result<Shape> {
-        Ok(TokenState::from_row(&self.row)?.shape)
+        Ok(TokenState::from_row(self.row())?.shape)
     }
 
     fn metadata(&self, snapshot: &mut Snapshot) -> shapes_index::Result<String> {
-        snapshot.metadata(&TokenState::from_row(&self.row)?, self.block)
+        snapshot.metadata(&TokenState::from_row(self.row())?, self.block)
     }
 
     fn compose_records(&self, snapshot: &mut Snapshot) -> shapes_index::Result<Vec<ComposeRecord>> {
-        snapshot.compose_records(&TokenState::from_row(&self.row)?)
+        snapshot.compose_records(&TokenState::from_row(self.row())?)
     }
 
     fn split_origin(&self, snapshot: &mut Snapshot) -> shapes_index::Result<Option<SplitOrigin>> {
-        snapshot.split_origin(&TokenState::from_row(&self.row)?)
+        snapshot.split_origin(&TokenState::from_row(self.row())?)
     }
 }
 
@@ -73,20 +72,23 @@ pub(super) fn shared_fields<T: TokenSource>() -> Vec<Field> {
 
 /// The fields of an indexed token.
 pub(super) fn fields() -> Vec<Field> {
-    let custody = of_state("custody", "custody", |token, block, context| {
-        read(context, |snapshot| snapshot.custody(token, block))?.map_or(Ok(None), object)
+    let custody = child("custody", "custody", |item: &Item, context| {
+        let read_all = || {
+            read(context, |snapshot| {
+                let tokens = item.batch.rows.iter().map(TokenState::from_row);
+                snapshot.custody_of_each(&tokens.collect::<shapes_index::Result<Vec<_>>>()?, item.block)
+            })
+        };
+        let all = item.batch.custody.get_or_init(read_all).as_ref().map_err(Clone::clone)?;
+        all.get(&item.row().get(token::ID).map_err(Failure::from)?).copied().map_or(Ok(None), object)
+    });
+    let fate = child("fate", "fate", |item: &Item, context| {
+        fate::resolve(&TokenState::from_row(item.row()).map_err(Failure::from)?, item.block, context)
     });
     let mut fields = shared_fields::<Item>();
     fields.push(custody.description("Null unless a followed contract holds it."));
-    fields.push(of_state("fate", "fate", fate::resolve).description("What became of it. Null while it is live."));
+    fields.push(fate.description("What became of it. Null while it is live."));
     fields
-}
-
-fn of_state(name: &str, kind: &str, resolve: fn(&TokenState, Option<u64>, &ResolverContext<'_>) -> Resolved) -> Field {
-    child(name, kind, move |item: &Item, context| {
-        let token = TokenState::from_row(&item.row).map_err(Failure::from)?;
-        resolve(&token, item.block, context)
-    })
 }
 
 fn shape(token: &impl TokenSource) -> Result<Shape> {
@@ -110,7 +112,7 @@ impl SchemaParts {
             .field(scalar("survivorModules", "String!", |r: &ComposeRecord| stored_modules(&r.survivor)))
             .field(scalar("ownerTokenFrom", "BigInt", |r: &ComposeRecord| r.owner_token_from.map(|id| id.to_string())))
             .field(child("inputs", "[composeInput!]!", |record: &ComposeRecord, context| {
-                spend(context, record.inputs.len() * context.field().selection_set().count())?;
+                spend(context, record.inputs.len() * context.inner_fields().len())?;
                 objects(record.inputs.iter().copied())
             }));
         let input = Object::new("composeInput")

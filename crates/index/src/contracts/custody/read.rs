@@ -4,10 +4,11 @@ use super::tables::{account, held_shape};
 use crate::{
     Result,
     shapes::TokenState,
-    store::{FromRow, List, Row, Snapshot, named_kinds},
+    store::{FromRow, List, ListQuery, MAX_LIMIT, Row, Snapshot, named_kinds},
 };
 use alloy_primitives::Address;
 use shapes_protocol::TokenId;
+use std::{collections::HashMap, slice};
 
 named_kinds! {
     /// Why a custodian holds a Shape, and who its beneficiary is.
@@ -44,6 +45,20 @@ pub struct Custody {
     pub backing_units: u64,
     /// The beneficiary can fetch it now, by a claim or a withdrawal.
     pub is_collectable: bool,
+}
+
+impl Custody {
+    fn stranded(token: &TokenState) -> Self {
+        Self {
+            token: token.id,
+            kind: CustodyKind::Stranded,
+            contract: token.holder,
+            holding: None,
+            beneficiary: None,
+            backing_units: token.shape.backing_units().into(),
+            is_collectable: false,
+        }
+    }
 }
 
 impl FromRow for Custody {
@@ -106,20 +121,26 @@ impl FromRow for Account {
 impl Snapshot {
     /// Why a followed custodian holds a token that was read at this block, if one does.
     pub fn custody(&mut self, token: &TokenState, block: Option<u64>) -> Result<Option<Custody>> {
-        let contract = token.holder;
-        if !token.live || self.custodians()?.iter().all(|it| it.custodian.address != contract) {
-            return Ok(None);
+        Ok(self.custody_of_each(slice::from_ref(token), block)?.remove(&token.id))
+    }
+
+    /// The custody of those of these tokens that a followed custodian holds.
+    pub fn custody_of_each(&mut self, tokens: &[TokenState], block: Option<u64>) -> Result<HashMap<TokenId, Custody>> {
+        let mut found = HashMap::new();
+        if !tokens.iter().any(|token| token.live) {
+            return Ok(found);
         }
-        let held = self.find(held_shape::ID.is(token.id).and(held_shape::CONTRACT.is(contract)), block)?;
-        // Only a Shape that was sent to the address before the contract's first block has no row.
-        Ok(held.or(Some(Custody {
-            token: token.id,
-            kind: CustodyKind::Stranded,
-            contract,
-            holding: None,
-            beneficiary: None,
-            backing_units: token.shape.backing_units().into(),
-            is_collectable: false,
-        })))
+        for contract in self.custodians()?.iter().map(|it| it.custodian.address) {
+            let held: Vec<_> = tokens.iter().filter(|token| token.live && token.holder == contract).collect();
+            // Only a Shape that was sent to the address before the contract's first block has no row to replace this.
+            found.extend(held.iter().map(|token| (token.id, Custody::stranded(token))));
+            for part in held.chunks(MAX_LIMIT) {
+                let ids = held_shape::ID.is_among(part.iter().map(|token| token.id));
+                let filter = ids.and(held_shape::CONTRACT.is(contract));
+                let query = ListQuery { filter, block, limit: Some(MAX_LIMIT), ..ListQuery::default() };
+                found.extend(self.list::<Custody>(&query)?.rows.into_iter().map(|custody| (custody.token, custody)));
+            }
+        }
+        Ok(found)
     }
 }

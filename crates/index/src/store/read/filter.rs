@@ -129,6 +129,12 @@ impl<T: Cell> Field<T> {
         Filter::Passes(self.column, test)
     }
 
+    /// The rows with one of these values.
+    pub fn is_among(self, values: impl IntoIterator<Item = T>) -> Filter {
+        let operands = values.into_iter().map(|value| Operand::Stored(value.into_value()));
+        Filter::Passes(self.column, Test::In(operands.collect()))
+    }
+
     /// The rows with this value or a larger one.
     pub fn at_least(self, value: T) -> Filter {
         self.compares(Comparison::AtLeast, value)

@@ -3,7 +3,7 @@
 use super::{Filter, Snapshot};
 use crate::{
     Error, Result,
-    store::{Column, Columns, Row, Value, table::each},
+    store::{Column, ColumnSet, Columns, Row, Value, table::each},
 };
 
 /// The rows in a page, unless the query says.
@@ -130,6 +130,8 @@ pub struct ListQuery {
     pub offset: u64,
     /// Answer as of the end of this block.
     pub block: Option<u64>,
+    /// The columns that the rows must have. Typed rows need all.
+    pub columns: ColumnSet,
 }
 
 impl ListQuery {

@@ -114,13 +114,15 @@ impl Snapshot {
 
     /// The typed row that passes a filter on its id.
     pub fn find<T: FromRow>(&mut self, filter: Filter, block: Option<u64>) -> Result<Option<T>> {
-        self.find_row(T::LIST, filter, block)?.as_ref().map(T::from_row).transpose()
+        let query = ListQuery { filter, block, ..ListQuery::default() };
+        self.find_row(T::LIST, &query)?.as_ref().map(T::from_row).transpose()
     }
 
     /// The row that passes a filter on its id, for a caller that shows every list alike.
-    pub fn find_row(&mut self, list: &'static List, filter: Filter, block: Option<u64>) -> Result<Option<Row>> {
-        let selection = self.selection(list, &ListQuery { filter, block, ..ListQuery::default() })?;
-        self.db()?.select_one(list.columns, &selection.from, &selection.conditions.parameters)
+    pub fn find_row(&mut self, list: &'static List, query: &ListQuery) -> Result<Option<Row>> {
+        let Selection { from, conditions, .. } = self.selection(list, query)?;
+        let columns = query.columns.with_column(list.columns, list.id());
+        Ok(self.db()?.select_some(list.columns, columns, &from, &conditions.parameters)?.into_iter().next())
     }
 
     /// One page, for a caller that shows every list alike.
@@ -139,7 +141,9 @@ impl Snapshot {
         let direction = if is_backward { query.direction.reversed() } else { query.direction };
         let (from, parameters) = selection.beyond(cursor.as_ref(), direction, false);
         let from = format!("{from} LIMIT {} OFFSET {}", limit + 1, query.offset);
-        let mut rows = self.db()?.select(list.columns, &from, &parameters)?;
+        // Cursors are made of these two.
+        let columns = query.columns.with_column(list.columns, list.id()).with_column(list.columns, &selection.order);
+        let mut rows = self.db()?.select_some(list.columns, columns, &from, &parameters)?;
         let has_more = rows.len() > limit;
         rows.truncate(limit);
         if is_backward {

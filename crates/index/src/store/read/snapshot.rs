@@ -1,10 +1,7 @@
 use super::reader::{PooledConnection, Reader};
 use crate::{
     Error, Result, Status,
-    store::{
-        Deadline, Deployment, Unwind, blocks, meta,
-        sql::{Connection, too_slow},
-    },
+    store::{Deadline, Deployment, Unwind, blocks, meta, sql::Connection},
 };
 use shapes_rpc::BlockId;
 use std::{
@@ -41,7 +38,7 @@ impl Snapshot {
 
     /// Fails once the time limit has passed. Work that does not read should call it now and then.
     pub fn check_time(&self) -> Result<()> {
-        if self.deadline.has_passed() { Err(too_slow()) } else { Ok(()) }
+        self.deadline.check()
     }
 
     pub(crate) fn format(&self) -> u32 {

@@ -3,7 +3,7 @@
 pub(super) mod postgres;
 pub(crate) mod sqlite;
 
-use super::{Cell, Columns, Deadline, Row, Table, Value, names, table::each};
+use super::{Cell, ColumnSet, Columns, Deadline, Row, Table, Value, names};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,8 +57,19 @@ impl dyn Connection + '_ {
 
     /// Selects columns by name. `from` is all that follows `FROM`.
     pub(crate) fn select(&mut self, columns: Columns, from: &str, parameters: &[Value]) -> Result<Vec<Row>> {
-        let rows = self.query(&format!("SELECT {} FROM {from}", names(each(columns))), parameters)?;
-        Ok(rows.into_iter().map(|values| Row { columns, values }).collect())
+        self.select_some(columns, ColumnSet::ALL, from, parameters)
+    }
+
+    /// Selects at least one of the columns.
+    pub(crate) fn select_some(
+        &mut self,
+        columns: Columns,
+        selected: ColumnSet,
+        from: &str,
+        parameters: &[Value],
+    ) -> Result<Vec<Row>> {
+        let rows = self.query(&format!("SELECT {} FROM {from}", names(selected.pick(columns))), parameters)?;
+        Ok(rows.into_iter().map(|values| Row { columns, selected, values }).collect())
     }
 
     pub(crate) fn select_one(&mut self, columns: Columns, from: &str, parameters: &[Value]) -> Result<Option<Row>> {

@@ -2,11 +2,11 @@
 
 use super::refusals::bad_argument;
 use crate::{
-    graphql::resolver::{argument, count_argument, refusal, text_argument, with_code},
+    graphql::resolver::{ResolverContext, argument, count_argument, refusal, text_argument, with_code},
     planning,
 };
 use alloy_primitives::{Address, U256};
-use async_graphql::{Result, dynamic::ResolverContext};
+use async_graphql::Result;
 use serde_json::Value as Json;
 use shapes_index::store::{one_or_many, parse_integer};
 use shapes_protocol::{Denomination, TokenId};

@@ -6,12 +6,12 @@ use super::{
     state::State,
     types::charged_list,
 };
-use crate::graphql::resolver::{Resolved, field, input, object};
-use alloy_primitives::Address;
-use async_graphql::{
-    Result,
-    dynamic::{Field, InputValue, ResolverContext},
+use crate::graphql::{
+    definitions::Field,
+    resolver::{Resolved, ResolverContext, field, input, object},
 };
+use alloy_primitives::Address;
+use async_graphql::{Result, dynamic::InputValue};
 use shapes_plan::Step;
 use shapes_protocol::TokenId;
 use std::{iter, sync::Arc};

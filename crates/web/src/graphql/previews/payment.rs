@@ -8,12 +8,12 @@ use super::{
     types::{charged_list, sending_fields},
     warnings::Warning,
 };
-use crate::graphql::resolver::{child, field, input, object, refusal, scalar, text_argument};
-use alloy_primitives::Address;
-use async_graphql::{
-    Result,
-    dynamic::{Field, Object, ResolverContext},
+use crate::graphql::{
+    definitions::{Field, Object},
+    resolver::{ResolverContext, child, field, input, object, refusal, scalar, text_argument},
 };
+use alloy_primitives::Address;
+use async_graphql::Result;
 use shapes_plan::{Permissions, Plan, PlanError, Policy, Step, amount, gas};
 use shapes_protocol::Ladder;
 use std::sync::Arc;

@@ -3,12 +3,12 @@
 use super::{arguments, refusals::bad_recipient};
 use crate::{
     failure::Failure,
-    graphql::resolver::{RequestContext, charge, read, refusal, spend, with_code},
+    graphql::resolver::{ResolverContext, charge, read, refusal, spend, with_code},
     planning::{self, Funds, WalletLimits},
     token_states,
 };
 use alloy_primitives::Address;
-use async_graphql::{Result, dynamic::ResolverContext};
+use async_graphql::Result;
 use shapes_index::{
     Error as IndexError, Phase,
     custody::Coverage,
@@ -34,14 +34,14 @@ pub(super) struct State<'a> {
 
 fn read_index<T>(
     context: &ResolverContext<'_>,
-    job: impl FnOnce(&mut Snapshot) -> shapes_index::Result<T>,
+    job: impl FnMut(&mut Snapshot) -> shapes_index::Result<T>,
 ) -> Result<T> {
     read(context, job).map_err(|error| with_code(UNAVAILABLE, error))
 }
 
 /// Other reads answer for an old block too. A preview does not, since its calldata is sent to the chain as it is now.
 fn require_ready(context: &ResolverContext<'_>) -> Result<Phase> {
-    let own = context.data::<RequestContext>()?.app.own_status();
+    let own = context.request()?.app.own_status();
     let status = own.map_or_else(|| read_index(context, Snapshot::status), Ok)?;
     if status.phase.is_ready() {
         return Ok(status.phase);
@@ -123,7 +123,7 @@ impl<'a> State<'a> {
     }
 
     pub(super) fn wallet(&self, tokens: Vec<TokenState>) -> Result<Wallet> {
-        let wallet = read_index(self.context, |snapshot| planning::wallet(snapshot, tokens, WALLET_LIMITS))?;
+        let wallet = read_index(self.context, |snapshot| planning::wallet(snapshot, tokens.clone(), WALLET_LIMITS))?;
         let wallet = wallet.ok_or_else(|| {
             let most = count(WALLET_LIMITS.records as u64);
             refusal("TooLarge", format!("these Shapes have more than {most} compose records; use the `shapes` command"))

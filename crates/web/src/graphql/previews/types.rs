@@ -5,12 +5,12 @@ use super::{
     warnings::Warning,
 };
 use crate::graphql::{
+    definitions::{Field, Object},
     limits::cost_of_item,
     lists::column_field,
-    resolver::{Resolved, charge, child, object, objects, scalar, value},
+    resolver::{Resolved, ResolverContext, charge, child, object, objects, scalar, value},
     token::{TokenSource, shared_fields},
 };
-use async_graphql::dynamic::{Field, Object, ResolverContext};
 use shapes_index::{
     shapes::{Birth, tables::token as columns},
     store::{self, Cell, Snapshot},
@@ -25,7 +25,7 @@ type Previewed = Arc<PreviewedToken>;
 
 /// A list whose length the query does not state. It is paid for before any of its fields is worked out.
 pub(super) fn charged_list<T: Any + Clone + Send + Sync>(context: &ResolverContext<'_>, items: &[T]) -> Resolved {
-    charge(context, items.len() * cost_of_item(context.field()))?;
+    charge(context, items.len() * cost_of_item(context.inner_fields()))?;
     objects(items.iter().cloned())
 }
 
