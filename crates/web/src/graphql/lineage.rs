@@ -31,12 +31,14 @@ impl SchemaParts {
     pub(super) fn add_lineage(self) -> Self {
         let page = Object::new("lineagePage")
             .field(child("items", "[lineageEdge!]!", |page: &LineagePage, _| objects(page.items.iter().cloned())))
-            .field(child("pageInfo", "PageInfo!", |page: &LineagePage, _| {
+            .field(child("pageInfo", "PageInfo!", |page: &LineagePage, context| {
                 let lineage = page.lineage();
                 let Lineage { has_next, has_previous, .. } = *lineage;
+                let cursors = read(context, |snapshot| lineage.cursors(snapshot))?;
+                let (start_cursor, end_cursor) = cursors.map(<(String, String)>::from).unzip();
                 object(PageInfo {
-                    start_cursor: lineage.start_cursor.clone(),
-                    end_cursor: lineage.end_cursor.clone(),
+                    start_cursor,
+                    end_cursor,
                     has_next: Box::new(move |_| Ok(has_next)),
                     has_previous: Box::new(move |_| Ok(has_previous)),
                 })

@@ -67,10 +67,16 @@ pub(super) fn read<T>(
 ) -> Result<T> {
     let request = context.request()?;
     let mut snapshot = request.snapshot.borrow_mut();
-    let open = || request.app.options.reader.snapshot_until(request.deadline.clone()).map_err(Failure::from);
-    let opened = snapshot.get_or_insert_with(open);
-    let snapshot = opened.as_mut().map_err(|failure| failure.clone())?;
-    Ok(job(snapshot).map_err(Failure::from)?)
+    let outcome = match &mut *snapshot {
+        Some(opened) => job(opened.as_mut().map_err(|failure| failure.clone())?),
+        None => {
+            let opened = request.app.options.reader.snapshot_and_read(&request.deadline, job).map_err(Failure::from);
+            let (opened, outcome) = opened.inspect_err(|failure| *snapshot = Some(Err(failure.clone())))?;
+            *snapshot = Some(Ok(opened));
+            outcome
+        }
+    };
+    Ok(outcome.map_err(Failure::from)?)
 }
 
 /// Takes from the request's [`LIST_BUDGET`].

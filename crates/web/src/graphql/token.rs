@@ -5,7 +5,7 @@ use super::{
     definitions::{Field, Object},
     fate,
     lists::Item,
-    resolver::{ResolverContext, child, object, objects, read, scalar, spend, value},
+    resolver::{child, object, objects, read, scalar, spend, value},
 };
 use crate::failure::Failure;
 use alloy_primitives::hex;

@@ -23,6 +23,8 @@ pub struct Reader {
 pub(super) struct PooledConnection {
     pub(super) db: Box<dyn Connection>,
     pub(super) deployment: Deployment,
+    /// The format that its last snapshot found.
+    pub(super) format: u32,
 }
 
 impl Reader {
@@ -51,7 +53,29 @@ impl Reader {
         }
         let version = format::begin_snapshot(&mut *db, self.schema, &self.location, &deadline)?;
         let deployment = format::deployment(&mut *db)?;
-        Ok(Snapshot::new(self.clone(), PooledConnection { db, deployment }, version, deadline))
+        Ok(Snapshot::new(self.clone(), PooledConnection { db, deployment, format: version }, version, deadline))
+    }
+
+    /// A snapshot and the outcome of its first read, which share a server's round trip. If the connection or the format
+    /// turns out to have changed, the read is run again on another snapshot.
+    pub fn snapshot_and_read<T>(
+        &self,
+        deadline: &Deadline,
+        mut read: impl FnMut(&mut Snapshot) -> Result<T>,
+    ) -> Result<(Snapshot, Result<T>)> {
+        let deferred =
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop_if(|idle| idle.db.defer_snapshot(deadline));
+        if let Some(connection) = deferred {
+            let format = connection.format;
+            let mut snapshot = Snapshot::new(self.clone(), connection, format, deadline.clone());
+            let outcome = read(&mut snapshot);
+            if snapshot.is_confirmed() {
+                return Ok((snapshot, outcome));
+            }
+        }
+        let mut snapshot = self.snapshot_until(deadline.clone())?;
+        let outcome = read(&mut snapshot);
+        Ok((snapshot, outcome))
     }
 
     fn take_idle(&self) -> Option<PooledConnection> {

@@ -26,7 +26,8 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn new(reader: Reader, connection: PooledConnection, format: u32, deadline: Deadline) -> Self {
+    pub(super) fn new(reader: Reader, mut connection: PooledConnection, format: u32, deadline: Deadline) -> Self {
+        connection.format = format;
         let deployment = connection.deployment;
         Self { reader, deployment, connection: Some(connection), format, deadline, remembered: BTreeMap::new() }
     }
@@ -34,6 +35,11 @@ impl Snapshot {
     pub(crate) fn db(&mut self) -> Result<&mut dyn Connection> {
         self.check_time()?;
         Ok(&mut *self.connection.as_mut().expect("the connection is present until dropped").db)
+    }
+
+    /// Whether a snapshot whose opening was deferred is what it was taken for.
+    pub(super) fn is_confirmed(&mut self) -> bool {
+        self.connection.as_mut().is_some_and(|connection| connection.db.confirm_snapshot().is_ok())
     }
 
     /// Fails once the time limit has passed. Work that does not read should call it now and then.

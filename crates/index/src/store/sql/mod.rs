@@ -39,6 +39,15 @@ pub(crate) trait Connection: Send {
     /// Opens a read transaction, whose statements fail after the deadline. It also answers a first query for one
     /// text, which spares a server's round trip.
     fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>>;
+    /// Like the last `begin_snapshot`, but sent with the next query, which fails unless the first query is answered as
+    /// it was then. It gives false, and does nothing, if that would spare no round trip.
+    fn defer_snapshot(&mut self, _: &Deadline) -> bool {
+        false
+    }
+    /// Fails unless the deferred snapshot could be opened, and its first query was answered as before.
+    fn confirm_snapshot(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// Ends the read transaction, even after its deadline.
     fn end_snapshot(&mut self) -> Result<()>;
     /// Opens a transaction that may change the tables themselves, and of which no snapshot sees a part.

@@ -5,6 +5,7 @@ use crate::{
 };
 use rusqlite::{
     ErrorCode, OpenFlags, ToSql, params_from_iter,
+    config::DbConfig,
     types::{Assign, ValueRef},
 };
 use std::{ops::Range, path::Path, time::Duration};
@@ -33,6 +34,8 @@ impl Sqlite {
         let connection = rusqlite::Connection::open_with_flags(Path::new(".").join(path), flags)?;
         connection.busy_timeout(Duration::from_secs(10))?;
         connection.set_prepared_statement_cache_capacity(64);
+        // Otherwise a statement that could use a partial index is compiled again whenever a value is bound.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, role == Role::Reader)?;
         let settings = match role {
             Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
             // A sync mostly appends, so a page cache that fits the processor's is fastest. An insert of many rows
@@ -146,7 +149,7 @@ impl Connection for Sqlite {
     }
 
     fn end_snapshot(&mut self) -> Result<()> {
-        self.script("ROLLBACK")
+        self.query("ROLLBACK", &[]).map(drop)
     }
 
     fn begin_migration(&mut self) -> Result<()> {

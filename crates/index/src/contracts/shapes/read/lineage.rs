@@ -3,29 +3,31 @@
 //! Backing flows along every edge: from an input into its survivor, and from a parent to a split or revived child.
 //! Ancestry is what flowed into the token, what had flowed into those by then, and so on. Descent is the reverse.
 
-use super::lookup;
+use super::{
+    links::{Link, read_edges},
+    lookup,
+};
 use crate::{
     Error, Result,
     shapes::{
         Edge, EdgeKind,
         tables::edge::{self, BLOCK, KIND, SEQUENCE},
     },
-    store::{Cell, Columns, Field, FromRow, ListQuery, Row, Snapshot, Value},
+    store::{Cell, ColumnSet, FromRow, ListQuery, Row, Snapshot, Value},
 };
-use alloy_primitives::map::{Entry, HashMap, HashSet};
+use alloy_primitives::map::{HashMap, HashSet};
 use shapes_protocol::TokenId;
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    mem,
+};
 
 /// The walk stops after this many edges.
 const MAX_EDGES: usize = 100_000;
 /// Tokens whose edges are read in one statement.
 const TOKENS_PER_READ: usize = 256;
-
-/// An edge's two ends, as seen from the token that it was looked up by.
-const TOKEN: Field<TokenId> = Field::hidden("token");
-const OTHER: Field<TokenId> = Field::hidden("other");
-const LINK: Columns = &[&[SEQUENCE.column, TOKEN.column, OTHER.column]];
-const RELATIVE: Columns = &[&[SEQUENCE.column, TOKEN.column, OTHER.column, KIND.column, BLOCK.column]];
+/// Up to so many edges are read with the columns of the page, in case they are on it. That spares a last statement.
+const MOST_ROWS_KEPT: usize = 1_024;
 
 /// Which way to follow the flow of backing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,20 +36,6 @@ pub enum Way {
     Ancestry,
     /// With the flow, to where the backing went.
     Descent,
-}
-
-impl Way {
-    /// A subquery for the edges that lead this way from the tokens that `ids` lists.
-    fn edges(self, ids: &str) -> String {
-        let (as_parent, as_child) = if self == Self::Ancestry { ("=", "<>") } else { ("<>", "=") };
-        let compose = EdgeKind::Continuation.name();
-        format!(
-            "(SELECT sequence, kind, block_number, parent_id AS token, child_id AS other FROM lineage_edge \
-             WHERE parent_id IN ({ids}) AND kind {as_parent} '{compose}' UNION ALL \
-             SELECT sequence, kind, block_number, child_id, parent_id FROM lineage_edge \
-             WHERE child_id IN ({ids}) AND kind {as_child} '{compose}') edges"
-        )
-    }
 }
 
 /// A token one edge away from another.
@@ -65,19 +53,6 @@ pub struct Relative {
     pub block: u64,
 }
 
-impl Relative {
-    fn from_row(row: &Row, way: Way) -> Result<Self> {
-        Ok(Self { id: row.get(OTHER)?, of: row.get(TOKEN)?, way, kind: row.get(KIND)?, block: row.get(BLOCK)? })
-    }
-}
-
-/// An edge as seen from one of its ends.
-#[derive(Clone, Copy, Debug)]
-struct Link {
-    sequence: u64,
-    other: TokenId,
-}
-
 /// A token that the walk has reached.
 #[derive(Clone, Copy, Debug)]
 struct Visit {
@@ -90,33 +65,44 @@ struct Visit {
 /// A breadth-first walk that goes only as far as it is asked to.
 #[derive(Debug)]
 struct Walk {
-    /// Edges from this one on are newer than the first page.
-    horizon: u64,
+    /// Edges from this one on are newer than the first page. With `None`, no edge is.
+    horizon: Option<u64>,
     queue: VecDeque<Visit>,
     /// The links of each token that was read, oldest first, less those followed.
     unfollowed: HashMap<(Way, TokenId), VecDeque<Link>>,
     seen: HashSet<u64>,
     edges: Vec<u64>,
+    /// The columns of the page, for as long as edges are read with them.
+    page_columns: Option<ColumnSet>,
+    /// The edges that were read with those columns.
+    rows: HashMap<u64, Row>,
 }
 
 impl Walk {
-    fn from(token: TokenId, horizon: u64) -> Self {
-        let queue = [Way::Ancestry, Way::Descent].map(|way| Visit { way, token, reached_by: None }).into();
-        Self { horizon, queue, unfollowed: HashMap::default(), seen: HashSet::default(), edges: Vec::new() }
+    fn from(token: TokenId, horizon: Option<u64>, page_columns: ColumnSet) -> Self {
+        Self {
+            horizon,
+            queue: [Way::Ancestry, Way::Descent].map(|way| Visit { way, token, reached_by: None }).into(),
+            unfollowed: HashMap::default(),
+            seen: HashSet::default(),
+            edges: Vec::new(),
+            page_columns: Some(page_columns),
+            rows: HashMap::default(),
+        }
     }
 
     fn extend_to(&mut self, snapshot: &mut Snapshot, wanted: usize) -> Result<()> {
         while self.edges.len() < wanted.min(MAX_EDGES + 1) {
             let Some(&Visit { way, token, reached_by }) = self.queue.front() else { break };
             let Some(links) = self.unfollowed.get_mut(&(way, token)) else {
-                self.read_links(snapshot, way)?;
+                self.read_links(snapshot)?;
                 continue;
             };
             let link = match way {
                 Way::Ancestry => links.pop_front_if(|link| reached_by.is_none_or(|edge| link.sequence < edge)),
                 Way::Descent => links.pop_back_if(|link| reached_by.is_none_or(|edge| link.sequence > edge)),
             };
-            let Some(Link { sequence, other }) = link else {
+            let Some(Link { sequence, other, .. }) = link else {
                 self.queue.pop_front();
                 continue;
             };
@@ -129,25 +115,31 @@ impl Walk {
     }
 
     /// Reads the links of the tokens at the front of the queue.
-    fn read_links(&mut self, snapshot: &mut Snapshot, way: Way) -> Result<()> {
-        let mut tokens = Vec::new();
-        for visit in self.queue.iter().take(TOKENS_PER_READ).filter(|visit| visit.way == way) {
-            if let Entry::Vacant(unread) = self.unfollowed.entry((way, visit.token)) {
-                unread.insert(VecDeque::new());
-                tokens.push(visit.token.into_value());
-            }
+    fn read_links(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        let ends = self.queue.iter().take(TOKENS_PER_READ).map(|visit| (visit.way, visit.token));
+        let unread: HashSet<_> = ends.filter(|end| !self.unfollowed.contains_key(end)).collect();
+        let rows = self.read_rows(snapshot, &unread)?;
+        self.unfollowed.extend(unread.iter().map(|end| (*end, VecDeque::new())));
+        for link in Link::all(&rows, &unread, self.horizon)? {
+            self.unfollowed.entry((link.way, link.token)).or_default().push_back(link);
         }
-        let tokens = padded(tokens);
-        let rows = snapshot.db()?.select(LINK, &way.edges(&placeholders(&tokens)), &tokens)?;
-        let read = |row: &Row| Ok((row.get(SEQUENCE)?, row.get(TOKEN)?, row.get(OTHER)?));
-        let mut links = rows.iter().map(read).collect::<Result<Vec<_>>>()?;
-        links.sort_unstable();
-        for (sequence, token, other) in links {
-            if sequence < self.horizon {
-                self.unfollowed.entry((way, token)).or_default().push_back(Link { sequence, other });
+        if self.page_columns.is_some() {
+            for row in rows {
+                self.rows.insert(row.get(SEQUENCE)?, row);
             }
         }
         Ok(())
+    }
+
+    fn read_rows(&mut self, snapshot: &mut Snapshot, ends: &HashSet<(Way, TokenId)>) -> Result<Vec<Row>> {
+        if let Some(columns) = self.page_columns.filter(|_| self.rows.len() < MOST_ROWS_KEPT) {
+            let rows = read_edges(snapshot.db()?, ends, columns, Some(MOST_ROWS_KEPT))?;
+            if rows.len() < MOST_ROWS_KEPT {
+                return Ok(rows);
+            }
+        }
+        self.page_columns = None;
+        read_edges(snapshot.db()?, ends, ColumnSet::NONE, None)
     }
 }
 
@@ -170,12 +162,11 @@ pub struct Lineage {
     pub has_next: bool,
     /// Whether edges come before the page.
     pub has_previous: bool,
-    /// The first edge's cursor.
-    pub start_cursor: Option<String>,
-    /// The last edge's cursor.
-    pub end_cursor: Option<String>,
     /// How many edges come before the page.
     pub skipped: usize,
+    token: TokenId,
+    /// How many edges the page has.
+    length: usize,
     walk: Walk,
 }
 
@@ -183,6 +174,15 @@ impl Lineage {
     /// The page's edges, typed.
     pub fn edges(&self) -> Result<Vec<Edge>> {
         self.rows.iter().map(Edge::from_row).collect()
+    }
+
+    /// The cursors of the first edge and the last.
+    pub fn cursors(&self, snapshot: &mut Snapshot) -> Result<Option<[String; 2]>> {
+        if self.length == 0 {
+            return Ok(None);
+        }
+        let horizon = self.walk.horizon.map_or_else(|| snapshot.edge_count(u64::MAX), Ok)?;
+        Ok(Some([1, self.length].map(|passed| format!("{}.{horizon}.{}", self.token, self.skipped + passed))))
     }
 
     /// How many edges there are, and whether the walk was cut short at that many.
@@ -203,68 +203,76 @@ impl Snapshot {
     ///
     /// So a compose is a `Continuation` only while it stands, and a `Revival` once it has been undone.
     pub fn relatives(&mut self, ids: &[TokenId], block: Option<u64>) -> Result<Vec<Relative>> {
-        let horizon = self.horizon(block)?;
-        let mut edges = Vec::new();
-        for ids in ids.chunks(TOKENS_PER_READ) {
-            let tokens = padded(ids.iter().map(|id| id.into_value()).collect());
-            for way in [Way::Ancestry, Way::Descent] {
-                for row in self.db()?.select(RELATIVE, &way.edges(&placeholders(&tokens)), &tokens)? {
-                    edges.push((row.get(SEQUENCE)?, Relative::from_row(&row, way)?));
-                }
-            }
-        }
-        edges.retain(|(sequence, _)| *sequence < horizon);
-        edges.sort_unstable_by_key(|(sequence, _)| *sequence);
+        let horizon = block.map(|block| self.edge_count(block)).transpose()?;
+        let columns = ColumnSet::NONE.with_column(&[edge::COLUMNS], &BLOCK.column);
         let mut newest = BTreeMap::new();
-        for (_, relative) in edges {
-            newest.insert((relative.of, relative.id), relative);
+        for ids in ids.chunks(TOKENS_PER_READ) {
+            let ends = ids.iter().flat_map(|id| [(Way::Ancestry, *id), (Way::Descent, *id)]).collect();
+            let rows = read_edges(self.db()?, &ends, columns, None)?;
+            for Link { way, token, other, row, .. } in Link::all(&rows, &ends, horizon)? {
+                let (kind, block) = (rows[row].get(KIND)?, rows[row].get(BLOCK)?);
+                newest.insert((token, other), Relative { id: other, of: token, way, kind, block });
+            }
         }
         Ok(newest.into_values().collect())
     }
 
     /// The number of edges at the end of a block.
-    fn horizon(&mut self, block: Option<u64>) -> Result<u64> {
-        Ok(lookup::totals(self.db()?, block.unwrap_or(u64::MAX))?.map_or(0, |(_, totals)| totals.edges))
+    fn edge_count(&mut self, block: u64) -> Result<u64> {
+        Ok(lookup::totals(self.db()?, block)?.map_or(0, |(_, totals)| totals.edges))
     }
 
-    /// Takes `limit`, `block`, and `after` or `offset` from the query. A cursor leaves out the edges that are newer
+    /// Takes `limit`, `block`, `columns`, and `after` or `offset` from the query. A cursor leaves out the edges that are newer
     /// than the first page.
     pub fn lineage(&mut self, id: TokenId, query: &ListQuery) -> Result<Lineage> {
         let limit = query.checked_limit()?;
         self.require_indexed(query.block)?;
         let foreign = || Error::BadQuery("the cursor is not from this lineage".into());
         let (horizon, start) = match &query.after {
-            None => (self.horizon(query.block)?, usize::try_from(query.offset).unwrap_or(MAX_EDGES).min(MAX_EDGES)),
+            None => {
+                let horizon = query.block.map(|block| self.edge_count(block)).transpose()?;
+                (horizon, usize::try_from(query.offset).unwrap_or(MAX_EDGES).min(MAX_EDGES))
+            }
             Some(cursor) => read_cursor(cursor, id).ok_or_else(foreign)?,
         };
-        let mut walk = Walk::from(id, horizon);
+        let mut walk = Walk::from(id, horizon, query.columns);
         walk.extend_to(self, start + limit + 1)?;
+        walk.page_columns = None;
         let found = walk.edges.len().min(MAX_EDGES);
         let page = &walk.edges[start.min(found)..(start + limit).min(found)];
-        let cursor = |passed: usize| (!page.is_empty()).then(|| format!("{id}.{horizon}.{passed}"));
         Ok(Lineage {
-            rows: self.edges_in_order(page)?,
+            rows: self.edges_in_order(page, mem::take(&mut walk.rows), query.columns)?,
             has_next: found > start + limit,
             has_previous: start > 0,
-            start_cursor: cursor(start + 1),
-            end_cursor: cursor(start + page.len()),
             skipped: start,
+            token: id,
+            length: page.len(),
             walk,
         })
     }
 
-    fn edges_in_order(&mut self, sequences: &[u64]) -> Result<Vec<Row>> {
-        let wanted = padded(sequences.iter().map(|sequence| sequence.into_value()).collect());
-        let from = format!("lineage_edge WHERE sequence IN ({})", placeholders(&wanted));
-        let rows = self.db()?.select(&[edge::COLUMNS], &from, &wanted)?;
-        let keyed = rows.into_iter().map(|row| Ok((row.get(SEQUENCE)?, row)));
-        let mut rows = keyed.collect::<Result<HashMap<u64, Row>>>()?;
+    /// Reads those that are not among the rows.
+    fn edges_in_order(
+        &mut self,
+        sequences: &[u64],
+        mut rows: HashMap<u64, Row>,
+        columns: ColumnSet,
+    ) -> Result<Vec<Row>> {
+        let lacking: Vec<_> = sequences.iter().filter(|it| !rows.contains_key(*it)).map(|it| it.into_value()).collect();
+        if !lacking.is_empty() {
+            let wanted = padded(lacking);
+            let from = format!("lineage_edge WHERE sequence IN ({})", placeholders(&wanted));
+            let columns = columns.with_column(&[edge::COLUMNS], &SEQUENCE.column);
+            for row in self.db()?.select_some(&[edge::COLUMNS], columns, &from, &wanted)? {
+                rows.insert(row.get(SEQUENCE)?, row);
+            }
+        }
         Ok(sequences.iter().filter_map(|sequence| rows.remove(sequence)).collect())
     }
 }
 
 /// Gives the horizon, and how many edges earlier pages have passed.
-fn read_cursor(cursor: &str, id: TokenId) -> Option<(u64, usize)> {
+fn read_cursor(cursor: &str, id: TokenId) -> Option<(Option<u64>, usize)> {
     let (horizon, passed) = cursor.trim().strip_prefix(&format!("{id}."))?.split_once('.')?;
-    Some((horizon.parse().ok()?, passed.parse().ok().filter(|passed| *passed <= MAX_EDGES)?))
+    Some((Some(horizon.parse().ok()?), passed.parse().ok().filter(|passed| *passed <= MAX_EDGES)?))
 }

@@ -4,6 +4,7 @@ pub(super) mod collection;
 mod endings;
 mod involvement;
 mod lineage;
+mod links;
 pub(super) mod lookup;
 mod sums;
 mod tokens;

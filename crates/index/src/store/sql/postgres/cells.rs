@@ -6,6 +6,15 @@ use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
 type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
+/// The type of a parameter with this value.
+pub(super) fn wire_type(value: &Value) -> Type {
+    match value {
+        Value::Null | Value::Int(_) => Type::INT8,
+        Value::Text(_) => Type::TEXT,
+        Value::Bytes(_) => Type::BYTEA,
+    }
+}
+
 impl ToSql for Value {
     fn to_sql(&self, kind: &Type, out: &mut BytesMut) -> Result<IsNull, BoxedError> {
         match self {

@@ -2,6 +2,7 @@ mod cells;
 mod client;
 mod reading;
 mod server;
+mod statements;
 mod tls;
 mod writing;
 
@@ -13,17 +14,19 @@ use crate::{
     store::{Columns, Deadline, Table, Value, meta},
 };
 use client::Client;
+use reading::Reading;
 
 /// "shap": the first half of the writer's advisory lock. The second is the schema, so one database can hold many.
 const LOCK_SPACE: i32 = 0x7368_6170;
 
 pub(crate) struct Postgres {
     client: Client,
+    reading: Reading,
 }
 
 impl Postgres {
     fn new(client: Client) -> Self {
-        Self { client }
+        Self { client, reading: Reading::default() }
     }
 }
 
@@ -33,15 +36,23 @@ impl Connection for Postgres {
     }
 
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
-        reading::query(&mut self.client, sql, parameters)
+        self.reading.query(&mut self.client, sql, parameters)
     }
 
     fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>> {
-        reading::begin_snapshot(&mut self.client, deadline, first_query)
+        self.reading.begin_snapshot(&mut self.client, deadline, first_query)
+    }
+
+    fn defer_snapshot(&mut self, deadline: &Deadline) -> bool {
+        self.reading.defer_snapshot(&mut self.client, deadline)
+    }
+
+    fn confirm_snapshot(&mut self) -> Result<()> {
+        self.reading.confirm_snapshot(&mut self.client)
     }
 
     fn end_snapshot(&mut self) -> Result<()> {
-        reading::end_snapshot(&mut self.client)
+        self.reading.end_snapshot(&mut self.client)
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
