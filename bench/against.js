@@ -23,7 +23,7 @@ export async function against(source, expected, other, runs) {
     const servers = [];
     for (const binary of [SHAPES, other]) servers.push(await indexers.shapes(source, await newDatabase(), { binary }));
     console.log(`\nServed from ${store}:`);
-    await serving.queries(servers[0].url, { name: "The other's", url: servers[1].url, hasLineage: true }, runs);
+    await serving.queries({ "This build": servers[0].url }, { name: "The other", url: servers[1].url, hasLineage: true }, runs);
     const [we, they] = servers.map(({ job }) => job.peak());
     table("The server's memory, with its sync and that load", ["", "This build", "The other", "Ratio"], [["Peak MB", we, they, we / they]]);
     for (const { job } of servers) await job.stop();

@@ -40,6 +40,21 @@ if (values.help || !(logs > 0 && runs > 0) || parts.some((part) => !PARTS.includ
   process.exit(values.help ? 0 : 2);
 }
 
+/** Serves from SQLite and from PostgreSQL. Neither server has made the sync, whose memory would count as its own.
+ * @param {sources.Source} source @param {indexers.Synced} onSqlite @param {string} ponderUrl */
+async function besidePonder(source, onSqlite, ponderUrl) {
+  const database = await postgres.createDatabase();
+  const { job } = await indexers.shapes(source, postgres.url(database));
+  await job.stop();
+  await postgres.sql(database, "VACUUM ANALYZE");
+  const onPostgres = await indexers.shapes(source, postgres.url(database));
+  const servers = { "Ours on SQLite": onSqlite.url, "Ours on PostgreSQL": onPostgres.url };
+  await serving.queries(servers, { name: "Ponder", url: ponderUrl, hasLineage: false }, runs);
+  table("The server's memory under that load", ["", "Peak MB"], [["On SQLite", onSqlite.job.peak()], ["On PostgreSQL", onPostgres.job.peak()]]);
+  await onPostgres.job.stop();
+  await postgres.dropDatabase(database);
+}
+
 async function onAnIndex() {
   const isRecorded = sources.hasRecording("large") && !values.generate;
   const source = await (values["rpc-url"] ? sources.describe(values["rpc-url"], values.address) : isRecorded ? sources.recorded("large") : sources.generated(logs));
@@ -55,8 +70,7 @@ async function onAnIndex() {
     const { synced } = ponder;
     assert.deepEqual(await indexers.peerRows(synced.database, ["token", "lineage_edge", "activity"]), expected);
     await postgres.sql(synced.database, "VACUUM ANALYZE");
-    await serving.queries(ours.url, { name: "Ponder's", url: synced.url, hasLineage: false }, runs);
-    table("The server's memory under that load", ["", "Peak MB"], [["Ours", ours.job.peak()]]);
+    await besidePonder(source, ours, synced.url);
     await synced.job.stop();
     await postgres.dropDatabase(synced.database);
   }

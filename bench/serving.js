@@ -37,9 +37,12 @@ async function sample(url) {
   return (await graphql(url, `{ tokens(where: {id_in: [${ids}]}, limit: 500) { items { id owner } } }`)).tokens.items;
 }
 
-/** @param {string} ours @param {{ name: string, url: string, hasLineage: boolean }} peer @param {number} runs */
-export async function queries(ours, peer, runs) {
-  const tokens = await sample(ours);
+/** Our servers, which hold the same index, take turns with the peer.
+ * @param {Record<string, string>} servers our URLs, by name
+ * @param {{ name: string, url: string, hasLineage: boolean }} peer @param {number} runs */
+export async function queries(servers, peer, runs) {
+  const urls = Object.values(servers);
+  const tokens = await sample(urls[0]);
   /** @param {string} url */
   async function deepPage(url) {
     const from = tokens[Math.floor(tokens.length * 0.9)].id;
@@ -58,15 +61,22 @@ export async function queries(ours, peer, runs) {
       tokens.map(({ id }) => `{ lineage(id: "${id}") { ${EDGES} } }`),
       peer.hasLineage ? undefined : tokens.map(({ id }) => `{ lineageEdges(where: {OR: [{parentId: "${id}"}, {childId: "${id}"}]}) { ${EDGES} } }`),
     ],
-    ["A page deep in the list", await deepPage(ours), await deepPage(peer.url)],
+    ["A page deep in the list", await deepPage(urls[0]), await deepPage(peer.url)],
   ];
-  const rows = [];
+  const rates = [];
+  const latencies = [];
   for (const [name, mine, theirs = mine] of cases) {
-    if (name !== "Lineage" || peer.hasLineage) assert.deepEqual(await graphql(ours, mine[mine.length >> 1]), await graphql(peer.url, theirs[mine.length >> 1]), name);
-    const [we, they] = await medians(runs, [() => load(ours, mine), () => load(peer.url, theirs)]);
-    rows.push([name, we.rate, they.rate, we.rate / they.rate, we.p99, they.p99]);
+    const middle = mine.length >> 1;
+    const isComparable = name !== "Lineage" || peer.hasLineage;
+    const expected = await (isComparable ? graphql(peer.url, theirs[middle]) : graphql(urls[0], mine[middle]));
+    for (const url of urls) assert.deepEqual(await graphql(url, mine[middle]), expected, name);
+    const [they, ...we] = await medians(runs, [() => load(peer.url, theirs), ...urls.map((url) => () => load(url, mine))]);
+    rates.push([name, they.rate, ...we.flatMap(({ rate }) => [rate, rate / they.rate])]);
+    latencies.push([name, they.p99, ...we.map(({ p99 }) => p99)]);
   }
-  table("GraphQL at 32 connections", ["", "Ours, per second", peer.name, "Ratio", "Our p99, ms", peer.name], rows);
+  const names = Object.keys(servers);
+  table("GraphQL at 32 connections, per second", ["", peer.name, ...names.flatMap((name) => [name, "Ratio"])], rates);
+  table("GraphQL at 32 connections, p99 in ms", ["", peer.name, ...names], latencies);
 }
 
 /** Sends expensive queries, one after another, until it is told to stop.
