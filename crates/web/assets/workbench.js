@@ -13,6 +13,7 @@ import { sendStep } from "./stepping.js";
 import { Refusal, isDeclined, pause } from "./wallets.js";
 import { POLL_MS, bringForward, chainId, element, holder, setText, showText } from "./workbench-page.js";
 
+/** @typedef {import("./journal.js").Journal} Journal */
 /** @typedef {import("./journal.js").Run} Run */
 
 /** A finished plan is watched for a reorg until this long after the page last saw it move. */
@@ -40,29 +41,38 @@ let refusedOutcome = "";
 /** @param {Run} run */
 const isOwn = (run) => Boolean(visit && spends(run, visit));
 
-/** The journal's run, if this page has reason to show it. */
-function shownRun() {
-  const { run } = readJournal();
+/**
+ * The journal's run, if this page has reason to show it.
+ * @param {Journal} journal
+ */
+function shownRun({ run } = readJournal()) {
   if (!run || !isMine()) return undefined;
-  if (!isOver(run)) [watched, watchedUntil] = [run.begun, Date.now() + AFTERMATH_MS];
+  if (!isOver(run)) {
+    watched = run.begun;
+    watchedUntil = Date.now() + AFTERMATH_MS;
+  }
   return isOwn(run) || run.begun === watched ? run : undefined;
 }
 
 /**
  * Why the preview cannot be sent, if it cannot.
+ * @param {Journal} journal
  * @param {Run} draft
  */
-function hindrance(draft) {
+function hindrance(journal, draft) {
   if (!isMine()) return "Not yours: only this account's own wallet can send this.";
-  const spent = whySpent(readJournal(), draft);
+  const spent = whySpent(journal, draft);
   if (spent) return spent;
   if (isEdited()) return "You have changed the form, so this preview no longer applies. Preview again.";
   return nextToSend(draft) < 0 ? "There is nothing to send: it is already as you ask." : "";
 }
 
-/** @param {Run} draft */
-function showPreview(draft) {
-  const reason = hindrance(draft);
+/**
+ * @param {Journal} journal
+ * @param {Run} draft
+ */
+function showPreview(journal, draft) {
+  const reason = hindrance(journal, draft);
   const at = nextToSend(draft);
   const place = draft.steps.length > 1 ? `Step ${at + 1} of ${draft.steps.length}: ` : "";
   showText(element("send"), reason || isOutdated ? "" : place + draft.plan.steps[at].label);
@@ -70,15 +80,16 @@ function showPreview(draft) {
   setText(element("outcome"), reason || (isSendingDraft ? activity : ""));
   element("preview").classList.toggle("withdrawn", isEdited() || isOutdated);
   for (const [at, item] of element("preview").querySelectorAll(".steps li").entries()) markStep(item, draft.steps[at], false);
-  showText(element("caution"), reason ? "" : caution(readJournal(), draft));
+  showText(element("caution"), reason ? "" : caution(journal, draft));
 }
 
 function render() {
   if (!holder) return;
-  const run = shownRun();
+  const journal = readJournal();
+  const run = shownRun(journal);
   const isOwnRun = run !== undefined && isOwn(run);
   const awaitsIndex = isOwnRun && isOver(run) && hasDoneAny(run) && outcomeOf(run) !== shownOutcome && !isEdited();
-  showText(element("late"), isMine() ? lateNews(readJournal()) : "");
+  showText(element("late"), isMine() ? lateNews(journal) : "");
   element("run").hidden = !run;
   if (run) {
     element("run-refusal").hidden ||= outcomeOf(run) !== refusedOutcome;
@@ -87,7 +98,7 @@ function render() {
   }
   bench().hidden = isOwnRun && (!isOver(run) || awaitsIndex);
   document.getElementById("preview")?.toggleAttribute("hidden", isOwnRun);
-  if (draft && document.getElementById("send")) showPreview(draft);
+  if (draft && document.getElementById("send")) showPreview(journal, draft);
   showTicks();
 }
 
@@ -117,7 +128,7 @@ function explain(error, run) {
  */
 async function press(run, at) {
   const isDraft = run.begun === 0;
-  if (activity || (isDraft && hindrance(run))) return render();
+  if (activity || (isDraft && hindrance(readJournal(), run))) return render();
   for (const refusal of document.querySelectorAll("#refusal, #run-refusal")) refusal.toggleAttribute("hidden", true);
   isSendingDraft = isDraft;
   let isPressing = true;

@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use alloy_primitives::Address;
 use maud::{Markup, html};
 use shapes_index::{
-    custody::{CustodianKind, HandoverKind},
+    custody::{CustodianKind, Handover, HandoverKind},
     shapes::{
         Activity, ActivityKind, Movement, MovementCause,
         tables::{activity, movement},
@@ -18,7 +18,7 @@ use shapes_index::{
     store::{Direction, Filter, ListQuery, MAX_LIMIT, Snapshot},
 };
 use shapes_protocol::{Ladder, TokenId};
-use std::collections::BTreeSet;
+use std::{cell::RefCell, collections::BTreeSet};
 
 const IDS_SHOWN: usize = 6;
 const RECIPIENTS_SHOWN: usize = 3;
@@ -58,11 +58,14 @@ pub(super) struct Entries {
     subject: Option<TokenId>,
     /// The block that the page is of.
     block: Option<u64>,
+    /// The handovers that were read last, and their block. A list has the rows of one block next to each other.
+    handovers: RefCell<(Option<u64>, Vec<Handover>)>,
 }
 
 impl Entries {
     pub(super) fn new(snapshot: &mut Snapshot, subject: Option<TokenId>, block: Option<u64>) -> Result<Self, Failure> {
-        Ok(Self { ladder: snapshot.deployment().ladder, contracts: Contracts::at(snapshot, block)?, subject, block })
+        let contracts = Contracts::at(snapshot, block)?;
+        Ok(Self { ladder: snapshot.deployment().ladder, contracts, subject, block, handovers: RefCell::default() })
     }
 
     pub(super) fn draw(&self, snapshot: &mut Snapshot, row: &Activity) -> Result<Markup, Failure> {
@@ -122,7 +125,11 @@ impl Entries {
     /// The account, other than the actor, that a pack's row gave the pack, its Shapes or their ETH to.
     fn taker(&self, snapshot: &mut Snapshot, row: &Activity, word: &str) -> Result<Markup, Failure> {
         let packs = self.contracts.primary(CustodianKind::Packs)?.address;
-        let handovers = snapshot.handovers(None, row.block..=row.block, MAX_LIMIT)?;
+        let (block, handovers) = &mut *self.handovers.borrow_mut();
+        if *block != Some(row.block) {
+            *handovers = snapshot.handovers(None, row.block..=row.block, MAX_LIMIT)?;
+            *block = Some(row.block);
+        }
         let mut of_pack = handovers
             .iter()
             .filter(|it| (it.tx_hash, it.contract, Some(it.holding)) == (row.tx_hash, packs, row.pack_id));
