@@ -76,6 +76,10 @@ pub enum Refusal {
     SecondWriter { location: String },
     #[error("the database is damaged ({0})")]
     Damaged(String),
+    #[error("{location} was deleted or replaced while in use")]
+    Replaced { location: String },
+    #[error("{location} was replaced, and the -wal file beside it still belongs to the old database")]
+    StaleLog { location: String },
     /// The database's address, certificates or permissions are wrong. The text is mostly a driver's own.
     #[error("{0}")]
     DatabaseSetup(String),

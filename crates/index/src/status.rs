@@ -3,13 +3,15 @@ use alloy_primitives::Address;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 /// How often a writer records that it is alive.
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(5);
-/// Readers give up on a writer that has been silent for this long.
-const SILENCE: Duration = Duration::from_secs(30);
+/// Other processes give up on a writer that has been silent for this long.
+pub(crate) const STORED_LEASE: Duration = Duration::from_secs(15);
+/// The writer's own process stops being ready if the sync takes no step for this long.
+pub(crate) const OWN_LEASE: Duration = Duration::from_secs(8);
 
 /// What the indexer is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -190,14 +192,22 @@ pub struct Status {
     pub audit: Audit,
     /// The rows that cannot be relied on.
     pub incomplete: Vec<Incomplete>,
-    /// When it was stored, in seconds since 1970.
+    /// When it was stored, in seconds since 1970 by the database's clock.
     pub(crate) written_at: u64,
+    /// When the sync in this process last took a step.
+    #[serde(skip)]
+    pub(crate) renewed_at: Option<Instant>,
 }
 
 impl Status {
     /// A stall for this reason, with nothing else known.
     pub fn stalled(reason: String) -> Self {
-        Self { phase: Phase::Stalled, reason, ..Self::default() }
+        Self::default().into_stall(reason)
+    }
+
+    /// A stall for this reason, with the same figures.
+    pub fn into_stall(self, reason: String) -> Self {
+        Self { phase: Phase::Stalled, reason, ..self }
     }
 
     /// What vouches for the index's rows.
@@ -210,10 +220,21 @@ impl Status {
         all.into_iter().filter(|(_, vouches)| *vouches).map(|(name, _)| name).collect()
     }
 
-    /// A stored status, as a reader should understand it now.
-    pub(crate) fn aged(mut self) -> Self {
-        let silent = unix_time().saturating_sub(self.written_at);
-        if silent > SILENCE.as_secs() && !matches!(self.phase, Phase::Finished | Phase::Halted) {
+    /// The status of a sync in this process, as it stands now. It is ready only while the sync keeps saying so.
+    pub fn unless_lapsed(mut self) -> Self {
+        let silent = self.renewed_at.map(|at| at.elapsed()).unwrap_or_default();
+        if silent > OWN_LEASE && self.phase == Phase::Ready {
+            self.phase = Phase::Stalled;
+            self.reason = format!("the sync has been held up for {} s, most likely by the database", silent.as_secs());
+        }
+        self
+    }
+
+    /// A stored status, as a reader should understand it at this time of the database's clock.
+    pub(crate) fn aged(mut self, now: u64) -> Self {
+        // A time in the future, as after the clock was set back, must not make the lease last.
+        let silent = now.abs_diff(self.written_at);
+        if silent > STORED_LEASE.as_secs() && !matches!(self.phase, Phase::Finished | Phase::Halted) {
             self.phase = Phase::Stalled;
             self.reason = format!("no indexer has written to this database for {silent} s");
         }
@@ -226,20 +247,17 @@ pub(crate) fn clock() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
-pub(crate) fn unix_time() -> u64 {
-    clock().as_secs()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_silent_writer_is_not_ready() {
-        let written = |phase, ago| Status { phase, written_at: unix_time() - ago, ..Status::default() }.aged().phase;
-        assert_eq!(written(Phase::Ready, 1), Phase::Ready);
-        assert_eq!(written(Phase::Ready, 60), Phase::Stalled);
-        assert_eq!(written(Phase::Finished, 60), Phase::Finished);
-        assert_eq!(written(Phase::Halted, 60), Phase::Halted);
+        let written = |phase, written_at| Status { phase, written_at, ..Status::default() }.aged(100).phase;
+        assert_eq!(written(Phase::Ready, 99), Phase::Ready);
+        assert_eq!(written(Phase::Ready, 40), Phase::Stalled);
+        assert_eq!(written(Phase::Ready, 160), Phase::Stalled);
+        assert_eq!(written(Phase::Finished, 40), Phase::Finished);
+        assert_eq!(written(Phase::Halted, 40), Phase::Halted);
     }
 }

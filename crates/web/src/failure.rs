@@ -1,11 +1,11 @@
-use crate::{statement::PeriodError, wording};
+use crate::{operations, statement::PeriodError, wording};
 use axum::{
     Json,
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde_json::json;
-use shapes_index::Error;
+use shapes_index::{Error, Refusal};
 use shapes_plan::{PlanError, amount::AmountError, ids::IdError};
 use std::sync::Arc;
 
@@ -46,6 +46,9 @@ impl From<Error> for Failure {
             }
             Error::NoIndex(_) => Self::nothing_indexed(),
             error => {
+                if matches!(error, Error::Refused(Refusal::Damaged(_))) {
+                    operations::note_damage();
+                }
                 tracing::warn!("cannot answer a request: {}", wording::index_error(&error));
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database cannot be read; the server's log says why")
             }

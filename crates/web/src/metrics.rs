@@ -42,8 +42,8 @@ impl QueryCounters {
 }
 
 pub(crate) async fn page(State(app): State<Arc<App>>) -> impl IntoResponse {
-    let status = app.status().await;
-    let position = app.read(|snapshot| Ok(snapshot.position()?)).await.ok().flatten();
+    let (status, position) = tokio::join!(app.status(), app.probe(|snapshot| Ok(snapshot.position()?)));
+    let position = position.ok().flatten();
     let mut registry = Registry::with_prefix("shapes");
     register_phase(&mut registry, status.phase, app.is_standby());
     register_sync(&mut registry, &status, position, app.incomplete(&status).await.len());

@@ -3,22 +3,64 @@
 use crate::{app::App, failure::Failure};
 use axum::{Json, extract::State, http::StatusCode, response::IntoResponse};
 use serde_json::{Value, json};
-use shapes_index::{Incomplete, Phase, Status, store::Snapshot};
-use std::sync::Arc;
+use shapes_index::{
+    Incomplete, Phase, Status,
+    store::{Integrity, Snapshot},
+};
+use std::{
+    sync::{Arc, LazyLock, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+/// A database that needs longer for the smallest read is not ready, and whoever asks must hear that in time.
+const PROBE_LIMIT: Duration = Duration::from_secs(3);
+
+/// When a read last met damage. A process serves one database, and its errors arise far from the [`App`].
+static DAMAGE_MET_AT: Mutex<Option<Instant>> = Mutex::new(None);
+static INTEGRITY: LazyLock<Integrity> = LazyLock::new(Integrity::default);
+
+/// Keeps the index from being ready until its database has been found sound again.
+pub(crate) fn note_damage() {
+    *DAMAGE_MET_AT.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
+}
 
 impl App {
-    /// The writer's status. A standby serves what another process writes, so it answers for that one.
+    /// The writer's status, which is ready only if this process can read the database too. A standby serves what
+    /// another process writes, so it answers for that one.
     pub(crate) async fn status(&self) -> Status {
-        if let Some(status) = self.own_status() {
-            return status;
-        }
-        let stored = self.read(|snapshot| Ok(snapshot.status()?)).await;
-        stored.unwrap_or_else(|failure| Status::stalled(failure.message))
+        let outcome = match self.own_status() {
+            Some(own) if !own.phase.is_ready() => return own,
+            Some(own) => match self.probe(|snapshot| Ok(snapshot.position()?)).await {
+                Ok(Some(_)) => Ok(own),
+                Ok(None) => Err((own, Failure::nothing_indexed())),
+                Err(failure) => Err((own, failure)),
+            },
+            None => self.probe(|snapshot| Ok(snapshot.status()?)).await.map_err(|failure| (Status::default(), failure)),
+        };
+        let failed_at = *DAMAGE_MET_AT.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_damaged = || INTEGRITY.is_damaged(&self.options.reader, failed_at);
+        let (status, reason) = match outcome {
+            Ok(status) if !status.phase.is_ready() || !is_damaged() => return status,
+            Err((status, failure)) if !is_damaged() => (status, failure.message),
+            Ok(status) | Err((status, _)) => {
+                (status, "the database is damaged; the server's log says what to do".into())
+            }
+        };
+        status.into_stall(reason)
+    }
+
+    /// A small read that gives up early.
+    pub(crate) async fn probe<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let too_slow = |_| Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the database is locked, or slow to answer");
+        tokio::time::timeout(PROBE_LIMIT, self.read(job)).await.map_err(too_slow)?
     }
 
     /// The status of this process's indexer, if that is the writer.
     pub(crate) fn own_status(&self) -> Option<Status> {
-        let own = self.options.indexer.as_ref().map(|status| status.borrow().clone());
+        let own = self.options.indexer.as_ref().map(|status| status.borrow().clone().unless_lapsed());
         own.filter(|status| status.phase != Phase::Standby)
     }
 
@@ -26,7 +68,8 @@ impl App {
     pub(crate) async fn incomplete(&self, status: &Status) -> Vec<Value> {
         let has_writer = self.options.indexer.is_some() && !self.is_standby() && status.block.is_some();
         // A stored status can be older than the rows, so a reader goes by what its queries go by.
-        let stored = if has_writer { None } else { Some(self.read(stored_incomplete).await) };
+        let is_unreadable = status.phase == Phase::Stalled && status.block.is_none();
+        let stored = if has_writer || is_unreadable { None } else { Some(self.probe(stored_incomplete).await) };
         match stored {
             Some(Ok(incomplete)) => incomplete.iter().map(describe).collect(),
             Some(Err(failure)) if failure.is_incomplete => {

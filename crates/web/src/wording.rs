@@ -9,8 +9,13 @@ pub(crate) fn index_error(error: &Error) -> String {
     let advice = match error {
         Error::Refused(Refusal::NewerFormat { .. }) => "upgrade shapes",
         Error::Refused(Refusal::OlderFormat { .. }) => "run `shapes index` on it, which migrates it",
-        Error::Refused(Refusal::Damaged(_)) => "index again into a new one",
-        Error::Refused(Refusal::NotADatabase { .. } | Refusal::ForeignTable { .. }) => "serve another database",
+        Error::Refused(Refusal::Damaged(_)) => "restore it, or index again into a new one",
+        Error::Refused(Refusal::StaleLog { .. }) => {
+            "stop all that use it, delete its -wal and -shm files, and start again"
+        }
+        Error::Refused(Refusal::NotADatabase { .. } | Refusal::ForeignTable { .. }) => {
+            "restore it, or serve another database"
+        }
         _ => return error.to_string(),
     };
     format!("{error}; {advice}")

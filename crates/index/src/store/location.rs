@@ -1,19 +1,27 @@
-use super::sql::{Connection, Role, postgres, sqlite};
+use super::{
+    Deadline,
+    sql::{Connection, Role, postgres, sqlite},
+};
 use crate::{Error, Refusal, Result};
 use std::{
     fmt,
     fs::{self, File, TryLockError},
     path::PathBuf,
+    sync::Arc,
 };
 
 /// Where an index is kept. It displays without credentials.
 #[derive(Clone)]
-pub struct Location(Place);
+pub struct Location {
+    place: Place,
+    /// For a sync: when all of its connections give up.
+    stop: Option<Deadline>,
+}
 
 #[derive(Clone)]
 enum Place {
     File(PathBuf),
-    Server(Box<postgres::Server>),
+    Server(Arc<postgres::Server>),
 }
 
 impl Location {
@@ -22,7 +30,9 @@ impl Location {
         let text = text.trim();
         let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
         match scheme.to_ascii_lowercase().as_str() {
-            "postgres" | "postgresql" => Ok(Self(Place::Server(Box::new(postgres::Server::parse(rest)?)))),
+            "postgres" | "postgresql" => {
+                Ok(Self { place: Place::Server(Arc::new(postgres::Server::parse(rest)?)), stop: None })
+            }
             "" if text.contains("password=") => Err(Error::database_setup("give PostgreSQL as a postgres:// URL")),
             "" | "sqlite" if !rest.is_empty() && rest != ":memory:" => Ok(Self::file(rest.into())),
             _ => Err(Error::database_setup("the database must be a file's path or a postgres:// URL")),
@@ -31,20 +41,41 @@ impl Location {
 
     /// A SQLite file.
     pub fn file(path: PathBuf) -> Self {
-        Self(Place::File(path))
+        Self { place: Place::File(path), stop: None }
+    }
+
+    /// The same place for a sync, whose connections end their work at `stop`, and wait for no lock for long.
+    pub(crate) fn for_sync(self, stop: Deadline) -> Self {
+        Self { stop: Some(stop), ..self }
     }
 
     pub(crate) fn connect(&self, role: Role) -> Result<Box<dyn Connection>> {
-        match &self.0 {
+        self.connect_until(role, &self.stop.clone().unwrap_or_else(Deadline::never))
+    }
+
+    pub(super) fn connect_until(&self, role: Role, deadline: &Deadline) -> Result<Box<dyn Connection>> {
+        match &self.place {
             Place::File(path) if role == Role::Reader && !path.exists() => Err(Error::NoIndex(self.to_string())),
-            Place::File(path) => Ok(Box::new(sqlite::Sqlite::open(path, role)?)),
-            Place::Server(server) => Ok(Box::new(server.connect(role)?)),
+            Place::File(path) => Ok(Box::new(sqlite::Sqlite::open(path, role, deadline)?)),
+            Place::Server(server) => {
+                let mut connection = server.connect(role, deadline)?;
+                if role == Role::Reader && self.stop.is_some() {
+                    connection.limit_lock_waits()?;
+                }
+                Ok(Box::new(connection))
+            }
         }
+    }
+
+    /// The state of its file, if it has one.
+    pub(super) fn stamp(&self) -> Option<sqlite::Stamp> {
+        let Place::File(path) = &self.place else { return None };
+        sqlite::Stamp::of(path)
     }
 
     /// Keeps other writers off a file for as long as the result lives. PostgreSQL locks through its connection.
     pub(crate) fn lock_file(&self) -> Result<Option<File>> {
-        let Place::File(path) = &self.0 else { return Ok(None) };
+        let Place::File(path) = &self.place else { return Ok(None) };
         let unwritable = |error| Error::database_setup(format!("cannot write beside {self}: {error}"));
         // SQLite's own locks are lost when any descriptor of the file is closed, so ours is on a file of its own.
         let mut name = fs::canonicalize(path).unwrap_or_else(|_| path.clone()).into_os_string();
@@ -63,7 +94,7 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
+        match &self.place {
             Place::File(path) => path.display().fmt(f),
             Place::Server(server) => server.fmt(f),
         }

@@ -25,8 +25,8 @@ pub use location::Location;
 pub use meta::{Deployment, Unwind};
 pub(crate) use new_rows::NewRows;
 pub use read::{
-    Comparison, DEFAULT_LIMIT, Direction, Filter, FromRow, List, ListQuery, MAX_LIMIT, Operand, Page, Reader, Snapshot,
-    Test, TextPlace, one_or_many, parse_integer, parse_text,
+    Comparison, DEFAULT_LIMIT, Direction, Filter, FromRow, Integrity, List, ListQuery, MAX_LIMIT, Operand, Page,
+    Reader, Snapshot, Test, TextPlace, one_or_many, parse_integer, parse_text,
 };
 pub use row::{ColumnSet, Row};
 pub(crate) use table::{Columns, Table, names};

@@ -11,12 +11,12 @@ use super::{
     waiter::Waiter,
 };
 use crate::{
-    Error, Refusal, Result, Status,
+    Error, Phase, Refusal, Result, Status,
     contracts::{Discovery, NamedContract},
     custody::{Custodian, Followed},
     schema::{ARCHIVING, SCHEMA},
-    status::{clock, unix_time},
-    store::{Deployment, Lock, meta},
+    status::clock,
+    store::{Deployment, Lock, meta, stored_deployment},
     writer::Writer,
 };
 use shapes_rpc::{Block, Provider};
@@ -41,6 +41,7 @@ pub(super) struct Driver {
     forecast: Forecast,
 }
 
+#[derive(Default)]
 struct Database {
     /// The deployment in the database, or the one that the nodes have shown.
     deployment: Option<Deployment>,
@@ -52,6 +53,8 @@ struct Database {
     /// Until the database has opened once, or shown another writer, a failure means a wrong set-up and not an outage.
     has_worked: bool,
     writer: Option<Writer>,
+    /// The phase that this writer last stored.
+    stored_phase: Option<Phase>,
 }
 
 /// What has become of the last question.
@@ -70,18 +73,70 @@ impl Driver {
         publisher: StatusPublisher,
         waiter: Waiter,
     ) -> Self {
-        let database = Database {
-            deployment: stored,
-            named: Vec::new(),
-            custodians: Vec::new(),
-            file_lock: None,
-            has_worked: false,
-            writer: None,
-        };
+        let database = Database { deployment: stored, ..Database::default() };
         Self { job, nodes, database, request: Request::None, waiter, publisher, forecast: Forecast::default() }
     }
 
     pub(super) fn run(&mut self, mut machine: Machine) -> Result<()> {
+        loop {
+            match self.drive(machine) {
+                Err(Error::Refused(Refusal::Replaced { .. })) if !self.job.is_archiving => {
+                    machine = self.start_over()?
+                }
+                outcome => {
+                    // If this fails, readers give up on us when the lease ends.
+                    drop(self.sign_off());
+                    return outcome;
+                }
+            }
+        }
+    }
+
+    /// Begins with whatever file is at the database's path now, as a new process would.
+    fn start_over(&mut self) -> Result<Machine> {
+        self.database = Database::default();
+        let stored = stored_deployment(&SCHEMA, &self.job.options.location)?;
+        self.database.deployment = stored.map(|(deployment, _)| deployment);
+        if let Some(deployment) = &self.database.deployment {
+            identity::check_options(&self.job.options, deployment)?;
+        }
+        self.publisher.publish(Status {
+            block: stored.and_then(|(_, newest)| newest),
+            ..Status::stalled("the database was deleted or replaced; starting over".into())
+        });
+        Ok(Machine::new(self.job.goal(), stored.is_some()))
+    }
+
+    /// Tells readers that nobody follows the chain any more. A finished or a halted index stays what it is.
+    fn sign_off(&mut self) -> Result<()> {
+        let is_stale =
+            self.database.stored_phase.is_some_and(|phase| !matches!(phase, Phase::Finished | Phase::Halted));
+        let Some(writer) = self.database.writer.as_mut().filter(|_| is_stale && !self.job.is_archiving) else {
+            return Ok(());
+        };
+        if writer.is_draft() {
+            writer.drop_draft()?;
+        }
+        self.store_status(self.publisher.status().into_stall("the indexer has stopped".into()))
+    }
+
+    fn store_status(&mut self, status: Status) -> Result<()> {
+        self.check_location()?;
+        let writer = self.database.writer();
+        let written_at = writer.wait()?.unix_time()?;
+        self.database.stored_phase = Some(status.phase);
+        self.database.writer().store(&Status { written_at, ..status })
+    }
+
+    /// Fails if what we write no longer reaches the database that readers open.
+    fn check_location(&mut self) -> Result<()> {
+        if self.database.writer().wait()?.is_current()? {
+            return Ok(());
+        }
+        Err(Refusal::Replaced { location: self.job.options.location.to_string() }.into())
+    }
+
+    fn drive(&mut self, mut machine: Machine) -> Result<()> {
         let mut seen = Seen::Done;
         loop {
             let action = machine.next(seen, &self.situation());
@@ -100,6 +155,10 @@ impl Driver {
     }
 
     fn perform(&mut self, action: Action) -> Result<Seen> {
+        let is_idle = self.database.writer.as_ref().is_some_and(|writer| !writer.has_uncommitted());
+        if is_idle && matches!(action, Action::Listen(_) | Action::Sleep(_)) {
+            self.check_location()?;
+        }
         match action {
             Action::Ask(question) => return self.ask(question),
             Action::KeepWaiting => return self.wait_for_answer(),
@@ -131,10 +190,7 @@ impl Driver {
             Action::Follow(contract) => self.database.writer().follow(contract)?,
             Action::BuildIndexes => self.database.writer().build_indexes()?,
             Action::StoreRecheck(from) => self.database.writer().set_recheck_from(from)?,
-            Action::StoreStatus => {
-                let status = Status { written_at: unix_time(), ..self.publisher.status() };
-                self.database.writer().store(&status)?;
-            }
+            Action::StoreStatus => self.store_status(self.publisher.status())?,
             Action::FailOver => self.nodes.providers.fail_over(),
             Action::DistrustPrimary => self.primary().mark_unreliable(),
             Action::DistrustAll => self.nodes.providers.all().iter().for_each(|node| node.mark_unreliable()),
@@ -152,11 +208,16 @@ impl Driver {
             Error::Node(fault) => Ok(Seen::NodeFault(fault)),
             Error::Contradiction(contradiction) => Ok(Seen::Contradiction(*contradiction)),
             Error::Stopped => Ok(Seen::Stop),
+            Error::Database(_) | Error::Busy | Error::BadQuery(_) if self.waiter.is_stopping() => {
+                self.database.writer = None;
+                Err(Error::Stopped)
+            }
             Error::Database(cause) if !self.database.has_worked => {
                 Err(Error::database_setup(format!("cannot open {}: {cause}", self.job.options.location)))
             }
             Error::Database(_) | Error::Busy => {
                 self.database.writer = None;
+                self.database.stored_phase = None;
                 Ok(Seen::DatabaseFault(error.to_string()))
             }
             error => Err(error),

@@ -15,7 +15,7 @@ pub use archiver::{Archiver, Gathered};
 pub(crate) use forecast::MANY_CALLS;
 
 use crate::{
-    Result, Status,
+    Error, Result, Status,
     archive::Archive,
     custody::{Custodian, CustodianKind, Roster, known::Added},
     schema::SCHEMA,
@@ -110,11 +110,16 @@ impl Indexer {
 
     fn for_job(mut job: Job, runtime: Handle, stop: watch::Receiver<bool>) -> Result<Self> {
         let nodes = Nodes::new(&job.options)?;
-        let stored = stored_deployment(&SCHEMA, &job.options.location)?;
+        let waiter = Waiter { runtime, stop };
+        // An archive's blocks have cost calls, so they are written even after a stop.
+        if !job.is_archiving {
+            job.options.location = job.options.location.for_sync(waiter.deadline());
+        }
+        let stored = look_patiently(&waiter, || stored_deployment(&SCHEMA, &job.options.location))?;
         let deployment = stored.map(|(deployment, _)| deployment);
         if let Some(deployment) = &deployment {
             identity::check_options(&job.options, deployment)?;
-            let Roster(roster) = stored_meta(&job.options.location)?.unwrap_or_default();
+            let Roster(roster) = look_patiently(&waiter, || stored_meta(&job.options.location))?.unwrap_or_default();
             job.custodians.followed = roster.into_iter().map(|followed| followed.custodian).collect();
         }
         if let Some(archive) = &job.archive {
@@ -123,7 +128,7 @@ impl Indexer {
         let machine = Machine::new(job.goal(), deployment.is_some());
         let status = Status { block: stored.and_then(|(_, newest)| newest), ..Status::default() };
         let publisher = StatusPublisher::new(machine.describe(status));
-        let mut driver = Driver::new(Arc::new(job), nodes, deployment, publisher, Waiter { runtime, stop });
+        let mut driver = Driver::new(Arc::new(job), nodes, deployment, publisher, waiter);
         if deployment.is_some() {
             // A new index takes the lock only once the node has answered, so that a wrong command leaves no file.
             driver.lock_file()?;
@@ -144,5 +149,16 @@ impl Indexer {
     /// Runs until the last block, a stop, or a fault that waiting cannot mend.
     pub fn run(mut self) -> Result<()> {
         self.driver.run(self.machine)
+    }
+}
+
+/// Reads the database at the start, and waits for as long as it is locked, as it is during a migration.
+fn look_patiently<T>(waiter: &Waiter, look: impl Fn() -> Result<T>) -> Result<T> {
+    loop {
+        match look() {
+            Err(_) if waiter.is_stopping() => return Err(Error::Stopped),
+            Err(error @ Error::Busy) => tracing::warn!("{error}; trying again"),
+            outcome => return outcome,
+        }
     }
 }

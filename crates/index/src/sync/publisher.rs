@@ -56,7 +56,7 @@ impl StatusPublisher {
         self.unknown_events
     }
 
-    /// Makes this the status, and logs its phase and reason if they are news.
+    /// Makes this the status, renews its lease, and logs its phase and reason if they are news.
     pub(super) fn publish(&mut self, status: Status) {
         let former = self.status();
         let Status { phase, reason, .. } = &status;
@@ -69,8 +69,10 @@ impl StatusPublisher {
             }
             self.logged_at = Instant::now();
         }
-        if status != former {
-            self.status.send_replace(status);
-        }
+        let is_news = Status { renewed_at: former.renewed_at, ..status.clone() } != former;
+        self.status.send_if_modified(|published| {
+            *published = Status { renewed_at: Some(Instant::now()), ..status };
+            is_news
+        });
     }
 }

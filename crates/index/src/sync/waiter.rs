@@ -1,6 +1,9 @@
-use crate::{Error, Result};
+use crate::{Error, Result, store::Deadline};
 use std::time::Duration;
 use tokio::{runtime::Handle, sync::watch};
+
+/// How long a sync that is told to stop has for its last commit.
+const LAST_WRITES: Duration = Duration::from_secs(1);
 
 /// Blocks the sync's thread on a future. Every wait ends with [`Error::Stopped`] once the process is shutting down.
 pub(super) struct Waiter {
@@ -18,6 +21,23 @@ impl Waiter {
                 output = tokio::time::timeout(patience, future) => Ok(output.ok()),
             }
         })
+    }
+
+    pub(super) fn is_stopping(&self) -> bool {
+        *self.stop.borrow()
+    }
+
+    /// A deadline for the database's work, which passes a moment after the process begins to shut down.
+    pub(super) fn deadline(&self) -> Deadline {
+        let deadline = Deadline::never();
+        let (mut stop, cancelled) = (self.stop.clone(), deadline.clone());
+        self.runtime.spawn(async move {
+            if stop.wait_for(|stop| *stop).await.is_ok() {
+                tokio::time::sleep(LAST_WRITES).await;
+                cancelled.cancel();
+            }
+        });
+        deadline
     }
 
     pub(super) fn sleep(&mut self, duration: Duration) -> Result<()> {

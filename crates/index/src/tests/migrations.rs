@@ -216,6 +216,10 @@ impl Connection for Stopping {
         self.run(|db| db.try_lock())
     }
 
+    fn is_current(&mut self) -> Result<bool> {
+        self.db.is_current()
+    }
+
     fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>> {
         self.run(|db| db.begin_snapshot(deadline, first_query))
     }

@@ -4,10 +4,15 @@ use crate::{
     sample_history,
     server::{self, Host, Service, Web},
 };
-use anyhow::Result;
-use shapes_index::{Options, store::Location};
+use anyhow::{Context, Result, anyhow};
+use shapes_index::{
+    Error, Options, Refusal,
+    store::{Location, Reader},
+};
 use std::{
+    fs,
     io::{self, Write},
+    path::Path,
     time::Duration,
 };
 
@@ -45,6 +50,8 @@ impl Arguments {
         let mut service = Service::start()?;
         let fill = |node: &_| if self.empty { Ok(()) } else { sample_history::send(node) };
         let (node, rpc_url) = self.chain.start(&mut service, rpc_listener, fill)?;
+        let database = directory.join("index.db");
+        remove_if_damaged(&database)?;
         let options = Options {
             rpc_urls: vec![rpc_url.clone()],
             address: Some(node.contracts().shapes),
@@ -58,9 +65,9 @@ impl Arguments {
             max_head_age: None,
             max_calls_per_day: None,
             archive: None,
-            location: Location::file(directory.join("index.db")),
+            location: Location::file(database.clone()),
         };
-        let (indexer, web) = index::prepare(&service, &self.web, options)?;
+        let (indexer, web) = index::prepare(&service, &self.web, options).map_err(|error| advise(error, &database))?;
 
         let banner = format!("{}\n{}", chain::summary(&node, &rpc_url), suggestions(&rpc_url, &web_url));
         let mut status = indexer.status();
@@ -70,7 +77,31 @@ impl Arguments {
             drop(tokio::time::timeout(Duration::from_secs(2), settled).await);
             drop(writeln!(io::stdout(), "{banner}"));
         })?;
-        index::run(indexer).map(drop)
+        index::run(indexer).map(drop).map_err(|error| advise(error, &database))
+    }
+}
+
+/// The index holds nothing that the chain beside it cannot give again.
+fn remove_if_damaged(database: &Path) -> Result<()> {
+    let outcome = Reader::new(Location::file(database.into())).check_integrity();
+    if let Err(Error::Refused(damage @ (Refusal::Damaged(_) | Refusal::NotADatabase { .. }))) = outcome {
+        tracing::warn!("{damage}; building the index anew");
+        fs::remove_file(database).with_context(|| format!("cannot remove {}", database.display()))?;
+    }
+    Ok(())
+}
+
+/// The usual advice for a wrong database names flags that this command lacks.
+fn advise(error: anyhow::Error, database: &Path) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(Error::Refused(
+            refusal @ (Refusal::Damaged(_)
+            | Refusal::NotADatabase { .. }
+            | Refusal::ForeignTable { .. }
+            | Refusal::OtherChain { .. }
+            | Refusal::OtherAddress { .. }),
+        )) => anyhow!("{refusal}; delete {}, and `shapes dev` builds it anew", database.display()),
+        _ => error,
     }
 }
 

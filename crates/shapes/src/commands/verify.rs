@@ -70,7 +70,7 @@ impl Arguments {
         let otherwise = ". If that changes nothing, those contracts work otherwise than the published ones";
         ensure!(
             count == 0,
-            "the index differs from the contract at block {block}, in {count} of its values; index again into a new database, with --cross-check{}",
+            "the index differs from the contract at block {block}, in {count} of its values; index again into a new database, with `shapes index --cross-check`{}",
             if is_only_custody { otherwise } else { "" }
         );
         Ok(written?)

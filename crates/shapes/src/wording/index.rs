@@ -27,6 +27,8 @@ fn word_refusal(refusal: &Refusal) -> String {
         Refusal::NewerFormat { .. } => "upgrade shapes",
         Refusal::OlderFormat { .. } => "run `shapes index` on it, which migrates it",
         Refusal::Damaged(_) => "index again into a new one",
+        Refusal::Replaced { .. } => "run this again",
+        Refusal::StaleLog { .. } => "stop all that use it, delete its -wal and -shm files, and start again",
         Refusal::BlockNotIndexed { .. } => "let the index catch up first",
         Refusal::NoState { block, .. } => &format!("verify needs a node that has the state of block {block}"),
         Refusal::Archive { flaw, .. } => advise_on_archive(flaw),

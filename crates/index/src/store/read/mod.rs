@@ -2,6 +2,7 @@
 
 mod conditions;
 mod filter;
+mod integrity;
 mod list;
 mod operand;
 mod page;
@@ -10,6 +11,7 @@ mod snapshot;
 mod span;
 
 pub use filter::{Comparison, Filter, Test, TextPlace};
+pub use integrity::Integrity;
 pub use list::{DEFAULT_LIMIT, Direction, FromRow, List, ListQuery, MAX_LIMIT};
 pub use operand::{Operand, one_or_many, parse_integer, parse_text};
 pub use page::Page;

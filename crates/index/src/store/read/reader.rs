@@ -3,7 +3,7 @@ use crate::{
     Error, Result,
     store::{
         Deadline, Deployment, Location, Schema, format,
-        sql::{Connection, Role},
+        sql::{Connection, Dialect, Role},
     },
 };
 use std::{
@@ -39,7 +39,17 @@ impl Reader {
 
     /// The database as it is now. Reads fail once the deadline has passed.
     pub fn snapshot_until(&self, deadline: Deadline) -> Result<Snapshot> {
+        deadline.check()?;
         while let Some(mut connection) = self.take_idle() {
+            match connection.db.is_current() {
+                Ok(true) => {}
+                Ok(false) => continue,
+                Err(error) => {
+                    // Only this connection can tell when it is safe to open another.
+                    self.keep_idle(connection);
+                    return Err(error);
+                }
+            }
             match format::begin_snapshot(&mut *connection.db, self.schema, &self.location, &deadline) {
                 Ok(format) => return Ok(Snapshot::new(self.clone(), connection, format, deadline)),
                 // An idle connection may have been closed by the server.
@@ -47,7 +57,7 @@ impl Reader {
                 Err(error) => return Err(error),
             }
         }
-        let mut db = self.location.connect(Role::Reader)?;
+        let mut db = self.location.connect_until(Role::Reader, &deadline)?;
         if !format::has_index(&mut *db, self.schema, &self.location)? {
             return Err(Error::NoIndex(self.location.to_string()));
         }
@@ -65,7 +75,9 @@ impl Reader {
     ) -> Result<(Snapshot, Result<T>)> {
         let deferred =
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop_if(|idle| idle.db.defer_snapshot(deadline));
-        if let Some(connection) = deferred {
+        if let Some(mut connection) = deferred
+            && connection.db.is_current()?
+        {
             let format = connection.format;
             let mut snapshot = Snapshot::new(self.clone(), connection, format, deadline.clone());
             let outcome = read(&mut snapshot);
@@ -78,13 +90,34 @@ impl Reader {
         Ok((snapshot, outcome))
     }
 
+    /// Reads every page of a SQLite file, and fails if one is damaged. A server looks after its own pages.
+    pub fn check_integrity(&self) -> Result<()> {
+        let mut snapshot = self.snapshot(None)?;
+        let db = snapshot.db()?;
+        if db.dialect() == Dialect::Postgres {
+            return Ok(());
+        }
+        match db.scalar::<String>("PRAGMA quick_check(1)", &[])? {
+            Some(flaw) if flaw != "ok" => Err(Error::damaged(flaw.lines().last().unwrap_or_default())),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn location(&self) -> &Location {
+        &self.location
+    }
+
+    fn keep_idle(&self, connection: PooledConnection) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+    }
+
     fn take_idle(&self) -> Option<PooledConnection> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop()
     }
 
     pub(super) fn give_back(&self, mut connection: PooledConnection) {
         if connection.db.end_snapshot().is_ok() {
-            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+            self.keep_idle(connection);
         }
     }
 }

@@ -64,7 +64,8 @@ impl Snapshot {
     /// What the writer last said of itself.
     pub fn status(&mut self) -> Result<Status> {
         let starting = || Status { reason: "the indexer is starting".into(), ..Status::default() };
-        let status = meta::get(self.db()?)?.map_or_else(starting, Status::aged);
+        let now = self.db()?.unix_time()?;
+        let status = meta::get::<Status>(self.db()?)?.map_or_else(starting, |status| status.aged(now));
         Ok(Status { block: self.position()?.map(|block| block.number), ..status })
     }
 

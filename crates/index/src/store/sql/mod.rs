@@ -5,6 +5,10 @@ pub(crate) mod sqlite;
 
 use super::{Cell, ColumnSet, Columns, Deadline, Row, Table, Value, names};
 use crate::{Error, Result};
+use std::time::Duration;
+
+/// How long the sync waits for a lock that another connection holds, before it says so and starts again.
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -36,6 +40,9 @@ pub(crate) trait Connection: Send {
     fn table_names(&mut self) -> Result<Vec<String>>;
     /// Whether this connection is now the one writer.
     fn try_lock(&mut self) -> Result<bool>;
+    /// Whether it still leads to the database that its location names. If not, it must be dropped. After an error a
+    /// new connection would be no better.
+    fn is_current(&mut self) -> Result<bool>;
     /// Opens a read transaction, whose statements fail after the deadline. It also answers a first query for one
     /// text, which spares a server's round trip.
     fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>>;
@@ -62,6 +69,15 @@ impl dyn Connection + '_ {
     /// The first column of the first row.
     pub(crate) fn scalar<T: Cell>(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<T>> {
         self.query(sql, parameters)?.iter().flatten().next().map(Value::read).transpose()
+    }
+
+    /// Seconds since 1970 by the database's clock, which is the same for every machine that uses it.
+    pub(crate) fn unix_time(&mut self) -> Result<u64> {
+        let sql = match self.dialect() {
+            Dialect::Sqlite => "SELECT unixepoch()",
+            Dialect::Postgres => "SELECT floor(extract(epoch FROM clock_timestamp()))::bigint",
+        };
+        Ok(self.scalar(sql, &[])?.unwrap_or_default())
     }
 
     /// Selects columns by name. `from` is all that follows `FROM`.

@@ -1,14 +1,22 @@
-use super::{Connection, Dialect, Encode, Role, too_slow};
+mod files;
+
+pub(crate) use files::Stamp;
+
+use super::{Connection, Dialect, Encode, LOCK_PATIENCE, Role, too_slow};
 use crate::{
     Error, Refusal, Result,
     store::{Columns, Deadline, Table, Value, names, table::each},
 };
+use files::Files;
 use rusqlite::{
-    ErrorCode, OpenFlags, ToSql, params_from_iter,
+    ErrorCode, ToSql, params_from_iter,
     config::DbConfig,
     types::{Assign, ValueRef},
 };
-use std::{ops::Range, path::Path, time::Duration};
+use std::{ops::Range, path::Path, thread, time::Duration};
+
+/// How often a writer tries again for a lock that another connection holds.
+const LOCK_POLL: Duration = Duration::from_millis(10);
 
 /// Rows per statement. Running a statement costs about as much as storing a row.
 const ROWS_PER_INSERT: usize = 128;
@@ -19,23 +27,15 @@ thread_local! {
     pub(crate) static STEPS: std::cell::Cell<i32> = const { std::cell::Cell::new(0) };
 }
 
-pub(crate) struct Sqlite(rusqlite::Connection);
+pub(crate) struct Sqlite(rusqlite::Connection, Files);
 
 impl Sqlite {
-    pub(in crate::store) fn open(path: &Path, role: Role) -> Result<Self> {
+    /// A writer's statements end at the deadline. A reader's go by that of their snapshot.
+    pub(in crate::store) fn open(path: &Path, role: Role, deadline: &Deadline) -> Result<Self> {
         let no_database = || Error::from(Refusal::NotADatabase { location: path.display().to_string() });
         if path.is_dir() {
             return Err(no_database());
         }
-        // A reader may write too, so that the last one to close folds the write-ahead log back into the file.
-        let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        flags.set(OpenFlags::SQLITE_OPEN_CREATE, role == Role::Writer);
-        // Without this a path such as `file:x` would be read as a URI.
-        let connection = rusqlite::Connection::open_with_flags(Path::new(".").join(path), flags)?;
-        connection.busy_timeout(Duration::from_secs(10))?;
-        connection.set_prepared_statement_cache_capacity(64);
-        // Otherwise a statement that could use a partial index is compiled again whenever a value is bound.
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, role == Role::Reader)?;
         let settings = match role {
             Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
             // A sync mostly appends, so a page cache that fits the processor's is fastest. An insert of many rows
@@ -45,10 +45,20 @@ impl Sqlite {
                  PRAGMA cache_size = -2000; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864"
             }
         };
-        match connection.execute_batch(settings) {
+        let prepare = |connection: &mut rusqlite::Connection| {
+            connection.set_prepared_statement_cache_capacity(64);
+            // Otherwise a statement that could use a partial index is compiled again whenever a value is bound.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, role == Role::Reader)?;
+            match role {
+                Role::Reader => connection.busy_timeout(LOCK_PATIENCE)?,
+                Role::Writer => obey(connection, deadline)?,
+            }
+            connection.execute_batch(settings)
+        };
+        match files::open(path, role, prepare) {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => Err(no_database()),
             Err(error) => Err(error.into()),
-            Ok(()) => Ok(Self(connection)),
+            Ok((connection, files)) => Ok(Self(connection, files)),
         }
     }
 
@@ -65,6 +75,16 @@ impl Sqlite {
         }
         Ok(())
     }
+}
+
+/// Ends a connection's statements, and its waits for a lock, once the deadline has passed.
+fn obey(connection: &mut rusqlite::Connection, deadline: &Deadline) -> rusqlite::Result<()> {
+    let (working, waiting) = (deadline.clone(), deadline.clone());
+    connection.progress_handler(100_000, Some(move || working.has_passed()))?;
+    connection.busy_handler(Some(move |tries: i32| {
+        thread::sleep(LOCK_POLL);
+        LOCK_POLL * tries.unsigned_abs() < LOCK_PATIENCE && !waiting.has_passed()
+    }))
 }
 
 impl Connection for Sqlite {
@@ -88,7 +108,9 @@ impl Connection for Sqlite {
             }
             Ok(values)
         })?;
-        let rows = rows.collect::<Result<_, _>>()?;
+        let rows = rows.collect::<Result<_, _>>();
+        self.1.confirm_read()?;
+        let rows = rows?;
         #[cfg(test)]
         STEPS.set(STEPS.get() + statement.reset_status(rusqlite::StatementStatus::VmStep));
         Ok(rows)
@@ -141,6 +163,10 @@ impl Connection for Sqlite {
         Ok(true)
     }
 
+    fn is_current(&mut self) -> Result<bool> {
+        self.1.is_current(&self.0)
+    }
+
     fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>> {
         let deadline = deadline.clone();
         self.0.progress_handler(10_000, Some(move || deadline.has_passed()))?;
@@ -173,6 +199,7 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::OperationInterrupted) => too_slow(),
+            Some(ErrorCode::DatabaseBusy) => Self::Busy,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::damaged(error),
             Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
                 Self::database_setup(format!("{error}; check the permissions of the file and its directory"))

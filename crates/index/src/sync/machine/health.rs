@@ -232,7 +232,7 @@ impl fmt::Display for Obstacle {
             Self::FewerLogs(block) => write!(
                 f,
                 "from block {block} on the node now gives fewer logs than the index holds, and no audit bears it out; \
-                 add an --rpc-url, or index into a new --database"
+                 add an --rpc-url, or index into a new database"
             ),
         }
     }

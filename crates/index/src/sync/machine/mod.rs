@@ -23,7 +23,10 @@ pub(super) use messages::{
     Action, Blocks, Exit, Head, HeldBlock, Node, Opened, Purpose, Question, Seen, Situation, Source, Tracked,
 };
 
-use crate::{AuditState, Incomplete, Phase, Status, status::HEARTBEAT};
+use crate::{
+    AuditState, Incomplete, Phase, Status,
+    status::{HEARTBEAT, OWN_LEASE},
+};
 use audits::Audits;
 use context::{Context, PATIENCE};
 use health::{Backlog, Obstacle};
@@ -45,6 +48,8 @@ pub(super) struct Machine {
     /// What the database's status says, and when it was stored.
     stored: Option<(Summary, Instant)>,
     obstructed_since: Option<Instant>,
+    /// When the last action was chosen.
+    decided_at: Option<Instant>,
 }
 
 /// The part of a status that readers must learn of at once.
@@ -65,7 +70,14 @@ enum State {
 impl Machine {
     pub(super) fn new(goal: Goal, has_index: bool) -> Self {
         let state = State::Identifying { denials: 0, has_index };
-        Self { state, context: Context::new(goal), asked_at: None, stored: None, obstructed_since: None }
+        Self {
+            state,
+            context: Context::new(goal),
+            asked_at: None,
+            stored: None,
+            obstructed_since: None,
+            decided_at: None,
+        }
     }
 
     /// The first call takes [`Seen::Done`].
@@ -74,6 +86,11 @@ impl Machine {
             Seen::Done | Seen::NoAnswerYet => {}
             Seen::PartOfAnswer => self.asked_at = Some(situation.now),
             _ => self.asked_at = None,
+        }
+        let has_lapsed = self.decided_at.replace(situation.now).is_some_and(|at| situation.now - at > OWN_LEASE);
+        if has_lapsed && self.context.health.is_ready() {
+            // The chain has moved on while the process was frozen, or held up by the database.
+            self.context.health.work_on(Backlog::CatchingUp);
         }
         self.context.contradictions += self.context.backfills.observe(situation);
         self.take_in(seen, situation);
@@ -104,6 +121,7 @@ impl Machine {
                 (Phase::Stalled, format!("the node is on another chain: {evidence}"))
             }
             (_, Some(trouble)) => (Phase::Halted, trouble),
+            (Some(Exit::GaveUp(cause)), _) => (Phase::Stalled, cause.clone()),
             _ if self.context.health.is_ready() && self.context.pace.is_some() => {
                 (Phase::Ready, "following the chain as closely as the day's calls allow".into())
             }

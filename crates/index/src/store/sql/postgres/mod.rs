@@ -1,7 +1,12 @@
 mod cells;
 mod client;
+mod endpoint;
+mod handshake;
+mod host_name;
+mod parameters;
 mod reading;
 mod server;
+mod sessions;
 mod statements;
 mod tls;
 mod writing;
@@ -16,9 +21,6 @@ use crate::{
 use client::Client;
 use reading::Reading;
 
-/// "shap": the first half of the writer's advisory lock. The second is the schema, so one database can hold many.
-const LOCK_SPACE: i32 = 0x7368_6170;
-
 pub(crate) struct Postgres {
     client: Client,
     reading: Reading,
@@ -27,6 +29,11 @@ pub(crate) struct Postgres {
 impl Postgres {
     fn new(client: Client) -> Self {
         Self { client, reading: Reading::default() }
+    }
+
+    /// Makes statements fail that wait long for a lock, as a writer's always do.
+    pub(in crate::store) fn limit_lock_waits(&mut self) -> Result<()> {
+        self.script(&sessions::limit_lock_waits())
     }
 }
 
@@ -79,9 +86,11 @@ impl Connection for Postgres {
     }
 
     fn try_lock(&mut self) -> Result<bool> {
-        let sql =
-            format!("SELECT pg_try_advisory_lock({LOCK_SPACE}, hashtext(coalesce(current_schema(), '')))::int::bigint");
-        Ok(self.query(&sql, &[])? == [[Value::Int(1)]])
+        sessions::try_lock(&mut self.client)
+    }
+
+    fn is_current(&mut self) -> Result<bool> {
+        Ok(self.client.is_current())
     }
 
     fn begin_migration(&mut self) -> Result<()> {

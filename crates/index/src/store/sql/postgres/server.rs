@@ -1,102 +1,154 @@
 //! A connection string, and connecting by it.
 
-use super::{Postgres, client::Client, tls};
+use super::{
+    Postgres,
+    client::Client,
+    endpoint::Endpoint,
+    parameters::{Parameters, malformed},
+    sessions::History,
+    tls::{Mode, Tls},
+};
 use crate::{
     Error, Result,
-    store::sql::{Connection, Role},
+    store::{Deadline, sql::Role},
 };
-use postgres_openssl::MakeTlsConnector;
-use shapes_rpc::{excerpt, with_causes};
-use std::{fmt, time::Duration};
+use shapes_rpc::excerpt;
+use std::{
+    fmt,
+    hash::{BuildHasher, RandomState},
+    path::Path,
+    sync::Arc,
+};
 use tokio_postgres::{
     Config,
-    config::{Host, SslMode},
+    config::{Host, LoadBalanceHosts},
 };
 
+/// The parameters that the driver reads as libpq does, each with our default.
+const DRIVER_PARAMETERS: [(&str, &str); 14] = [
+    ("application_name", "shapes"),
+    ("channel_binding", "prefer"),
+    ("connect_timeout", ""),
+    ("dbname", ""),
+    ("keepalives", ""),
+    ("keepalives_idle", "10"),
+    ("keepalives_interval", "5"),
+    ("keepalives_retries", ""),
+    ("load_balance_hosts", ""),
+    ("options", ""),
+    ("password", ""),
+    ("target_session_attrs", ""),
+    ("tcp_user_timeout", "60000"),
+    ("user", ""),
+];
+
+/// Parameters whose feature we lack, with the values that do not ask for it.
+const UNDEMANDING: [(&str, &[(&str, ())]); 4] = [
+    ("client_encoding", &[("UTF8", ()), ("UTF-8", ()), ("auto", ())]),
+    ("gssencmode", &[("disable", ()), ("prefer", ())]),
+    ("min_protocol_version", &[("3.0", ())]),
+    ("sslcompression", &[("0", ())]),
+];
+
 /// How to reach a server.
-#[derive(Clone)]
 pub(crate) struct Server {
-    config: Config,
-    tls: MakeTlsConnector,
+    /// There is at least one.
+    endpoints: Vec<Arc<Endpoint>>,
+    history: Arc<History>,
 }
 
 impl Server {
-    /// Reads what follows `postgres://`.
+    /// Reads what follows `postgres://`, and libpq's variables for what that leaves out.
     pub(in crate::store) fn parse(rest: &str) -> Result<Self> {
-        // The driver knows neither libpq's verifying modes nor its root certificate, so we take those out.
-        let (base, query) = rest.rsplit_once('?').filter(|(_, query)| !query.contains('@')).unwrap_or((rest, ""));
-        let mut mode = "prefer";
-        let mut roots = None;
-        let mut kept = Vec::new();
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            match pair.split_once('=') {
-                Some(("sslmode", value)) => mode = value,
-                Some(("sslrootcert", path)) => {
-                    roots = Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy())
-                }
-                _ => kept.push(pair),
+        let mut parameters = Parameters::gather(rest)?;
+        let tls = Arc::new(Tls::take(&mut parameters)?);
+        let shared = take_driver_settings(&mut parameters, tls.mode)?;
+        let [hosts, addresses, ports] = ["host", "hostaddr", "port"].map(|key| {
+            let list = parameters.take_text(key);
+            list.iter().flat_map(|list| list.split(',')).map(String::from).collect::<Vec<_>>()
+        });
+        for (key, values) in UNDEMANDING {
+            parameters.take_choice(key, values)?;
+        }
+        parameters.refuse_the_rest()?;
+
+        let count = hosts.len().max(addresses.len()).max(1);
+        let fits = |list: &[String]| list.is_empty() || list.len() == count;
+        if !fits(&hosts) || !fits(&addresses) || !(fits(&ports) || ports.len() == 1) {
+            return Err(Error::database_setup("host, hostaddr and port must be lists of the same length"));
+        }
+        let endpoints = (0..count).map(|place| {
+            let entry = |list: &[String]| list.get(place).or(list.first()).filter(|it| !it.is_empty()).cloned();
+            let (host, address) = (entry(&hosts), entry(&addresses));
+            let mut config = shared.clone();
+            if let Some(address) = &address {
+                config.hostaddr(address.parse().map_err(|_| Error::database_setup("hostaddr is no IP address"))?);
             }
-        }
-        let mut config: Config = format!("postgres://{base}?{}", kept.join("&"))
-            .parse()
-            .map_err(|_| Error::database_setup("the postgres:// URL is malformed or has an unknown parameter"))?;
-        let (ssl, check) = match mode {
-            "disable" => (SslMode::Disable, tls::Check::Nothing),
-            "allow" | "prefer" => (SslMode::Prefer, tls::Check::Nothing),
-            "require" if roots.is_none() => (SslMode::Require, tls::Check::Nothing),
-            "require" | "verify-ca" => (SslMode::Require, tls::Check::Issuer),
-            "verify-full" => (SslMode::Require, tls::Check::IssuerAndName),
-            _ => {
-                return Err(Error::database_setup(
-                    "sslmode must be disable, prefer, require, verify-ca or verify-full",
-                ));
-            }
-        };
-        config.ssl_mode(ssl).keepalives_idle(Duration::from_secs(10)).keepalives_interval(Duration::from_secs(5));
-        config.tcp_user_timeout(Duration::from_secs(60));
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(Duration::from_secs(10));
-        }
-        if config.get_application_name().is_none() {
-            config.application_name("shapes");
-        }
-        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-            config.password(password);
-        }
-        Ok(Self { config, tls: tls::connector(check, roots.as_deref())? })
+            config.host(address.as_deref().or(host.as_deref()).unwrap_or_else(|| socket_directory()));
+            config.port(entry(&ports).map_or(Ok(5432), |port| port.trim().parse()).map_err(|_| bad_port())?);
+            Ok(Arc::new(Endpoint { config, tls: Arc::clone(&tls), host }))
+        });
+        Ok(Self { endpoints: endpoints.collect::<Result<_>>()?, history: Arc::default() })
     }
 
-    pub(in crate::store) fn connect(&self, role: Role) -> Result<Postgres> {
-        let client = Client::connect(self.config.connect(self.tls.clone()))?.map_err(|error| {
-            let message = format!("cannot connect to {self}: {}", with_causes(&error));
-            let class = error.code().map(|state| &state.code()[..2]);
-            // Classes 28 and 3D: the role, its password or the database is wrong.
-            let is_final = matches!(class, Some("28" | "3D"))
-                || ["certificate", "does not support TLS", "invalid configuration"].iter().any(|s| message.contains(s));
-            if is_final { Error::database_setup(message) } else { Error::Database(message) }
+    pub(in crate::store) fn connect(&self, role: Role, deadline: &Deadline) -> Result<Postgres> {
+        let mut endpoints = self.endpoints.clone();
+        if endpoints[0].config.get_load_balance_hosts() == LoadBalanceHosts::Random {
+            endpoints.sort_by_cached_key(|_| RandomState::new().hash_one(()));
+        }
+        let client = Client::connect(&endpoints, role, &self.history, deadline)?.map_err(|failure| {
+            let message = format!("cannot connect to {self}: {}", failure.cause);
+            if failure.is_final { Error::database_setup(message) } else { Error::Database(message) }
         })?;
-        let mut connection = Postgres::new(client);
-        connection.script(match role {
-            Role::Reader => "SET jit = off",
-            // The server must notice a vanished writer, or its lock would keep the standby out.
-            Role::Writer => {
-                "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-                 SET statement_timeout = 0"
-            }
-        })?;
-        Ok(connection)
+        Ok(Postgres::new(client))
     }
+}
+
+fn take_driver_settings(parameters: &mut Parameters, mode: Mode) -> Result<Config> {
+    let mut settings = String::new();
+    let own_names = DRIVER_PARAMETERS.into_iter().map(|(key, default)| (key, key, default));
+    for (key, driver_key, default) in own_names.chain([("keepalives_count", "keepalives_retries", "")]) {
+        let given = parameters.take(key);
+        let value = given.as_ref().map_or(default, |given| &given.value);
+        if value.is_empty() && key != "channel_binding" {
+            continue;
+        }
+        let setting = format!("{driver_key}='{}' ", value.replace('\\', r"\\").replace('\'', r"\'"));
+        if let Some(given) = given.filter(|_| setting.parse::<Config>().is_err()) {
+            return Err(Error::database_setup(format!("this value of {given} is not supported")));
+        }
+        settings += &setting;
+    }
+    if parameters.take_choice("sslnegotiation", &[("postgres", false), ("direct", true)])? == Some(true) {
+        if mode < Mode::Require {
+            return Err(Error::database_setup("sslnegotiation=direct needs sslmode=require, or a stronger mode"));
+        }
+        settings += "sslnegotiation=direct";
+    }
+    settings.parse().map_err(|_| malformed())
+}
+
+fn bad_port() -> Error {
+    Error::database_setup("the port of PostgreSQL is no number; percent-encode any sign in the URL's password")
+}
+
+/// Where a server's socket is if no host is given: Linux distributions move it from PostgreSQL's own place.
+fn socket_directory() -> &'static str {
+    Some("/var/run/postgresql").filter(|directory| Path::new(directory).is_dir()).unwrap_or("/tmp")
 }
 
 impl fmt::Display for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let host = match self.config.get_hosts().first() {
-            Some(Host::Tcp(name)) => name.as_str(),
+        let Endpoint { config, host, .. } = &*self.endpoints[0];
+        let host = match config.get_hosts() {
+            [Host::Tcp(address)] => host.as_ref().unwrap_or(address).as_str(),
             _ => "",
         };
         // A password with a bare `@` or `/` spills into the host and the name.
-        let shown = |part: &str| if part.contains('@') { "…".into() } else { excerpt(part, 80) };
-        let port = self.config.get_ports().first().unwrap_or(&5432);
-        write!(f, "postgres://{}:{port}/{}", shown(host), shown(self.config.get_dbname().unwrap_or_default()))
+        let name = config.get_dbname().unwrap_or_default();
+        if host.contains('@') || name.contains('@') {
+            return f.write_str("postgres://…");
+        }
+        write!(f, "postgres://{}:{}/{}", excerpt(host, 80), config.get_ports()[0], excerpt(name, 80))
     }
 }

@@ -104,7 +104,7 @@ impl Rounds {
                 } else if context.goal.is_one_off {
                     context.exit = Some(Exit::GaveUp(trouble));
                 } else {
-                    tracing::warn!("no missing log was found; add an --rpc-url, or index into a new --database");
+                    tracing::warn!("no missing log was found; add an --rpc-url, or index into a new database");
                 }
                 // The next hunt reads another node's receipts.
                 context.fail_over(situation);
