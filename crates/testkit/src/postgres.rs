@@ -1,6 +1,6 @@
 //! A real PostgreSQL server of the test's own, with TLS, a password, and a collation that does not sort by bytes.
 
-use crate::ReservedPort;
+use crate::{ReservedPort, eventually};
 use postgres::{Client, Config, NoTls};
 use std::{
     fs,
@@ -20,16 +20,6 @@ const NOBODY: u32 = 65_534;
 pub struct Postgres {
     directory: TempDir,
     port: ReservedPort,
-}
-
-/// Debian keeps the server's programs off the path.
-fn program(name: &str) -> PathBuf {
-    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-    versions
-        .map(|version| version.path().join("bin").join(name))
-        .filter(|path| path.exists())
-        .max()
-        .unwrap_or(name.into())
 }
 
 #[track_caller]
@@ -71,9 +61,17 @@ impl Postgres {
         server
     }
 
-    fn command(&self, name: &str, arguments: &str) -> Command {
+    /// Where one of PostgreSQL's programs is. Debian keeps them off the path.
+    pub fn program(name: &str) -> PathBuf {
+        let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+        let paths = versions.map(|version| version.path().join("bin").join(name));
+        paths.filter(|path| path.exists()).max().unwrap_or(name.into())
+    }
+
+    /// A program that runs as the server's user, in its [directory](Self::directory).
+    pub fn command(&self, name: &str, arguments: &str) -> Command {
         let owner = self.directory.path().metadata().unwrap();
-        let mut command = Command::new(program(name));
+        let mut command = Command::new(Self::program(name));
         command.args(arguments.split(' ')).current_dir(self.directory.path()).uid(owner.uid()).gid(owner.gid());
         command
     }
@@ -85,6 +83,42 @@ impl Postgres {
     /// The value of `--database`.
     pub fn url(&self) -> String {
         format!("postgres://shapes:{}@localhost:{}/postgres", Self::PASSWORD, self.port.number())
+    }
+
+    /// Its port on 127.0.0.1.
+    pub fn port(&self) -> u16 {
+        self.port.number()
+    }
+
+    /// The directory of its Unix socket, with the cluster in `data`.
+    pub fn directory(&self) -> &Path {
+        self.directory.path()
+    }
+
+    /// What it has logged so far.
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.directory().join("log")).unwrap()
+    }
+
+    /// Changes settings and reads `pg_hba.conf` again, for all sessions that start afterwards.
+    pub fn configure(&self, settings: &[(&str, &str)]) {
+        let mut client = self.connect();
+        for (name, value) in settings {
+            client.batch_execute(&format!("ALTER SYSTEM SET {name} = '{value}'")).unwrap();
+        }
+        let loaded_at =
+            || self.connect().query_one("SELECT pg_conf_load_time()::text", &[]).unwrap().get::<_, String>(0);
+        let before = loaded_at();
+        client.batch_execute("SELECT pg_reload_conf()").unwrap();
+        eventually("the settings are loaded", || (loaded_at() != before).then_some(()));
+    }
+
+    /// Starts the server again in recovery, where it takes only reads.
+    pub fn become_hot_standby(&self) {
+        self.run("pg_ctl", "stop -D data -m fast");
+        self.run("touch", "data/standby.signal");
+        self.resume();
+        assert!(self.connect().query_one("SELECT pg_is_in_recovery()", &[]).unwrap().get::<_, bool>(0));
     }
 
     /// The test's own connection. It uses the server's Unix socket, since TCP needs TLS.

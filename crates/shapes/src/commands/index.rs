@@ -132,7 +132,12 @@ impl Arguments {
         let listener = self.host.bind(self.web.port, "--port")?;
         let url = server::url(&listener)?;
         let mut service = Service::start()?;
-        let (indexer, web) = prepare(&service, &self.web, options)?;
+        let (indexer, web) = match prepare(&service, &self.web, options) {
+            Err(error) if matches!(error.downcast_ref(), Some(Error::Stopped)) && self.sync.until_block.is_none() => {
+                return Ok(());
+            }
+            prepared => prepared?,
+        };
         service.serve(listener, || shapes_web::router(web))?;
         tracing::info!("serving GraphQL at {url}/graphql");
         let was_stopped = run(indexer)?;

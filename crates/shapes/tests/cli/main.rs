@@ -21,6 +21,8 @@ mod listing;
 mod movements;
 mod names;
 mod oracle;
+mod outages;
+mod postgres_tls;
 mod previews;
 mod pruning;
 mod quirks;

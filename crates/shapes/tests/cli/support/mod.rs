@@ -4,15 +4,17 @@ mod oracle;
 mod process;
 mod provider;
 mod proxy;
+mod relay;
 mod store;
 mod story;
 
 pub(crate) use chain::{Chain, LOCKS, PRESENTATION_CHANGES, Transfer, quantity};
 pub(crate) use index::{Api, Dev, Index, QUICK};
 pub(crate) use oracle::{Rows, assert_equals_fresh_sync, assert_has_the_chains_history, exports, fresh_sync};
-pub(crate) use process::{Process, Run, fails, shapes, shapes_after, succeeds};
+pub(crate) use process::{Process, Run, fails, shapes, shapes_after, shapes_unprivileged, succeeds};
 pub(crate) use provider::{Provider, Quirk};
 pub(crate) use proxy::{Proxy, Verdict};
+pub(crate) use relay::Relay;
 pub(crate) use shapes_testkit::{Postgres, ReservedPort, eventually};
 pub(crate) use store::{Row, Store, json_column};
 pub(crate) use story::{ALICE, BOB, CAROL, Story, wei};

@@ -3,6 +3,7 @@
 use super::eventually;
 use std::{
     fs,
+    os::unix::fs::MetadataExt,
     process::{Child, Command, ExitStatus, Stdio},
 };
 use tempfile::TempDir;
@@ -17,6 +18,16 @@ pub(crate) fn shapes_after(setup: &str, arguments: &str) -> Command {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", &format!("{setup}; exec \"$@\""), "sh", env!("CARGO_BIN_EXE_shapes")]);
     isolated(shell, arguments)
+}
+
+/// The binary with these arguments, bound by the permissions of files even if the tests run as root.
+pub(crate) fn shapes_unprivileged(arguments: &str) -> Command {
+    if tempfile::tempfile().unwrap().metadata().unwrap().uid() != 0 {
+        return shapes(arguments);
+    }
+    let mut setpriv = Command::new("/usr/bin/setpriv");
+    setpriv.args(["--bounding-set=-dac_override", "--inh-caps=-dac_override", env!("CARGO_BIN_EXE_shapes")]);
+    isolated(setpriv, arguments)
 }
 
 fn isolated(mut command: Command, arguments: &str) -> Command {

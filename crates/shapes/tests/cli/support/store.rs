@@ -42,6 +42,12 @@ impl Store {
         succeeds(&format!("index --port 0 --rpc-url {} --database {self} --until-block {block}", rpc.url));
     }
 
+    #[track_caller]
+    pub(crate) fn server(&self) -> &Postgres {
+        let Self::Postgres(server) = self else { panic!("a SQLite file has no server") };
+        server
+    }
+
     pub(crate) fn execute(&self, sql: &str) {
         match self {
             Self::Sqlite(_) => Connection::open(self.to_string()).unwrap().execute_batch(sql).unwrap(),

@@ -124,8 +124,12 @@ impl Files {
 
     fn compare(&self, connection: &Connection) -> Result<bool> {
         let main = Stamp::of(&self.path);
+        let is_emptied = main.is_some_and(|main| main.length == 0);
         if identity(main) != identity(self.main) {
             return self.leave(connection, main.is_some()).map(|()| false);
+        }
+        if is_emptied && self.access != Access::Writer {
+            tracing::warn!("{} was emptied while in use; it must be restored, or indexed again", self.path.display());
         }
         match self.access {
             // A checkpoint cannot be told from an overwritten file, whose old pages must not stay in the cache.
@@ -133,7 +137,7 @@ impl Files {
             Access::UnseenReader => {
                 Ok(main == self.main && Stamp::of(&self.log.path) == self.log.stamp && self.log_index.is_in_place())
             }
-            Access::Writer if main.is_some_and(|main| main.length == 0) => Err(Error::damaged("its file was emptied")),
+            Access::Writer if is_emptied => Err(Error::damaged("its file was emptied")),
             Access::Writer if self.log.is_in_place() && self.log_index.is_in_place() => Ok(true),
             Access::Writer => {
                 fold_log(connection);
