@@ -4,6 +4,7 @@ use crate::server::{self, Host, Service};
 use anyhow::{Result, anyhow};
 use shapes_chain::{ACCOUNTS, CHAIN_ID, Config, Contracts, MNEMONIC, Node, RpcServer, StateError, StateFault};
 use shapes_protocol::Ladder;
+use shapes_web::Policy;
 use std::{net::TcpListener, path::PathBuf, time::Duration};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -75,7 +76,7 @@ impl ChainFlags {
         let node = Node::open(&config).map_err(with_advice)?;
         let url = server::url(&listener)?;
         node.prepare(|| prepare(&node))?;
-        service.serve(listener, || RpcServer::new(node.clone()).into_router())?;
+        service.serve(listener, Policy::development(), || RpcServer::new(node.clone()).into_router())?;
         service.runtime().spawn(node.clone().mine_on_interval());
         Ok((node, url))
     }

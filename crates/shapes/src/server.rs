@@ -2,11 +2,13 @@
 
 use crate::flags::Secret;
 use anyhow::{Context, Result, anyhow, ensure};
-use axum::{Router, serve::ListenerExt};
+use axum::{Router, http::HeaderName};
 use shapes_index::store::Reader;
+use shapes_web::{Policy, RateLimit};
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr, TcpListener},
+    num::NonZeroU32,
     time::Duration,
 };
 use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
@@ -53,9 +55,27 @@ pub(crate) struct Web {
     /// Require `Authorization: Bearer TOKEN` on all but /health and /ready
     #[arg(long, env = "SHAPES_BEARER_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     bearer_token: Option<Secret>,
+
+    /// Allow each client this many requests a second, and ten times as many at once; 0 means no limit
+    #[arg(long, env = "SHAPES_RATE_LIMIT", default_value_t = 0, value_name = "N")]
+    #[arg(value_parser = crate::flags::number::<u32>)]
+    rate_limit: u32,
+
+    /// The header in which your proxy gives the client's address for --rate-limit, such as X-Forwarded-For
+    #[arg(long, env = "SHAPES_CLIENT_IP_HEADER", value_parser = header_name, value_name = "NAME")]
+    client_ip_header: Option<HeaderName>,
+}
+
+fn header_name(text: &str) -> Result<HeaderName, &'static str> {
+    text.trim().trim_end_matches(':').parse().map_err(|_| "give a header's name, such as X-Forwarded-For")
 }
 
 impl Web {
+    pub(crate) fn policy(&self) -> Policy {
+        let header = self.client_ip_header.clone();
+        Policy::public(NonZeroU32::new(self.rate_limit).map(|per_second| RateLimit { per_second, header }))
+    }
+
     pub(crate) fn options(&self, reader: Reader) -> Result<shapes_web::Options> {
         let bearer_token = self.bearer_token.clone().map(|token| token.0);
         ensure!(
@@ -100,27 +120,31 @@ impl Service {
         self.stop.subscribe()
     }
 
-    pub(crate) fn serve(&mut self, listener: TcpListener, router: impl FnOnce() -> Router) -> Result<()> {
-        self.serve_after(listener, router, async {})
+    pub(crate) fn serve(
+        &mut self,
+        listener: TcpListener,
+        policy: Policy,
+        router: impl FnOnce() -> Router,
+    ) -> Result<()> {
+        self.serve_after(listener, policy, router, async {})
     }
 
     /// Connections wait until `opening` is done.
     pub(crate) fn serve_after(
         &mut self,
         listener: TcpListener,
+        policy: Policy,
         router: impl FnOnce() -> Router,
         opening: impl Future<Output = ()> + Send + 'static,
     ) -> Result<()> {
         let runtime = self.runtime().handle().clone();
-        let mut stop = self.stop_signal();
         let _context = runtime.enter();
         listener.set_nonblocking(true)?;
-        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server = axum::serve(listener, router())
-            .with_graceful_shutdown(async move { drop(stop.wait_for(|stop| *stop).await) });
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        let server = shapes_web::serve(listener, router(), policy, self.stop_signal());
         self.servers.push(runtime.spawn(async {
             opening.await;
-            drop(server.await);
+            server.await;
         }));
         Ok(())
     }

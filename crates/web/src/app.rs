@@ -1,17 +1,16 @@
-use crate::{failure::Failure, graphql, metrics::QueryCounters};
+use crate::{
+    failure::Failure,
+    graphql,
+    metrics::QueryCounters,
+    readers::{Lane, Readers},
+};
 use async_graphql::dynamic::Schema;
-use axum::http::StatusCode;
 use shapes_index::{
     Status,
     store::{Reader, Snapshot},
 };
-use std::{sync::Arc, time::Duration};
-use tokio::sync::{Semaphore, watch};
-
-/// Each read has a thread and a connection of its own, so a slow one holds up no other.
-const READS_AT_ONCE: usize = 16;
-/// How long a read may take, and also how long it may wait for its turn.
-pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(10);
+use std::sync::Arc;
+use tokio::sync::watch;
 
 /// What to serve, and how.
 pub struct Options {
@@ -32,7 +31,7 @@ pub(crate) struct App {
     pub(crate) schema: Schema,
     pub(crate) counters: QueryCounters,
     pub(crate) changes: graphql::Changes,
-    reads: Arc<Semaphore>,
+    pub(crate) readers: Arc<Readers>,
 }
 
 impl App {
@@ -42,41 +41,34 @@ impl App {
             schema: graphql::schema(),
             counters: QueryCounters::default(),
             changes: graphql::Changes::default(),
-            reads: Arc::new(Semaphore::new(READS_AT_ONCE)),
+            readers: Readers::start(),
         });
         tokio::spawn(graphql::announce_changes(Arc::downgrade(&app)));
         app
     }
 
-    /// Runs a job on one snapshot, on a thread that may block.
+    /// Runs a job on one snapshot, on a thread that may block. A job that makes way for others runs again, on a new one.
     pub(crate) async fn read<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
+        job: impl FnMut(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.read_in(Lane::Quick, job).await
+    }
+
+    /// Runs one of the server's own small reads, which no client's request can hold up.
+    pub(crate) async fn read_vital<T: Send + 'static>(
+        &self,
+        job: impl FnMut(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.read_in(Lane::Vital, job).await
+    }
+
+    async fn read_in<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        mut job: impl FnMut(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let reader = self.options.reader.clone();
-        self.run_blocking(move || job(&mut reader.snapshot(Some(TIME_LIMIT))?)).await
-    }
-
-    /// Runs a job on a thread that may block, once it is its turn. The job opens a snapshot only if it needs one.
-    pub(crate) async fn run_blocking<T: Send + 'static>(
-        &self,
-        job: impl FnOnce() -> Result<T, Failure> + Send + 'static,
-    ) -> Result<T, Failure> {
-        let Ok(Ok(permit)) = tokio::time::timeout(TIME_LIMIT, Arc::clone(&self.reads).acquire_owned()).await else {
-            return Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the server is too busy; try again"));
-        };
-        let outcome = tokio::task::spawn_blocking(move || {
-            // The turn lasts until the job ends, even if its client has gone.
-            let _turn = permit;
-            job()
-        })
-        .await;
-        outcome.unwrap_or_else(|_| {
-            Err(Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed; its log says why"))
-        })
-    }
-
-    pub(crate) fn snapshot(&self) -> Result<Snapshot, Failure> {
-        Ok(self.options.reader.snapshot(Some(TIME_LIMIT))?)
+        self.readers.run(lane, move |deadline| job(&mut reader.snapshot_until(deadline.clone())?)).await
     }
 }

@@ -7,7 +7,7 @@ use axum::{
     response::{Html, IntoResponse, Response},
 };
 use flate2::read::GzDecoder;
-use std::io::Read;
+use std::{io::Read, sync::OnceLock};
 
 pub(crate) const SCRIPT: &str = "text/javascript; charset=utf-8";
 pub(crate) const STYLE: &str = "text/css; charset=utf-8";
@@ -29,21 +29,26 @@ const ASSETS: &[Asset] = &[
     ("start-graphiql.js", SCRIPT, include_bytes!("../assets/start-graphiql.js")),
 ];
 
+/// For clients that take no gzip. Unpacking for each would hold up the threads that answer all others.
+static UNPACKED: [OnceLock<Vec<u8>>; ASSETS.len() + SENDING_ASSETS.len()] = [const { OnceLock::new() }; _];
+
 pub(crate) async fn asset(Path(name): Path<String>, request: HeaderMap) -> Result<Response, Failure> {
-    let found = ASSETS.iter().chain(SENDING_ASSETS).find(|asset| asset.0 == name);
-    let (_, kind, bytes) = found.ok_or_else(|| Failure::not_found("there is no such file"))?;
+    let found = ASSETS.iter().chain(SENDING_ASSETS).zip(&UNPACKED).find(|(asset, _)| asset.0 == name);
+    let ((_, kind, bytes), unpacked) = found.ok_or_else(|| Failure::not_found("there is no such file"))?;
     let headers =
         [(header::CONTENT_TYPE, *kind), (header::CACHE_CONTROL, "max-age=300"), (header::VARY, "accept-encoding")];
     let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
     Ok(match bytes.starts_with(GZIP_MAGIC) {
         false => (headers, *bytes).into_response(),
         true if accepted.contains("gzip") => (headers, [(header::CONTENT_ENCODING, "gzip")], *bytes).into_response(),
-        true => {
-            let mut plain = Vec::new();
-            GzDecoder::new(*bytes).read_to_end(&mut plain).expect("the embedded files are whole");
-            (headers, plain).into_response()
-        }
+        true => (headers, unpacked.get_or_init(|| unpack(bytes)).as_slice()).into_response(),
     })
+}
+
+fn unpack(gzipped: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::new();
+    GzDecoder::new(gzipped).read_to_end(&mut plain).expect("the embedded files are whole");
+    plain
 }
 
 pub(crate) fn graphiql() -> Response {

@@ -16,11 +16,17 @@ pub(crate) struct Failure {
     pub(crate) message: String,
     /// Rows are lacking that the index may soon have, such as those of packs, auctions or movements.
     pub(crate) is_incomplete: bool,
+    /// The server or the client is past a limit, and the same request may succeed in a second.
+    pub(crate) is_momentary: bool,
 }
 
 impl Failure {
     pub(crate) fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), is_incomplete: false }
+        Self { status, message: message.into(), is_incomplete: false, is_momentary: false }
+    }
+
+    pub(crate) fn for_a_moment(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { is_momentary: true, ..Self::new(status, message) }
     }
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
@@ -91,6 +97,9 @@ impl IntoResponse for Failure {
         let mut response = (self.status, Json(json!({ "errors": [{ "message": self.message }] }))).into_response();
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if self.is_momentary {
+            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }
         response
     }

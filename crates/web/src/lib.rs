@@ -4,6 +4,7 @@
 //! This crate is a part of the `shapes` binary and has no stable interface of its own.
 #![forbid(unsafe_code)]
 
+mod answer;
 mod app;
 mod assets;
 mod auth;
@@ -15,8 +16,10 @@ mod metrics;
 mod operations;
 mod planning;
 mod png;
+mod readers;
 mod rest;
 mod sending_assets;
+mod serving;
 mod signing;
 pub mod statement;
 mod token_states;
@@ -25,15 +28,16 @@ mod wording;
 
 pub use app::Options;
 pub use png::{PngError, png};
+pub use serving::{Policy, RateLimit, serve};
 pub use signing::{SigningError, SigningPage, Submitted};
 
 use app::App;
 use axum::{
     Router,
-    extract::DefaultBodyLimit,
+    extract::{DefaultBodyLimit, Request},
     http::{HeaderValue, Method, header},
-    middleware,
-    response::Response,
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
     routing::get,
 };
 use std::{sync::Arc, time::Duration};
@@ -42,14 +46,14 @@ use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 /// The largest request body or WebSocket message.
 const MAX_BODY: usize = 1 << 20;
 
-/// Every route. Call it inside a runtime.
+/// Every route. Call it inside a runtime, and give it to [`serve`].
 pub fn router(options: Options) -> Router {
     let app = App::start(options);
     let cors = CorsLayer::new()
         .allow_origin(Any)
         .allow_methods([Method::GET, Method::POST])
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([header::ETAG])
+        .expose_headers([header::ETAG, header::RETRY_AFTER])
         .max_age(Duration::from_secs(3_600));
     explorer::routes()
         .merge(rest::routes())
@@ -67,12 +71,18 @@ pub fn router(options: Options) -> Router {
         .route("/assets/{name}", get(assets::asset))
         .route("/cards/{name}", get(tokens::card))
         .layer(DefaultBodyLimit::max(MAX_BODY))
-        .layer(middleware::map_response(forbid_sniffing))
+        .layer(middleware::from_fn(guard))
         .layer(cors)
         .with_state(app)
 }
 
-async fn forbid_sniffing(mut response: Response) -> Response {
+/// Applies the limit per client, and forbids sniffing. Each layer costs every request, so the two share one.
+async fn guard(mut request: Request, next: Next) -> Response {
+    let is_probe = matches!(request.uri().path(), "/health" | "/ready");
+    let mut response = match if is_probe { Ok(None) } else { serving::limit_rate(&mut request) } {
+        Ok(_seat) => next.run(request).await,
+        Err(failure) => failure.into_response(),
+    };
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
 }

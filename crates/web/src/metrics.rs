@@ -1,6 +1,6 @@
 //! The route that Prometheus reads.
 
-use crate::app::App;
+use crate::{app::App, serving::REGISTRY};
 use axum::{extract::State, http::header, response::IntoResponse};
 use prometheus_client::{
     encoding::prometheus_text,
@@ -50,6 +50,9 @@ pub(crate) async fn page(State(app): State<Arc<App>>) -> impl IntoResponse {
     register_audit(&mut registry, status.audit.state);
     register_calls(&mut registry, &status);
     app.counters.register(&mut registry);
+    app.readers.register_metrics(&mut registry);
+    app.changes.register_metrics(&mut registry);
+    REGISTRY.register_metrics(&mut registry);
     let mut page = String::new();
     prometheus_text::encode(&mut page, &registry).expect("writing to a string cannot fail");
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page)

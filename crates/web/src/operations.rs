@@ -52,10 +52,10 @@ impl App {
     /// A small read that gives up early.
     pub(crate) async fn probe<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
+        job: impl FnMut(&mut Snapshot) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let too_slow = |_| Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the database is locked, or slow to answer");
-        tokio::time::timeout(PROBE_LIMIT, self.read(job)).await.map_err(too_slow)?
+        tokio::time::timeout(PROBE_LIMIT, self.read_vital(job)).await.map_err(too_slow)?
     }
 
     /// The status of this process's indexer, if that is the writer.

@@ -1,6 +1,6 @@
 //! A token's picture and metadata, as files.
 
-use crate::{app::App, failure::Failure, png::png};
+use crate::{app::App, failure::Failure, png::png, readers::Lane};
 use alloy_primitives::{hex, keccak256};
 use axum::{
     extract::{Path, Query, State},
@@ -59,7 +59,8 @@ pub(crate) async fn png_image(
     if is_held {
         return Ok((StatusCode::NOT_MODIFIED, headers).into_response());
     }
-    let bytes = app.run_blocking(move || Ok(png(&svg, PNG_SIZE.0).expect("our own cards can be drawn"))).await?;
+    let draw = move |_: &_| Ok(png(&svg, PNG_SIZE.0).expect("our own cards can be drawn"));
+    let bytes = app.readers.run(Lane::Costly, draw).await?;
     Ok((headers, [(header::CONTENT_TYPE, "image/png")], bytes).into_response())
 }
 

@@ -31,6 +31,11 @@ impl Deadline {
         self.is_cancelled.store(true, Relaxed);
     }
 
+    /// Whether the work was cancelled, whatever the time.
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+
     /// Whether the time is up, or the work was cancelled.
     pub fn has_passed(&self) -> bool {
         self.is_cancelled.load(Relaxed) || self.at.is_some_and(|at| Instant::now() > at)

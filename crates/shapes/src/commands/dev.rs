@@ -72,7 +72,7 @@ impl Arguments {
         let banner = format!("{}\n{}", chain::summary(&node, &rpc_url), suggestions(&rpc_url, &web_url));
         let mut status = indexer.status();
         // Holding the port back until the history is indexed means that the first answer is a whole one.
-        service.serve_after(web_listener, || shapes_web::router(web), async move {
+        service.serve_after(web_listener, self.web.policy(), || shapes_web::router(web), async move {
             let settled = status.wait_for(|status| status.phase.is_ready());
             drop(tokio::time::timeout(Duration::from_secs(2), settled).await);
             drop(writeln!(io::stdout(), "{banner}"));

@@ -138,7 +138,7 @@ impl Arguments {
             }
             prepared => prepared?,
         };
-        service.serve(listener, || shapes_web::router(web))?;
+        service.serve(listener, self.web.policy(), || shapes_web::router(web))?;
         tracing::info!("serving GraphQL at {url}/graphql");
         let was_stopped = run(indexer)?;
         ensure!(!was_stopped || self.sync.until_block.is_none(), "stopped before --until-block; run it again to go on");

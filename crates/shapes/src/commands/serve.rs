@@ -26,7 +26,7 @@ impl Arguments {
         let listener = self.host.bind(self.web.port, "--port")?;
         let url = server::url(&listener)?;
         let mut service = Service::start()?;
-        service.serve(listener, || shapes_web::router(options))?;
+        service.serve(listener, self.web.policy(), || shapes_web::router(options))?;
         tracing::info!("serving GraphQL at {url}/graphql");
         service.wait_for_stop();
         Ok(())

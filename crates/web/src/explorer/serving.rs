@@ -33,8 +33,10 @@ fn route(render: Render, is_live: bool) -> MethodRouter<Arc<App>> {
         let subject = subject.map(|subject| subject.0).unwrap_or_default();
         let status = app.status().await;
         let query = Query::of(&uri);
-        let mut request = Request { app: Arc::clone(&app), subject, query: query.clone(), phase: status.phase };
+        let (typed, phase, shared) = (query.clone(), status.phase, Arc::clone(&app));
         let read = app.read(move |snapshot| {
+            let mut request =
+                Request { app: Arc::clone(&shared), subject: subject.clone(), query: typed.clone(), phase };
             let version = Version::read(snapshot, request.phase)?;
             let mut as_of = AsOf::Now;
             if is_live {

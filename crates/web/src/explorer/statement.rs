@@ -11,22 +11,25 @@ use super::{
     query::Query,
 };
 use crate::{
+    answer::AnswerWriter,
     app::App,
     failure::Failure,
+    readers::Lane,
+    serving::Connection,
     statement::{Format, Kind, Line, Period, Side, Statement, summary::Figure},
 };
 use alloy_primitives::Address;
 use axum::{
-    Router,
+    Extension, Router,
     extract::{Path, State},
-    http::{Uri, header},
+    http::{StatusCode, Uri, header},
     response::{IntoResponse, Response},
     routing::get,
 };
 use maud::{Markup, html};
 use shapes_index::{Error, store::Snapshot};
 use shapes_plan::{address, date};
-use std::sync::Arc;
+use std::{io::Write, sync::Arc};
 
 const LINES_PER_PAGE: usize = 50;
 const IDS_SHOWN: usize = 3;
@@ -49,7 +52,7 @@ const FILES: [File; 3] = [
 pub(super) fn routes() -> Router<Arc<App>> {
     let router = Router::new().route("/holders/{address}/statement", live_page(page));
     FILES.into_iter().fold(router, |router, file| {
-        let handler = move |app, address, uri| download(file, app, address, uri);
+        let handler = move |app, connection, address, uri| download(file, app, connection, address, uri);
         router.route(&format!("/holders/{{address}}/statement.{}", file.extension), get(handler))
     })
 }
@@ -66,6 +69,7 @@ fn period(query: &Query) -> Result<Period, Failure> {
 async fn download(
     file: File,
     State(app): State<Arc<App>>,
+    Extension(connection): Extension<Arc<Connection>>,
     Path(address): Path<String>,
     uri: Uri,
 ) -> Result<Response, Failure> {
@@ -75,9 +79,18 @@ async fn download(
         return Err(Failure::bad_request("a statement takes only year, from, to and block, in lower case"));
     }
     let period = period(&query)?;
-    let body = app.read(move |snapshot| match AsOf::read(snapshot, &query)? {
-        AsOf::Refused(reason) => Err(Failure::bad_request(reason)),
-        as_of => Ok(Statement::read_as_of(snapshot, address, period, as_of.block())?.write(file.format)),
+    let reader = app.options.reader.clone();
+    let body = app.readers.run(Lane::Quick, move |deadline| {
+        let mut snapshot = reader.snapshot_until(deadline.clone())?;
+        let text = match AsOf::read(&mut snapshot, &query)? {
+            AsOf::Refused(reason) => return Err(Failure::bad_request(reason)),
+            as_of => Statement::read_as_of(&mut snapshot, address, period, as_of.block())?.write(file.format),
+        };
+        drop(snapshot);
+        let mut writer = AnswerWriter::new(&connection, deadline);
+        let written = writer.write_all(text.as_bytes());
+        written.map_err(|error| Failure::new(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
+        Ok(writer.finish())
     });
     let days: String = period.dates().iter().flatten().map(|time| format!("-{}", &time[..10])).collect();
     let disposition = format!("attachment; filename=\"statement-{address:#x}{days}.{}\"", file.extension);

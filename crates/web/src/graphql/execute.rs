@@ -51,8 +51,11 @@ impl Errors {
 /// If `out` fails, its error's text is the request's error.
 pub(super) fn execute(app: &Arc<App>, request: Request, deadline: Deadline, out: &mut dyn Write) -> Result<(), Errors> {
     let started = Instant::now();
-    let outcome = run(app, request, deadline, out);
-    app.counters.record(started.elapsed(), outcome.is_ok());
+    let outcome = run(app, request, deadline.clone(), out);
+    // A cancelled run has no answer: its client has gone, or it runs again.
+    if !deadline.is_cancelled() {
+        app.counters.record(started.elapsed(), outcome.is_ok());
+    }
     outcome
 }
 

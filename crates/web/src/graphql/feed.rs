@@ -1,81 +1,51 @@
-//! The subscriptions to new activity and movements. They read the database, so they work alike beside the writer and far from it.
+//! The subscriptions to new activity and movements.
 
 use super::{
     SchemaParts,
+    changes::{Batch, Change, Cursor, Interest},
     definitions::Object,
     filter,
     lists::Item,
     resolver::{argument, child, count_argument, input, object, scalar, type_ref},
+    socket::{MAX_OPERATIONS, SocketContext},
 };
-use crate::{app::App, failure::Failure};
+use crate::{failure::Failure, serving::Hold};
 use async_graphql::{
     Result,
     dynamic::{FieldValue, Subscription, SubscriptionField, SubscriptionFieldFuture},
 };
-use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, stream};
 use shapes_index::{
-    BlockId, OrderKey,
+    OrderKey,
     shapes::tables::{activity, movement},
-    store::{Field, Filter, List, ListQuery, Snapshot, Unwind},
+    store::{Field, List},
 };
-use std::{
-    sync::{Arc, Weak},
-    time::Duration,
-};
-use tokio::sync::watch;
+use std::{collections::VecDeque, sync::Arc};
+use tokio::sync::{OwnedSemaphorePermit, watch};
 
-const POLL: Duration = Duration::from_millis(25);
-const MAX_SUBSCRIPTIONS: usize = 1_000;
-const ROWS_PER_READ: usize = 100;
-
-/// The index's position and its count of unwinds. One task polls them, and wakes all subscribers when they change.
-#[derive(Default)]
-pub(crate) struct Changes(watch::Sender<(Option<BlockId>, u64)>);
-
-impl Changes {
-    fn announce(&self, now: (Option<BlockId>, u64)) {
-        let is_news = *self.0.borrow() != now;
-        if is_news {
-            self.0.send_replace(now);
-        }
-    }
-}
-
-pub(crate) async fn announce_changes(app: Weak<App>) {
-    while let Some(app) = app.upgrade() {
-        let mut pause = POLL;
-        if app.changes.0.receiver_count() > 0 {
-            match app.read(|snapshot| Ok((snapshot.position()?, unwind_count(&snapshot.unwinds()?)))).await {
-                Ok(now) => app.changes.announce(now),
-                Err(_) => pause = Duration::from_secs(1),
-            }
-        }
-        drop(app);
-        tokio::time::sleep(pause).await;
-    }
-}
-
-fn unwind_count(recent: &[Unwind]) -> u64 {
-    recent.last().map_or(0, |unwind| unwind.sequence)
-}
+const MAX_SUBSCRIPTIONS: usize = 2_000;
+/// Once half of all subscriptions are taken, a socket may have only this many, so that a few cannot take the rest.
+const SHARE_WHEN_SCARCE: usize = 4;
+/// About the memory of a row that waits to be sent.
+const BYTES_PER_EVENT: usize = 1_024;
 
 /// A list that can be subscribed to.
 #[derive(Clone, Copy)]
-struct Feed {
+pub(super) struct Feed {
     /// The subscription's name.
-    name: &'static str,
+    pub(super) name: &'static str,
     event_type: &'static str,
     description: &'static str,
     /// What the subscription's `after` is.
     resumption: &'static str,
-    list: &'static List,
+    pub(super) list: &'static List,
     /// It orders the rows as they came, with their block in its upper half.
-    key: Field<OrderKey>,
+    pub(super) key: Field<OrderKey>,
     /// A backfill can replace its rows, and does so without a reorg.
-    is_rewritten: bool,
+    pub(super) is_rewritten: bool,
 }
 
-const FEEDS: [Feed; 2] = [
+pub(super) const FEEDS: [Feed; 2] = [
     Feed {
         name: "feed",
         event_type: "feedEvent",
@@ -96,77 +66,87 @@ const FEEDS: [Feed; 2] = [
     },
 ];
 
-enum Event {
+#[derive(Clone)]
+pub(super) enum Event {
     Row(Item),
     Reorg { from_block: u64 },
 }
 
-/// What a subscriber wants, and how far it has been told.
+/// It reads on only when its socket has taken the last batch, so a slow one holds no more than that.
 struct Subscriber {
-    feed: Feed,
-    filter: Filter,
-    /// `None` until the first read, which starts at the head.
-    next_key: Option<OrderKey>,
-    unwinds_seen: Option<u64>,
+    socket: Arc<SocketContext>,
+    _place: OwnedSemaphorePermit,
+    interest: Interest,
+    changes: watch::Receiver<Arc<Change>>,
+    cursor: Cursor,
+    has_more: bool,
+    unsent: VecDeque<Event>,
+    /// The memory of the unsent events, and the turn in which they were read.
+    batch: Option<(Hold, OwnedSemaphorePermit)>,
 }
 
 impl Subscriber {
-    fn read_on(&mut self, snapshot: &mut Snapshot) -> shapes_index::Result<Vec<Event>> {
-        let end = OrderKey::first_of(snapshot.position()?.map_or(0, |block| block.number + 1));
-        let mut next_key = self.next_key.unwrap_or(end);
-        let mut events = Vec::new();
-        if let Some(from_block) = self.take_unwinds(snapshot)? {
-            next_key = next_key.min(OrderKey::first_of(from_block));
-            events.push(Event::Reorg { from_block });
+    fn new(socket: &Arc<SocketContext>, interest: Interest, next_key: Option<OrderKey>) -> Result<Self> {
+        let place = Arc::clone(&socket.subscriptions).try_acquire_owned();
+        let place = place.map_err(|_| format!("a socket may have {MAX_OPERATIONS} subscriptions"))?;
+        let own = MAX_OPERATIONS - socket.subscriptions.available_permits();
+        let changes = socket.app.changes.subscribe();
+        let all = socket.app.changes.subscribers();
+        if all > MAX_SUBSCRIPTIONS {
+            return Err(format!("the server has its most subscriptions, {MAX_SUBSCRIPTIONS}").into());
         }
-        let Feed { list, key, .. } = self.feed;
-        let query = ListQuery {
-            filter: self.filter.clone().and(key.at_least(next_key)),
-            order_by: Some(key.column),
-            limit: Some(ROWS_PER_READ),
-            ..ListQuery::default()
-        };
-        let mut page = snapshot.list_rows(list, &query)?;
-        let resume_at = match page.rows.last() {
-            Some(last) if page.has_next(snapshot)? => last.get(key)?,
-            _ => end.max(next_key),
-        };
-        // Two rows can share a key, so those with a full page's last key are left for the next read.
-        page.rows.retain(|row| row.get(key).is_ok_and(|own| own < resume_at));
-        self.next_key = Some(resume_at);
-        events.extend(Item::all(page.rows, None, snapshot).into_iter().map(Event::Row));
-        Ok(events)
+        if all > MAX_SUBSCRIPTIONS / 2 && own > SHARE_WHEN_SCARCE {
+            return Err(format!("the server has many subscriptions, so a socket may have {SHARE_WHEN_SCARCE}").into());
+        }
+        Ok(Self {
+            socket: Arc::clone(socket),
+            _place: place,
+            interest,
+            changes,
+            cursor: Cursor { next_key, unwinds_seen: None },
+            has_more: true,
+            unsent: VecDeque::new(),
+            batch: None,
+        })
     }
 
-    /// The lowest block that has been taken back since the last read.
-    fn take_unwinds(&mut self, snapshot: &mut Snapshot) -> shapes_index::Result<Option<u64>> {
-        let recent = snapshot.unwinds()?;
-        let seen = self.unwinds_seen.unwrap_or(unwind_count(&recent));
-        self.unwinds_seen = Some(unwind_count(&recent));
-        // If some have been forgotten, any block may have changed.
-        if recent.first().is_some_and(|oldest| oldest.sequence > seen + 1) {
-            return Ok(Some(snapshot.deployment().block));
+    async fn next_event(&mut self) -> Result<Event, Failure> {
+        loop {
+            if let Some(event) = self.unsent.pop_front() {
+                return Ok(event);
+            }
+            self.unsent.shrink_to_fit();
+            self.batch = None;
+            if !self.has_more {
+                self.changes.changed().await.expect("a subscriber keeps the app alive");
+            }
+            let turn = self.socket.turn_to_read().await;
+            let Batch { events, end, has_more } = self.next_batch().await?;
+            self.batch = Some((self.socket.connection.hold(events.len() * BYTES_PER_EVENT), turn));
+            (self.unsent, self.cursor, self.has_more) = (events.into(), end, has_more);
         }
-        let is_news = |unwind: &&Unwind| unwind.sequence > seen && (self.feed.is_rewritten || !unwind.is_of_activity);
-        Ok(recent.iter().filter(is_news).map(|unwind| unwind.from_block).min())
     }
-}
 
-fn events(app: Arc<App>, subscriber: Subscriber) -> impl Stream<Item = Result<Event>> {
-    let changes = app.changes.0.subscribe();
-    let reads = stream::try_unfold((app, subscriber, changes), async |(app, mut subscriber, mut changes)| {
-        changes.mark_unchanged();
-        let read = app.read(move |snapshot| {
-            let events = subscriber.read_on(snapshot)?;
-            Ok((events, subscriber))
-        });
-        let (events, subscriber) = read.await?;
-        if events.is_empty() && changes.changed().await.is_err() {
-            return Ok::<_, Failure>(None);
+    /// A busy server only delays a subscriber.
+    async fn next_batch(&mut self) -> Result<Batch, Failure> {
+        loop {
+            let change = Arc::clone(&self.changes.borrow_and_update());
+            if let Some(batch) = change.known_batch(&self.interest, self.cursor).filter(|_| !self.has_more) {
+                return Ok(batch);
+            }
+            match change.read_batch(&self.socket.app, &self.interest, self.cursor).await {
+                Err(failure) if failure.is_momentary => {}
+                outcome => return outcome,
+            }
         }
-        Ok(Some((stream::iter(events).map(Ok), (app, subscriber, changes))))
-    });
-    reads.map_err(async_graphql::Error::from).try_flatten()
+    }
+
+    fn into_stream<'a>(self) -> impl Stream<Item = Result<FieldValue<'a>>> {
+        stream::try_unfold(self, async |mut subscriber| {
+            let event = subscriber.next_event().await?;
+            Ok(Some((FieldValue::owned_any(event), subscriber)))
+        })
+    }
 }
 
 impl SchemaParts {
@@ -198,14 +178,11 @@ impl Feed {
     fn subscription(self) -> SubscriptionField {
         SubscriptionField::new(self.name, type_ref(&format!("{}!", self.event_type)), move |context| {
             SubscriptionFieldFuture::new(async move {
-                let app = context.data::<Arc<App>>()?;
-                if app.changes.0.receiver_count() >= MAX_SUBSCRIPTIONS {
-                    return Err(format!("the server has its most subscriptions, {MAX_SUBSCRIPTIONS}").into());
-                }
+                let socket = context.data::<Arc<SocketContext>>()?;
                 let next_key = count_argument(&context, "after")?.map(|key| OrderKey(key).next());
                 let filter = filter::parse(self.list, &argument(&context, "where")?)?;
-                let subscriber = Subscriber { feed: self, filter, next_key, unwinds_seen: None };
-                Ok(events(Arc::clone(app), subscriber).map_ok(FieldValue::owned_any))
+                let interest = Interest { feed: self, filter: Arc::new(filter) };
+                Ok(Subscriber::new(socket, interest, next_key)?.into_stream())
             })
         })
         .description(self.description)

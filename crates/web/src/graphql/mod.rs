@@ -1,6 +1,7 @@
 //! The schema of the protocol's own indexer, with our additions.
 
 mod answer;
+mod changes;
 mod collection;
 mod custody;
 mod definitions;
@@ -23,7 +24,7 @@ mod transport;
 mod validation;
 mod variables;
 
-pub(crate) use feed::{Changes, announce_changes};
+pub(crate) use changes::{Changes, announce_changes};
 pub(crate) use transport::{get, post};
 
 use async_graphql::dynamic::{self, Scalar};

@@ -3,48 +3,56 @@
 use super::{execute::execute, socket, text};
 use crate::{
     MAX_BODY,
-    app::{App, TIME_LIMIT},
+    answer::{Answer, AnswerWriter},
+    app::App,
     assets,
     failure::Failure,
+    readers::Lane,
+    serving::Connection,
 };
 use async_graphql::{Request, Variables};
 use axum::{
+    Extension,
     body::Bytes,
     extract::{
-        Query, State, WebSocketUpgrade,
+        self, Query, State,
         rejection::{BytesRejection, QueryRejection},
-        ws::rejection::WebSocketUpgradeRejection,
     },
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, de::DeserializeOwned};
-use shapes_index::{Phase, store::Deadline};
+use shapes_index::Phase;
 use std::{sync::Arc, time::Duration};
 
 /// On a good node, the index fetches what it lacks within this time, so a request that needs those rows waits.
 const BACKFILL_WAIT: Duration = Duration::from_secs(5);
 const STATUS_POLL: Duration = Duration::from_millis(50);
+/// Parsing cannot be interrupted, and takes many times the memory of the text. So a longer request counts as costly.
+const LONG_REQUEST: usize = 32 << 10;
 
-/// The answer's JSON, and whether rows were lacking.
-pub(super) fn respond(app: &Arc<App>, request: Request) -> (Vec<u8>, bool) {
-    let mut body = Vec::new();
-    match execute(app, request, Deadline::after(TIME_LIMIT), &mut body) {
-        Ok(()) => (body, false),
-        Err(errors) => {
-            let is_incomplete = errors.is_incomplete();
-            (errors.into_json(), is_incomplete)
-        }
-    }
+pub(super) const fn lane_for(request_bytes: usize) -> Lane {
+    if request_bytes > LONG_REQUEST { Lane::Costly } else { Lane::Quick }
 }
 
 async fn answer(
     app: Arc<App>,
-    read: impl FnOnce() -> Result<Request, Failure> + Clone + Send + 'static,
+    connection: Arc<Connection>,
+    lane: Lane,
+    read: impl Fn() -> Result<Request, Failure> + Clone + Send + 'static,
 ) -> Result<Response, Failure> {
     let attempt = || {
-        let (shared, read) = (Arc::clone(&app), read.clone());
-        app.run_blocking(move || Ok(respond(&shared, read()?)))
+        let (shared, connection, read) = (Arc::clone(&app), Arc::clone(&connection), read.clone());
+        app.readers.run(lane, move |deadline| {
+            let mut writer = AnswerWriter::new(&connection, deadline);
+            Ok(match execute(&shared, read()?, deadline.clone(), &mut writer) {
+                Ok(()) => (writer.finish(), false),
+                Err(errors) => {
+                    let is_incomplete = errors.is_incomplete();
+                    (Answer::new(errors.into_json(), &connection), is_incomplete)
+                }
+            })
+        })
     };
     let (mut body, is_incomplete) = attempt().await?;
     if is_incomplete {
@@ -52,7 +60,7 @@ async fn answer(
         drop(tokio::time::timeout(BACKFILL_WAIT, end_of_syncing(&app)).await);
         (body, _) = attempt().await?;
     }
-    Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+    Ok(([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response())
 }
 
 async fn end_of_syncing(app: &App) {
@@ -61,13 +69,14 @@ async fn end_of_syncing(app: &App) {
     }
 }
 
-fn parse<T: DeserializeOwned>(what: &str, json: &str) -> Result<T, Failure> {
+pub(super) fn parse<T: DeserializeOwned>(what: &str, json: &str) -> Result<T, Failure> {
     let json = text::prepare(json).map_err(Failure::bad_request)?;
     serde_json::from_str(&json).map_err(|error| Failure::bad_request(format!("{what}: {error}")))
 }
 
 pub(crate) async fn post(
     State(app): State<Arc<App>>,
+    Extension(connection): Extension<Arc<Connection>>,
     headers: HeaderMap,
     body: Result<Bytes, BytesRejection>,
 ) -> Result<Response, Failure> {
@@ -79,12 +88,15 @@ pub(crate) async fn post(
     })?;
     let is_bare_query =
         headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/graphql"));
-    answer(app, move || match str::from_utf8(&body).map_err(|_| Failure::bad_request("the body is not UTF-8"))? {
-        body if is_bare_query && !body.contains("\"query\"") => Ok(Request::new(body)),
-        body if body.trim_start().starts_with('[') => {
-            Err(Failure::bad_request("batches are not supported; send one query, with aliases"))
+    let lane = lane_for(body.len());
+    answer(app, connection, lane, move || {
+        match str::from_utf8(&body).map_err(|_| Failure::bad_request("the body is not UTF-8"))? {
+            body if is_bare_query && !body.contains("\"query\"") => Ok(Request::new(body)),
+            body if body.trim_start().starts_with('[') => {
+                Err(Failure::bad_request("batches are not supported; send one query, with aliases"))
+            }
+            body => parse("the body must be JSON, like {\"query\": \"…\"}", body),
         }
-        body => parse("the body must be JSON, like {\"query\": \"…\"}", body),
     })
     .await
 }
@@ -100,22 +112,23 @@ pub(crate) struct InUrl {
 /// A WebSocket, a query in the URL, or GraphiQL.
 pub(crate) async fn get(
     State(app): State<Arc<App>>,
-    headers: HeaderMap,
+    Extension(connection): Extension<Arc<Connection>>,
     url: Result<Query<InUrl>, QueryRejection>,
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+    request: extract::Request,
 ) -> Result<Response, Failure> {
-    if let Ok(upgrade) = upgrade {
-        return Ok(socket::accept(app, &headers, upgrade));
+    if socket::is_asked_for(request.headers()) {
+        return socket::accept(app, connection, request);
     }
     let Query(InUrl { query, variables, operation_name }) =
         url.map_err(|rejection| Failure::bad_request(rejection.body_text()))?;
     let Some(query) = query else { return Ok(assets::graphiql()) };
-    app.authorize_headers(&headers)?;
-    answer(app, move || {
-        let variables =
-            variables.filter(|json| !json.is_empty()).map(|json| parse::<Variables>("variables must be JSON", &json));
-        let mut request = Request::new(query).variables(variables.transpose()?.unwrap_or_default());
-        request.operation_name = operation_name;
+    app.authorize_headers(request.headers())?;
+    let lane = lane_for(request.uri().query().map_or(0, str::len));
+    answer(app, connection, lane, move || {
+        let variables = variables.as_deref().filter(|json| !json.is_empty());
+        let variables = variables.map(|json| parse::<Variables>("variables must be JSON", json));
+        let mut request = Request::new(&query).variables(variables.transpose()?.unwrap_or_default());
+        request.operation_name = operation_name.clone();
         Ok(request)
     })
     .await

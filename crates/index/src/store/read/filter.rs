@@ -1,7 +1,7 @@
 //! Which rows of a list are wanted.
 
 use super::Operand;
-use crate::store::{Cell, Column, Field, Value};
+use crate::store::{Cell, Column, Field, Row, Value, table::each};
 use shapes_protocol::TokenId;
 
 /// A condition on rows. Code builds one from [`Field`]s, as in `token::LIVE.is(true)`.
@@ -86,6 +86,20 @@ impl Filter {
             Self::Passes(column, _) if column == wanted => (self.clone(), Self::EVERYTHING),
             _ => (Self::EVERYTHING, self.clone()),
         }
+    }
+
+    /// Whether an address or a hash in the row shows that it does not pass. Other tests are left to the database.
+    pub fn rules_out(&self, row: &Row) -> bool {
+        let is_bytes = |operand: &Operand| matches!(operand, Operand::Stored(Value::Bytes(_)));
+        !self.may_pass(&|column, test| {
+            let operands = match test {
+                Test::Equals(operand) => std::slice::from_ref(operand),
+                Test::In(operands) => operands,
+                _ => return None,
+            };
+            let is_known = operands.iter().all(is_bytes) && each(row.columns).any(|own| own == column);
+            if is_known { test.outcome_for(row.value(column)) } else { None }
+        })
     }
 
     /// Whether a row could pass, of which only the outcomes of some tests are known.
