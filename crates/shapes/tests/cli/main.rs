@@ -31,6 +31,7 @@ mod reference;
 mod reorgs;
 mod replay;
 mod rest;
+mod serving;
 mod statement;
 mod support;
 mod variables;
