@@ -8,11 +8,12 @@ import { underForge } from "./foundry.js";
 import * as indexers from "./indexers.js";
 import * as postgres from "./postgres.js";
 import * as serving from "./serving.js";
+import { soak } from "./soak.js";
 import * as sources from "./sources.js";
 import * as sync from "./sync.js";
 import { here, medians, run, table } from "./system.js";
 
-const PARTS = ["ponder", "sync", "slow-node", "interference", "pages", "restart", "against", "thin-chain", "following", "scale", "dev-chain", "foundry", "rules"];
+const PARTS = ["ponder", "sync", "slow-node", "interference", "pages", "restart", "against", "thin-chain", "following", "scale", "dev-chain", "foundry", "rules", "soak"];
 const HELP = `bench/run [OPTIONS]
   --rpc-url URL  the node to index [default: the large recording if ../shared has it, else a generated history]
   --address A    its Shapes contract, unless the node is a dev chain
@@ -95,4 +96,5 @@ if (parts.includes("scale")) await sync.scale(logs, runs);
 if (parts.includes("dev-chain")) await devChain(runs);
 if (parts.includes("foundry")) await underForge(runs);
 if (parts.includes("rules")) console.log(run(here("../target/release/examples/rules"), []));
-process.exit(0);
+const hasFailed = parts.includes("soak") && !(await soak());
+process.exit(hasFailed ? 1 : 0);

@@ -4,3 +4,5 @@ declare module "envio";
 declare module "hono";
 declare module "ponder";
 declare module "ponder:*";
+// It comes without types.
+declare module "ws";
