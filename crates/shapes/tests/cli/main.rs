@@ -1,6 +1,7 @@
 //! Tests of the real binary, against our own dev chain, real databases, and the recordings when they are there.
 
 mod abi;
+mod answers;
 mod archive;
 mod as_of;
 mod audit;
@@ -32,6 +33,7 @@ mod reorgs;
 mod replay;
 mod rest;
 mod serving;
+mod snapshots;
 mod statement;
 mod support;
 mod variables;

@@ -69,3 +69,16 @@ fn resolve(part: &'static Json, is_type: bool) -> Resolved {
         scalar => value(scalar.clone()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_description_leaves_nothing_out() {
+        let everything = DESCRIPTION.to_string();
+        assert!(!SCHEMA.library.sdl().contains("@deprecated("));
+        // A wrapper whose inner type was cut off would have neither a name nor an `ofType`.
+        assert!(everything.contains(r#""name":null,"ofType""#) && !everything.contains(r#""name":null}"#));
+    }
+}

@@ -14,8 +14,13 @@ use async_graphql::{
     },
 };
 use async_graphql_value::{ConstValue, Value};
-use shapes_index::store::{DEFAULT_LIMIT, MAX_LIMIT};
-use std::collections::HashMap;
+use shapes_index::store::{DEFAULT_LIMIT, Deadline, MAX_LIMIT};
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, TryLockError},
+    thread,
+    time::Duration,
+};
 
 const MAX_DEPTH: usize = 24;
 /// With fragments written out.
@@ -33,6 +38,31 @@ const MAX_ARGUMENTS: usize = 16;
 /// Validation reports a conflict of two fields for each argument, and again for each fragment around them. A query with
 /// more selections than this is refused at its first conflict instead.
 const FEW_SELECTIONS: usize = 100;
+
+/// Past either of these, a request takes tens of megabytes to parse and validate.
+const HUGE_QUERY_BYTES: usize = 64 << 10;
+const HUGE_VARIABLE_VALUES: usize = 25_000;
+const PAUSE_FOR_TURN: Duration = Duration::from_millis(5);
+
+/// Huge requests run one at a time. If this is one, it waits for its turn, which lasts as long as the result.
+pub(super) fn take_turn(
+    request: &Request,
+    deadline: &Deadline,
+) -> Result<Option<MutexGuard<'static, ()>>, ServerError> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let values: usize = request.variables.values().filter_map(|value| size(value).ok()).sum();
+    if request.query.len() <= HUGE_QUERY_BYTES && values <= HUGE_VARIABLE_VALUES {
+        return Ok(None);
+    }
+    while !deadline.has_passed() {
+        match TURN.try_lock() {
+            Ok(turn) => return Ok(Some(turn)),
+            Err(TryLockError::Poisoned(turn)) => return Ok(Some(turn.into_inner())),
+            Err(TryLockError::WouldBlock) => thread::sleep(PAUSE_FOR_TURN),
+        }
+    }
+    Err(ServerError::new("the server is too busy for so large a request; try again", None))
+}
 
 /// A request that may run.
 pub(super) struct Admitted {
@@ -87,7 +117,7 @@ fn check_merging(document: &ExecutableDocument) -> Result<(), ServerError> {
 
 /// The cost of one item with these fields, in which every nested list counts as one item.
 pub(super) fn cost_of_item(fields: &[SelectedField<'_>]) -> usize {
-    fields.iter().map(|field| own_cost(field.name()) + cost_of_item(&field.inner.fields)).sum()
+    fields.iter().map(|field| field.mentions.len() * own_cost(field.name()) + cost_of_item(&field.inner.fields)).sum()
 }
 
 /// A field's cost, without that of the fields inside it.

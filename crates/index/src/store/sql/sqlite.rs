@@ -9,8 +9,9 @@ use crate::{
 };
 use files::Files;
 use rusqlite::{
-    ErrorCode, ToSql, params_from_iter,
+    ErrorCode, ToSql,
     config::DbConfig,
+    params_from_iter,
     types::{Assign, ValueRef},
 };
 use std::{ops::Range, path::Path, thread, time::Duration};

@@ -61,13 +61,16 @@ fn previews_that_cost_too_much_are_refused() {
     for query in [
         format!("{{ {thousand} {{ {} }} }}", aliases(8, "svg")),
         format!("{{ {thousand} {{ ...art }} }} fragment art on previewToken {{ {} }}", aliases(4, "metadata")),
-        // Each child would repeat the calldata of all.
-        format!("{{ {thousand} {{ calldata }} }}"),
-        format!("{{ {thousand} {{ transaction {{ data }} }} }}"),
         format!("{{ {} }}", aliases(20, &format!("{} {{ {} }}", split(small, 100, ""), "metadata ".repeat(20)))),
         format!("{{ {payment} {{ steps {{ tokens {{ {} }} }} }} }}", "metadata ".repeat(300)),
     ] {
         is_refused(&index, &query, "TooLarge", "costs more than 150000");
+    }
+    // Each child would repeat the calldata of all.
+    for fields in ["calldata", "transaction { data }"] {
+        is_refused(&index, &format!("{{ {thousand} {{ {fields} }} }}"), "TooLarge", "33554432 bytes");
+        let with_art = format!("{{ {thousand} {{ svg metadata {fields} }} }}");
+        is_refused(&index, &with_art, "TooLarge", "costs more than 150000");
     }
     let many_payments = index.ask(&format!("{{ {} }}", aliases(31, &format!("{payment} {{ block }}"))));
     assert!(many_payments["errors"][0]["message"].as_str().unwrap().contains("the query costs"), "{many_payments}");

@@ -52,13 +52,17 @@ impl Reading {
     ) -> Result<Option<Value>> {
         client.deadline = deadline.clone();
         self.transaction = Transaction::Failed;
+        if self.opened_by.is_none() {
+            self.statements = Statements::unless_pooled(client, first_query)?;
+        }
         let script = self.opening(deadline, first_query);
         let answer = client.run(async |driver| open(driver, &script).await)?;
-        match (self.opened_by.replace((first_query.into(), answer.clone())), &mut self.statements) {
-            (None, statements) => *statements = Statements::unless_pooled(client, first_query)?,
+        let before = self.opened_by.replace((first_query.into(), answer.clone()));
+        if let Some(statements) = &mut self.statements
+            && before != self.opened_by
+        {
             // A migration may have changed the types of their columns.
-            (Some((_, before)), Some(statements)) if before != answer => statements.clear(),
-            _ => {}
+            statements.clear();
         }
         self.transaction = Transaction::Open;
         Ok(answer)

@@ -16,6 +16,10 @@ const MAX_LENGTH: usize = 8_192;
 const OWN_PROCESS: &str = "SELECT CAST(pg_backend_pid() AS BIGINT) FROM pg_settings \
     WHERE name IN ('application_name', 'client_encoding') AND source = 'client' HAVING count(*) = 2";
 
+/// The default is for spinning disks. With it, a large holder's page is found by reading all live tokens in order.
+const PAGES_ARE_CACHED: &str = "SELECT set_config(name, '1.1', false) FROM pg_settings \
+    WHERE name = 'random_page_cost' AND source = 'default'";
+
 /// A statement has gone missing, so there is a pooler after all.
 static HAS_MET_POOLER: AtomicBool = AtomicBool::new(false);
 
@@ -44,7 +48,8 @@ impl Statements {
             let Some(row) = driver.query_typed(OWN_PROCESS, &[]).await?.pop() else { return Ok(None) };
             // No other process has this name, so a snapshot that reaches one fails before any statement runs.
             let name = format!("shapes_{}", row.try_get::<_, i64>(0)?);
-            driver.batch_execute(&format!("PREPARE {name} AS {first_query}")).await.map_err(note_error)?;
+            let script = format!("{PAGES_ARE_CACHED}; PREPARE {name} AS {first_query}");
+            driver.batch_execute(&script).await.map_err(note_error)?;
             let first_query = (first_query.into(), format!("EXECUTE {name}"));
             Ok(Some(Self { first_query, recent: LruCache::new(CAPACITY) }))
         })
