@@ -65,7 +65,7 @@ struct Breeder<'a> {
 }
 
 /// How far the search of one survivor's inputs got.
-struct Pass {
+struct SearchProgress {
     is_finished: bool,
     effort_spent: u64,
 }
@@ -137,7 +137,7 @@ impl<'a> Breeder<'a> {
     }
 
     /// Goes through one survivor's sets of inputs, depth first.
-    fn search(&mut self, survivor: usize, effort: u64) -> Pass {
+    fn search(&mut self, survivor: usize, effort: u64) -> SearchProgress {
         let mut missing = units_of(self.into) - self.units_at(survivor);
         let mut chosen = Vec::new();
         let mut next = 0;
@@ -163,11 +163,11 @@ impl<'a> Breeder<'a> {
                 has_tried = true;
                 self.try_compose(survivor, &chosen);
             }
-            let Some(last) = chosen.pop() else { return Pass { is_finished: true, effort_spent } };
+            let Some(last) = chosen.pop() else { return SearchProgress { is_finished: true, effort_spent } };
             missing += self.units_at(last);
             next = last + 1;
         }
-        Pass { is_finished: false, effort_spent }
+        SearchProgress { is_finished: false, effort_spent }
     }
 
     /// Keeps this compose as the best if it gives the ink.

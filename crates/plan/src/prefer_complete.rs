@@ -19,7 +19,7 @@ pub(crate) enum Guarded {
 }
 
 /// What is left for the targets that have no Shapes yet.
-struct Ledger {
+struct Remainder {
     /// What each Shape can give without a split.
     reaches: HashMap<TokenId, Profile>,
     reach: Profile,
@@ -27,7 +27,7 @@ struct Ledger {
     most_splits: u64,
 }
 
-impl Ledger {
+impl Remainder {
     /// Takes a target's Shapes out of the pool, unless the other targets would then need too many splits.
     fn take(&mut self, pool: &mut Pool, target: Denomination) -> Option<Vec<TokenId>> {
         let ids = pool.peek(units_of(target))?;
@@ -52,7 +52,7 @@ impl Draft<'_> {
         most_splits: u64,
         guarded: Guarded,
     ) -> Result<Vec<Denomination>> {
-        let mut ledger = self.ledger(pools, targets, most_splits, guarded);
+        let mut remainder = self.remainder(pools, targets, most_splits, guarded);
         let mut lacking_origins = pools.free.clone();
         let mut able = lacking_origins.extract(|id| has_all_origins(&self.wallet.shapes[&id]));
         able.add_reserve(pools.complete.clone());
@@ -69,14 +69,14 @@ impl Draft<'_> {
                 for pool in [&mut able, &mut lacking_origins] {
                     while left > 0
                         && pool.holds(target)
-                        && let Some(ids) = ledger.take(pool, target)
+                        && let Some(ids) = remainder.take(pool, target)
                     {
                         standing.extend(ids);
                         left -= 1;
                     }
                 }
                 while left > 0
-                    && let Some(ids) = ledger.take(&mut able, target)
+                    && let Some(ids) = remainder.take(&mut able, target)
                 {
                     inputs.extend(ids);
                     to_compose.push(target);
@@ -98,13 +98,13 @@ impl Draft<'_> {
         Ok(others)
     }
 
-    fn ledger(&self, pools: &Pools, targets: &[Denomination], most_splits: u64, guarded: Guarded) -> Ledger {
+    fn remainder(&self, pools: &Pools, targets: &[Denomination], most_splits: u64, guarded: Guarded) -> Remainder {
         let mut reaches: HashMap<TokenId, Profile> =
             pools.free.entries().map(|(own, id)| (id, self.reach_of(id, own))).collect();
         if guarded == Guarded::Counted {
             reaches.extend(pools.complete.entries().map(|(own, id)| (id, profile([(own, 1)]))));
         }
         let reach = std::array::from_fn(|index| reaches.values().map(|reach| reach[index]).sum());
-        Ledger { reaches, reach, wanted: profile(targets.iter().map(|target| (*target, 1))), most_splits }
+        Remainder { reaches, reach, wanted: profile(targets.iter().map(|target| (*target, 1))), most_splits }
     }
 }

@@ -41,7 +41,7 @@ pub enum Error {
     #[error("the node's answer to {function} makes no sense")]
     Undecodable { function: &'static str },
     #[error("the node describes something impossible ({0})")]
-    Impossible(Impossibility),
+    Impossible(ImpossibleAnswer),
     #[error("the contract counts {counted} Shapes for {account}, but the node's logs lead to {found}")]
     IncompleteLogs { account: Address, counted: U256, found: usize },
 
@@ -205,7 +205,7 @@ fn why_unknown(cause: Option<&Error>) -> String {
 /// Something that a node says of a Shape or of a contract that holds some, and that the rules cannot lead to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message says what it means")]
-pub enum Impossibility {
+pub enum ImpossibleAnswer {
     #[error("{refusal}")]
     InvalidState { id: TokenId, refusal: Refusal },
     #[error("a Shape holds one as large as itself")]
@@ -216,8 +216,8 @@ pub enum Impossibility {
     TooManyIds { contract: Address, count: U256 },
 }
 
-impl From<Impossibility> for Error {
-    fn from(impossibility: Impossibility) -> Self {
+impl From<ImpossibleAnswer> for Error {
+    fn from(impossibility: ImpossibleAnswer) -> Self {
         Self::Impossible(impossibility)
     }
 }

@@ -25,7 +25,7 @@ mod wait;
 
 pub use chain::{BlockChoice, Client, PastBlock};
 pub use custody::{CustodianKind, Custodians, InCustody, Place};
-pub use error::{Error, Impossibility, JournalError, Result};
+pub use error::{Error, ImpossibleAnswer, JournalError, Result};
 pub use fees::{FeeWishes, Fees, Quote};
 pub use index::{Index, IndexFailure, IndexedState};
 pub use keys::KeyError;
@@ -34,5 +34,5 @@ pub use sending::{
     Allowance, Done, Estimate, Estimates, InFlight, PlanEnd, Progress, Remedy, Replacement, Sender, Settings, Task,
     Unfinished,
 };
-pub use signer::{BrowserWallet, Handed, Signer, WalletFailure};
+pub use signer::{BrowserWallet, Signer, Submitted, WalletFailure};
 pub use state::ShapeDetails;

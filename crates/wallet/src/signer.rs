@@ -25,11 +25,11 @@ pub enum Signer {
 /// A wallet that asks its owner about each transaction.
 pub trait BrowserWallet {
     /// Hands a transaction to the wallet, at most once, and waits for its answer.
-    fn send(&self, transaction: &TransactionRequest, description: &str) -> Result<Handed, WalletFailure>;
+    fn send(&self, transaction: &TransactionRequest, description: &str) -> Result<Submitted, WalletFailure>;
 }
 
 /// What a wallet says of a transaction that it has taken.
-pub struct Handed {
+pub struct Submitted {
     /// The transaction's hash, or a contract account's own name for it.
     pub hash: B256,
     /// The nonce that the wallet chose, if it tells.

@@ -1,6 +1,6 @@
 //! Reading Shapes, their records and their ancestry from the contract.
 
-use crate::{Client, Impossibility, Result};
+use crate::{Client, ImpossibleAnswer, Result};
 use alloy_primitives::{Address, U256};
 use shapes_plan::Wallet;
 use shapes_protocol::{ComposeRecord, Denomination, Shape, Token, TokenId, abi::IShapes as I};
@@ -17,7 +17,7 @@ pub struct ShapeDetails {
 }
 
 fn token(id: TokenId, state: &I::ShapeState) -> Result<Token> {
-    let shape = Shape::from_view(state).map_err(|refusal| Impossibility::InvalidState { id, refusal })?;
+    let shape = Shape::from_view(state).map_err(|refusal| ImpossibleAnswer::InvalidState { id, refusal })?;
     Ok(Token::new(id, shape))
 }
 
@@ -35,7 +35,7 @@ impl Client {
         while let Ok(origin) = self.try_view(I::splitOriginOfCall { childId: id.0 })? {
             let parent = TokenId(origin.parentId);
             if parent >= id {
-                return Err(Impossibility::OlderThanParent { id, parent }.into());
+                return Err(ImpossibleAnswer::OlderThanParent { id, parent }.into());
             }
             ancestry.push(origin);
             id = parent;
@@ -83,9 +83,9 @@ impl Client {
         let mut inputs = Vec::new();
         for ((Token { id, shape }, _), view) in places.into_iter().zip(views) {
             let record = ComposeRecord::from_view(shape.seed, &view)
-                .map_err(|refusal| Impossibility::InvalidState { id, refusal })?;
+                .map_err(|refusal| ImpossibleAnswer::InvalidState { id, refusal })?;
             if record.donors().iter().any(|donor| donor.denomination >= shape.denomination) {
-                return Err(Impossibility::DonorTooLarge { id }.into());
+                return Err(ImpossibleAnswer::DonorTooLarge { id }.into());
             }
             inputs.extend(&record.inputs);
             wallet.stacks.entry(id).or_default().push(record);

@@ -149,12 +149,12 @@ pub(super) fn mine(chain: &mut Chain, count: u64, interval: Option<u64>) -> Resu
 /// A transaction for one of a reorg's new blocks.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Given {
+enum ReorgTransaction {
     Raw(Bytes),
     Request(Box<TransactionRequest>),
 }
 
-impl Given {
+impl ReorgTransaction {
     fn signed(&self, chain: &Chain) -> Result<SignedTransaction, ChainError> {
         match self {
             Self::Raw(raw) => decode_transaction(raw),
@@ -172,7 +172,7 @@ fn reorg(chain: &mut Chain, params: &Params) -> Result<(), RpcError> {
         _ => params,
     };
     let depth = params.number(0)?;
-    let mut given: Vec<(Given, u64)> = params.optional(1)?.unwrap_or_default();
+    let mut given: Vec<(ReorgTransaction, u64)> = params.optional(1)?.unwrap_or_default();
     if given.iter().any(|(_, block)| *block >= depth) {
         return Err(RpcError::invalid_params("a transaction's block index must be below the depth"));
     }

@@ -55,7 +55,7 @@ impl Draft<'_> {
         for effect in pay(&others, funds.change_units, custodian, policy)?.effects() {
             match &effect.step {
                 Step::Transfer { id, .. } => cards.push(*id),
-                step => drop(self.push(step.clone())?),
+                step => self.extend([step.clone()])?,
             }
         }
         Ok(cards)

@@ -4,7 +4,7 @@ use alloy_primitives::Address;
 use alloy_rpc_types_eth::TransactionRequest;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
-use shapes_wallet::{BrowserWallet, Client, Handed, Signer, WalletFailure};
+use shapes_wallet::{BrowserWallet, Client, Signer, Submitted, WalletFailure};
 use shapes_web::{SigningError, SigningPage};
 use std::{
     io::{self, Write},
@@ -56,10 +56,10 @@ impl BrowserFlags {
 }
 
 impl BrowserWallet for PageWallet {
-    fn send(&self, transaction: &TransactionRequest, description: &str) -> Result<Handed, WalletFailure> {
+    fn send(&self, transaction: &TransactionRequest, description: &str) -> Result<Submitted, WalletFailure> {
         tracing::info!("waiting for your wallet to {description}");
         match self.page.send(&json!(transaction), description, self.timeout) {
-            Ok(submitted) => Ok(Handed { hash: submitted.hash, nonce: submitted.nonce }),
+            Ok(submitted) => Ok(Submitted { hash: submitted.hash, nonce: submitted.nonce }),
             Err(error @ SigningError::Unanswered(_)) => Err(WalletFailure::Unanswered(error.to_string())),
             Err(error) => Err(WalletFailure::NotSent(error.to_string())),
         }

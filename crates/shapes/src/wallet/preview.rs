@@ -37,7 +37,7 @@ impl Preview<'_> {
         self.plan.warnings().iter().map(ToString::to_string).collect()
     }
 
-    /// These go to the log, where they are seen under `--yes --json` too.
+    /// Warnings about fees go to the log, where they are seen under `--yes --json` too.
     pub(super) fn warn_of_fees(&self) {
         let Quote { fees, base_fee, ignored_tip } = self.estimates.quote;
         if let Some(suggested) = ignored_tip {

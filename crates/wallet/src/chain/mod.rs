@@ -42,7 +42,7 @@ pub struct Client {
     pub ladder: Ladder,
     /// Every read is made at this block, so that they agree with each other.
     head: Cell<Head>,
-    /// That block was asked for, and is not taken to be the newest.
+    /// Whether `head` was asked for, and so is not taken to be the newest.
     is_in_the_past: Cell<bool>,
     /// Blocks that were found on the chain since the last reorg.
     canonical: RefCell<B256Set>,

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 pub(crate) struct Pooled {
     /// What the node says.
     pub(crate) seen: ChainTransaction,
-    /// The same, if the account's signature bears it out. Nothing else may shape what is signed in its place.
+    /// The transaction, if the account's signature bears it out. Nothing else may shape what is signed in its place.
     pub(crate) signed: Option<TxEnvelope>,
 }
 

@@ -11,7 +11,7 @@ pub use custodians::{CustodianKind, Custodians};
 pub use holdings::InCustody;
 pub use place::Place;
 
-use crate::{Client, Impossibility, Result};
+use crate::{Client, ImpossibleAnswer, Result};
 use alloy_primitives::{Address, U256};
 use shapes_protocol::{TokenId, abi::IShapes as I};
 
@@ -21,7 +21,7 @@ const MOST_IDS: u64 = 1_000_000;
 /// How many packs or auctions a contract says that it has made.
 fn bounded(contract: Address, count: U256) -> Result<u64> {
     let bounded = u64::try_from(count).ok().filter(|count| *count <= MOST_IDS);
-    bounded.ok_or(Impossibility::TooManyIds { contract, count }.into())
+    bounded.ok_or(ImpossibleAnswer::TooManyIds { contract, count }.into())
 }
 
 fn token_ids(words: Vec<U256>) -> Vec<TokenId> {

@@ -6,7 +6,7 @@
 mod logs;
 mod survey;
 
-use crate::{Client, Custodians, Error, Impossibility, Index, IndexFailure, IndexedState, Place, Result};
+use crate::{Client, Custodians, Error, ImpossibleAnswer, Index, IndexFailure, IndexedState, Place, Result};
 use alloy_primitives::{B256, U256, map::HashMap};
 use logs::LoggedEnding;
 use shapes_plan::fate::{Ending, Fate, History, Outcome, Status, records_down_to};
@@ -70,7 +70,7 @@ impl Client {
         let views = self.views(places.iter().map(|&(id, depth)| I::composeRecordAtCall { survivorId: id.0, depth }))?;
         let read = |((id, _), view)| match ComposeRecord::from_view(B256::ZERO, &view) {
             Ok(record) => Ok((id, record)),
-            Err(refusal) => Err(Impossibility::InvalidState { id, refusal }.into()),
+            Err(refusal) => Err(ImpossibleAnswer::InvalidState { id, refusal }.into()),
         };
         places.into_iter().zip(views).map(read).collect()
     }

@@ -1,7 +1,7 @@
 //! Endings without any log. Stacks and split origins outlive their Shapes, so the contract's state shows which Shapes
 //! were absorbed and which split. Any other that is not live was redeemed.
 
-use crate::{Client, Impossibility, Result};
+use crate::{Client, ImpossibleAnswer, Result};
 use alloy_primitives::{U256, map::HashMap};
 use shapes_plan::fate::{Child, Ending, Outcome};
 use shapes_protocol::{Denomination, TokenId, abi::IShapes as I};
@@ -40,7 +40,7 @@ impl Client {
         let mut splits = HashMap::<TokenId, Vec<TokenId>>::default();
         for (id, origin) in ids.iter().zip(origins).filter_map(|(id, origin)| Some((*id, origin?))) {
             let rung = Denomination::from_index(origin.parentDenomIndex);
-            let rung = rung.map_err(|refusal| Impossibility::InvalidState { id, refusal })?;
+            let rung = rung.map_err(|refusal| ImpossibleAnswer::InvalidState { id, refusal })?;
             endings.insert(TokenId(origin.parentId), ending(Outcome::Split { children: Vec::new() }, rung));
             splits.entry(TokenId(origin.parentId)).or_default().push(id);
         }

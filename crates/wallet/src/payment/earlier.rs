@@ -2,7 +2,7 @@
 
 use super::{
     Payment,
-    search::{Search, Sighting},
+    search::{MarkedTransfer, Search},
 };
 use crate::{
     Error, Index, Result, Sender, Task,
@@ -152,7 +152,7 @@ impl Sender<'_> {
         }
         let first_nonce = job.map_or(0, |job| job.first_nonce);
         let newest = if newest.is_some() { newest } else { search(first_nonce).newest()? };
-        let Some(Sighting { nonce, block, mark, is_own }) = newest else { return Ok(None) };
+        let Some(MarkedTransfer { nonce, block, mark, is_own }) = newest else { return Ok(None) };
         if job.is_some() && (is_own || nonce < first_nonce) {
             return Ok(None);
         }

@@ -18,7 +18,7 @@ const BRIEF: u64 = 100;
 
 /// A marked transfer that was mined.
 #[derive(Clone, Copy)]
-pub(super) struct Sighting {
+pub(super) struct MarkedTransfer {
     pub(super) nonce: u64,
     pub(super) block: u64,
     pub(super) mark: Mark,
@@ -37,7 +37,7 @@ pub(super) struct Search<'s> {
 }
 
 impl Search<'_> {
-    pub(super) fn newest(&self) -> Result<Option<Sighting>> {
+    pub(super) fn newest(&self) -> Result<Option<MarkedTransfer>> {
         let next_nonce = self.sender.client.nonce(self.sender.from)?;
         let own = self.in_journal(next_nonce)?;
         let first_nonce = self.first_nonce.max(own.map_or(0, |own| own.nonce + 1));
@@ -60,46 +60,46 @@ impl Search<'_> {
     }
 
     /// The newest mark among the account's transactions from the first nonce on, each read by its nonce and not by logs.
-    pub(super) fn newest_by_nonces(&self) -> Result<Option<Sighting>> {
+    pub(super) fn newest_by_nonces(&self) -> Result<Option<MarkedTransfer>> {
         let nonces = self.first_nonce..self.sender.client.nonce(self.sender.from)?;
         nonces.rev().find_map(|nonce| self.at_nonce(nonce).transpose()).transpose()
     }
 
-    fn in_journal(&self, next_nonce: u64) -> Result<Option<Sighting>> {
+    fn in_journal(&self, next_nonce: u64) -> Result<Option<MarkedTransfer>> {
         for (&nonce, intent) in self.sender.journal.intents().range(..next_nonce).rev() {
             if let Some(landing) = intent.landing.as_ref().filter(|landing| landing.is_success)
                 && let Some(mark) = intent.landed_attempt().and_then(|attempt| self.payment.mark_in(attempt.input()))
                 && self.sender.has_landed(nonce)?
             {
-                return Ok(Some(Sighting { nonce, block: landing.block.number, mark, is_own: true }));
+                return Ok(Some(MarkedTransfer { nonce, block: landing.block.number, mark, is_own: true }));
             }
         }
         Ok(None)
     }
 
     /// This only backs up the logs, so a node that cannot do it is let off.
-    fn if_recent(&self, nonce: u64) -> Option<Sighting> {
+    fn if_recent(&self, nonce: u64) -> Option<MarkedTransfer> {
         let client = self.sender.client;
         let used_before = client.nonce_in(client.height().saturating_sub(RECENT_BLOCKS), self.sender.from).ok()?;
         if used_before > nonce { None } else { self.at_nonce(nonce).ok()? }
     }
 
-    fn at_nonce(&self, nonce: u64) -> Result<Option<Sighting>> {
+    fn at_nonce(&self, nonce: u64) -> Result<Option<MarkedTransfer>> {
         let Sender { client, from, .. } = self.sender;
         let block = client.header(client.block_of_nonce(*from, nonce)?)?.block();
         let Some(mined) = client.find_in_block(block, |mined| mined.is_of(*from, nonce))? else { return Ok(None) };
-        let Some(sighting) = self.sighting(&mined) else { return Ok(None) };
+        let Some(marked_transfer) = self.marked_transfer(&mined) else { return Ok(None) };
         let receipt = client.receipt_in(block.number, mined.hash)?.ok_or(Error::NotShown)?;
-        Ok(receipt.is_success().then_some(sighting))
+        Ok(receipt.is_success().then_some(marked_transfer))
     }
 
-    fn sighting(&self, mined: &ChainTransaction) -> Option<Sighting> {
+    fn marked_transfer(&self, mined: &ChainTransaction) -> Option<MarkedTransfer> {
         let is_ours = mined.from == self.sender.from && mined.to == Some(self.sender.client.address);
         let mark = self.payment.mark_in(&mined.input).filter(|_| is_ours)?;
-        Some(Sighting { nonce: mined.nonce.to(), block: mined.block_number?.to(), mark, is_own: false })
+        Some(MarkedTransfer { nonce: mined.nonce.to(), block: mined.block_number?.to(), mark, is_own: false })
     }
 
-    fn in_history(&self, first_block: u64) -> Result<Option<Sighting>> {
+    fn in_history(&self, first_block: u64) -> Result<Option<MarkedTransfer>> {
         let Sender { client, from, .. } = self.sender;
         let payees: Vec<Address> = self.payment.payees.iter().map(|payee| payee.address).collect();
         let listed = self.index.and_then(|index| {
@@ -114,7 +114,7 @@ impl Search<'_> {
     }
 
     /// Reads ever wider windows back from the head. A node that lacks older logs ends the search with a warning.
-    fn in_logs(&self, first_block: u64, payees: &[Address]) -> Result<Option<Sighting>> {
+    fn in_logs(&self, first_block: u64, payees: &[Address]) -> Result<Option<MarkedTransfer>> {
         let Sender { client, from, .. } = self.sender;
         let only_payee = Some(payees[0].into_word()).filter(|_| payees.len() == 1);
         let topics = [Some(Transfer::SIGNATURE_HASH), Some(from.into_word()), only_payee];
@@ -161,11 +161,11 @@ impl Search<'_> {
         Ok(None)
     }
 
-    fn among(&self, transfers: BTreeSet<TransferSeen>) -> Result<Option<Sighting>> {
+    fn among(&self, transfers: BTreeSet<TransferSeen>) -> Result<Option<MarkedTransfer>> {
         let client = self.sender.client;
         let intents = self.sender.journal.intents().values().filter(|intent| intent.landed_attempt().is_some());
         let known: B256Set = intents.filter_map(|intent| intent.landing.as_ref()?.hash).collect();
-        let mut newest: Option<Sighting> = None;
+        let mut newest: Option<MarkedTransfer> = None;
         for (TransferSeen { block, hash }, read) in
             transfers.into_iter().rev().filter(|it| !known.contains(&it.hash)).zip(0..)
         {
@@ -177,7 +177,7 @@ impl Search<'_> {
                 None => client.find_in_block(client.header(block)?.block(), |mined| mined.hash == hash)?,
                 mined => mined,
             };
-            let found = mined.and_then(|mined| self.sighting(&mined));
+            let found = mined.and_then(|mined| self.marked_transfer(&mined));
             newest = newest.into_iter().chain(found).max_by_key(|found| found.nonce);
         }
         Ok(newest)

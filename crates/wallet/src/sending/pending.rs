@@ -4,7 +4,7 @@ use super::{
     Sender,
     decision::WhenLost,
     fate::{Fate, is_same_call},
-    watch::{Watch, Watched},
+    watch::{Watch, WatchOutcome},
 };
 use crate::{
     Error, Fees, Result,
@@ -202,9 +202,9 @@ impl Sender<'_> {
         loop {
             let reorgs = self.client.reorgs();
             match self.watch(Watch::new(&nonces, None, WhenLost::Resend))? {
-                Watched::Landed => self.confirm_nonce(last)?,
-                Watched::Free(refusal) => return Err(self.unknown(last, refusal.map(Error::Rejected))),
-                Watched::Reorged => {}
+                WatchOutcome::Landed => self.confirm_nonce(last)?,
+                WatchOutcome::Free(refusal) => return Err(self.unknown(last, refusal.map(Error::Rejected))),
+                WatchOutcome::Reorged => {}
             }
             if self.client.reorgs() == reorgs {
                 break;

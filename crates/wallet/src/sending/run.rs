@@ -4,7 +4,7 @@ use super::{
     Done, Estimates, Sender, Task,
     decision::WhenLost,
     estimate::figure,
-    watch::{Watch, Watched},
+    watch::{Watch, WatchOutcome},
 };
 use crate::{
     Error, Fees, Result,
@@ -243,13 +243,13 @@ impl Sender<'_> {
         let mut watch = Watch::new(&[nonce], Some(task.job.id), WhenLost::Resend);
         watch.heard(offered.refusal);
         match self.watch(watch)? {
-            Watched::Landed => {}
-            Watched::Free(Some(fault)) => {
+            WatchOutcome::Landed => {}
+            WatchOutcome::Free(Some(fault)) => {
                 let Some(rejection) = rejection else { return Err(self.unknown(nonce, Some(Error::Rejected(fault)))) };
                 self.journal.write(Record::Refused { nonce })?;
                 return Err(rejection);
             }
-            Watched::Free(None) | Watched::Reorged => return Ok(None),
+            WatchOutcome::Free(None) | WatchOutcome::Reorged => return Ok(None),
         }
         let intent = &self.journal.intents()[&nonce];
         let landing = intent.landing.as_ref().expect("a nonce that has landed has a landing");

@@ -4,7 +4,7 @@ use super::{
     Sender,
     decision::WhenLost,
     fate::Fate,
-    watch::{Watch, Watched},
+    watch::{Watch, WatchOutcome},
 };
 use crate::{
     Error, Payment, Result,
@@ -210,9 +210,9 @@ impl Sender<'_> {
             let watched = self.watch(Watch::new(&self.journal.nonces_of(job), Some(job), WhenLost::Free))?;
             let mut nonces = self.journal.nonces_of(job);
             match watched {
-                Watched::Reorged => continue,
-                Watched::Landed => {}
-                Watched::Free(_) => {
+                WatchOutcome::Reorged => continue,
+                WatchOutcome::Landed => {}
+                WatchOutcome::Free(_) => {
                     let freed = nonces.pop().and_then(|nonce| self.journal.newest_attempt(nonce));
                     if freed.is_some_and(|attempt| attempt.is_by_browser() && attempt.hash.is_none()) {
                         tracing::warn!("if your wallet still shows a request of an earlier run, decline that one");

@@ -35,7 +35,7 @@ pub(super) struct Watch {
     unclear_since: Option<Duration>,
 }
 
-pub(super) enum Watched {
+pub(super) enum WatchOutcome {
     Landed,
     /// The last nonce is in no block and no pool, with the node's reason if it has given one.
     Free(Option<Fault>),
@@ -58,16 +58,16 @@ impl Watch {
 
 impl Sender<'_> {
     /// Waits until the nonces are mined, sending again what the node loses and cancelling what a reorg has made void.
-    pub(super) fn watch(&mut self, mut watch: Watch) -> Result<Watched> {
+    pub(super) fn watch(&mut self, mut watch: Watch) -> Result<WatchOutcome> {
         if watch.nonces.is_empty() {
-            return Ok(Watched::Landed);
+            return Ok(WatchOutcome::Landed);
         }
         let reorgs = self.client.reorgs();
         let mut wait = Wait::new(self.settings.timeout);
         let mut is_announced = false;
         loop {
             let looked = self.client.move_to_head().and_then(|()| match self.client.reorgs() {
-                now if now != reorgs => Ok(Some(Watched::Reorged)),
+                now if now != reorgs => Ok(Some(WatchOutcome::Reorged)),
                 _ => self.look(&mut watch, wait.elapsed()),
             });
             let nonce = watch.nonces.first().copied().unwrap_or_default();
@@ -91,7 +91,7 @@ impl Sender<'_> {
     }
 
     /// Reads the nonces' fates, and takes the next step. Those that have landed leave the watch.
-    fn look(&mut self, watch: &mut Watch, now: Duration) -> Result<Option<Watched>> {
+    fn look(&mut self, watch: &mut Watch, now: Duration) -> Result<Option<WatchOutcome>> {
         while let Some(&first) = watch.nonces.first() {
             match self.fate(first)? {
                 Fate::Landed => watch.nonces.remove(&first),
@@ -105,10 +105,10 @@ impl Sender<'_> {
                 Fate::Open => return self.act(watch, now),
             };
         }
-        Ok(Some(Watched::Landed))
+        Ok(Some(WatchOutcome::Landed))
     }
 
-    fn act(&mut self, watch: &mut Watch, now: Duration) -> Result<Option<Watched>> {
+    fn act(&mut self, watch: &mut Watch, now: Duration) -> Result<Option<WatchOutcome>> {
         let last = watch.nonces.last().copied().unwrap_or_default();
         let pooled_until = self.client.pending_nonce(self.from)?;
         let offer = |nonce| Ok((nonce, self.offer_at(nonce, nonce < pooled_until, watch)?));
@@ -117,11 +117,11 @@ impl Sender<'_> {
         let next = decision::next(&open, pooled_until, watch.when_lost);
         // The nonces may have been read on both sides of a reorg.
         if next != Next::Wait && self.was_reorged()? {
-            return Ok(Some(Watched::Reorged));
+            return Ok(Some(WatchOutcome::Reorged));
         }
         match next {
             Next::Wait => {}
-            Next::Free => return Ok(Some(Watched::Free(watch.refusal.take()))),
+            Next::Free => return Ok(Some(WatchOutcome::Free(watch.refusal.take()))),
             Next::Cancel(nonce) => {
                 let offered = self.cancel_unasked(nonce, watch.job)?;
                 watch.heard(offered.refusal);
@@ -130,7 +130,7 @@ impl Sender<'_> {
             Next::Resend(nonce) => {
                 let is_final = |fault: &mut Fault| watch.refusals >= MOST_REFUSALS || self.rejected(fault).is_some();
                 match watch.refusal.take_if(is_final) {
-                    Some(fault) if open.len() == 1 => return Ok(Some(Watched::Free(Some(fault)))),
+                    Some(fault) if open.len() == 1 => return Ok(Some(WatchOutcome::Free(Some(fault)))),
                     Some(fault) => return Err(self.unknown(nonce, Some(Error::Rejected(fault)))),
                     None if now < watch.next_send => {}
                     None => {

@@ -83,7 +83,7 @@ impl Arguments {
             start.is_none() || client.has_start_times(house)?,
             "{house} is an early house, whose auctions start at once; leave out --start"
         );
-        let wish = Wish {
+        let request = AuctionRequest {
             house,
             lot: client.lot(collection, id, contracts.genuine(client)?),
             reserve_units: reserve.map(|text| amount::units(&text, runner.ladder)).transpose().context("--reserve")?,
@@ -93,15 +93,15 @@ impl Arguments {
             start,
         };
         runner.add_json_field("auctionId", Json::Null);
-        runner.run(&wish.command(&runner), |progress, gas_cap| match progress.created() {
+        runner.run(&request.command(&runner), |progress, gas_cap| match progress.created() {
             Some(_) => runner.empty_plan(),
-            None => wish.plan(&runner, gas_cap),
+            None => request.plan(&runner, gas_cap),
         })
     }
 }
 
 /// An auction as it is asked for. Its terms depend on the lot and the time as well.
-struct Wish {
+struct AuctionRequest {
     house: Address,
     lot: Lot,
     reserve_units: Option<u64>,
@@ -111,7 +111,7 @@ struct Wish {
     start: Option<Start>,
 }
 
-impl Wish {
+impl AuctionRequest {
     fn command(&self, runner: &Runner) -> String {
         let Self { house, lot, duration, extension_window, .. } = *self;
         let mut command = format!("auction create {}", lot.id);

@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Write};
 /// List the auctions that are not settled, in all known houses
 #[derive(Debug, clap::Args)]
 pub(super) struct Arguments {
-    /// Also those that are settled or cancelled
+    /// Also list the auctions that are settled or cancelled
     #[arg(long)]
     all: bool,
 

@@ -15,20 +15,21 @@ use std::cell::OnceCell;
 pub(crate) struct ContractFlags {
     /// Another packs contract, which `pack` then acts on; may be repeated
     #[arg(long, env = "SHAPES_PACKS", value_parser = CONTRACT, value_delimiter = ',', value_name = "ADDRESS")]
-    packs: Vec<Given>,
+    packs: Vec<GivenContract>,
 
     /// Another auction house, which `auction` then acts on; may be repeated
     #[arg(long, env = "SHAPES_AUCTION_HOUSE", value_parser = CONTRACT, value_delimiter = ',', value_name = "ADDRESS")]
-    auction_house: Vec<Given>,
+    auction_house: Vec<GivenContract>,
 }
 
 #[derive(Clone, Debug)]
-struct Given {
+struct GivenContract {
     named: Named,
     source: ValueSource,
 }
 
-const CONTRACT: WithSource<Given> = WithSource(|text, source| Ok(Given { named: flags::named(text)?, source }));
+const CONTRACT: WithSource<GivenContract> =
+    WithSource(|text, source| Ok(GivenContract { named: flags::named(text)?, source }));
 
 /// The node is asked about the contracts only when a command needs them, and then once.
 pub(crate) struct Contracts {
@@ -71,7 +72,7 @@ impl ContractFlags {
         let mut given = Custodians::default();
         let mut from_variables = Vec::new();
         for (kind, all_given) in [(CustodianKind::Packs, &self.packs), (CustodianKind::House, &self.auction_house)] {
-            for Given { named, source } in all_given {
+            for GivenContract { named, source } in all_given {
                 if *source == ValueSource::EnvVariable {
                     from_variables.push(kind);
                 }

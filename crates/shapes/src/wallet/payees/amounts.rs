@@ -10,7 +10,7 @@ use shapes_protocol::Ladder;
 pub(super) struct DecimalMark(char);
 
 /// An amount with one point or one comma in it.
-struct Marked<'a> {
+struct DecimalAmount<'a> {
     whole: &'a str,
     mark: DecimalMark,
     fraction: &'a str,
@@ -20,14 +20,14 @@ struct Marked<'a> {
 impl DecimalMark {
     /// The mark of the amounts that cannot be thousands, if there are some and they agree.
     pub(super) fn shown_by<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let decimals = cells.filter_map(Marked::parse).filter(|number| !number.may_be_thousands());
+        let decimals = cells.filter_map(DecimalAmount::parse).filter(|number| !number.may_be_thousands());
         let mut marks = decimals.map(|number| number.mark);
         let first = marks.next()?;
         marks.all(|mark| mark == first).then_some(first)
     }
 }
 
-impl<'a> Marked<'a> {
+impl<'a> DecimalAmount<'a> {
     fn parse(cell: &'a str) -> Option<Self> {
         let (whole, rest) = split_digits(cell);
         let mark = rest.chars().next().filter(|mark| matches!(mark, '.' | ','))?;
@@ -54,8 +54,8 @@ pub(super) fn units(cell: &str, decimal_mark: Option<DecimalMark>, ladder: Ladde
         "{:?} is in scientific notation, which spreadsheets round; format the column as plain numbers",
         excerpt(cell)
     );
-    let Some(number) = Marked::parse(cell) else { return Ok(amount::units(cell, ladder)?) };
-    let Marked { whole, mark, fraction, unit } = number;
+    let Some(number) = DecimalAmount::parse(cell) else { return Ok(amount::units(cell, ladder)?) };
+    let DecimalAmount { whole, mark, fraction, unit } = number;
     if number.may_be_thousands() && decimal_mark != Some(mark) {
         let decimals = fraction.strip_suffix('0').map_or_else(|| format!("{fraction}0"), String::from);
         bail!("{:?} may be thousands or decimals; write {whole}{fraction} or {whole}.{decimals}", excerpt(cell));
