@@ -26,7 +26,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The Shapes protocol: an indexer, a dev chain and a wallet
 #[derive(Debug, Parser)]
-#[command(name = "shapes", version, arg_required_else_help = true)]
+#[command(name = "shapes", version = env!("SHAPES_VERSION"), arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

@@ -37,4 +37,5 @@ mod snapshots;
 mod statement;
 mod support;
 mod variables;
+mod version;
 mod wallet;
