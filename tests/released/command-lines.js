@@ -84,7 +84,7 @@ function linesOf(command) {
       const shouted = lines.at(-1).replace(/\S+$/, (value) => value.toUpperCase());
       if (!refusal(shouted)) lines.push(shouted);
     }
-    if (parameter.variable) lines.push(accepted(`${parameter.variable}=${parameter.values[0]}`, ""));
+    if (parameter.variable) lines.push(accepted(`${parameter.variable}=${parameter.values[0] ?? "true"}`, ""));
   }
   return lines;
 }

@@ -48,6 +48,14 @@ pub(crate) fn parse(declared: impl Fn() -> Command) -> Result<ArgMatches, Error>
         // The help also lists the variables that count as unset.
         return Err(declared().try_get_matches().err().unwrap_or(error));
     }
+    if let Some(ContextValue::Strings(missing)) = error.get(ContextKind::InvalidArg)
+        && error.kind() == ErrorKind::MissingRequiredArgument
+    {
+        let command = declared();
+        let missing = missing.iter().map(|usage| with_variable(&command, usage)).collect();
+        error.insert(ContextKind::InvalidArg, ContextValue::Strings(missing));
+        return Err(error);
+    }
     let message = error.to_string();
     // clap does not say where a value came from. It came from the variable if the complaint goes away with that.
     let is_cause = |name: &String| parse_without(Some(name)).err().is_none_or(|other| other.to_string() != message);
@@ -60,12 +68,22 @@ pub(crate) fn parse(declared: impl Fn() -> Command) -> Result<ArgMatches, Error>
     Err(error)
 }
 
+/// The name in a flag's usage, such as `port` in `--port <PORT>`.
+fn flag_in(usage: &str) -> Option<&str> {
+    usage.strip_prefix("--")?.split(' ').next()
+}
+
+/// A flag's usage, and its variable if a service requires that flag.
+fn with_variable(command: &Command, usage: &str) -> String {
+    let mut args = SERVICES.iter().filter_map(|name| command.find_subcommand(name)).flat_map(Command::get_arguments);
+    let required = args.find(|arg| arg.is_required_set() && arg.get_long() == flag_in(usage));
+    required.and_then(variable_of).map_or_else(|| usage.into(), |name| format!("{usage}, or {name}"))
+}
+
 /// The variables that are set, and that this error may be about.
 fn suspects(command: &Command, error: &Error) -> Vec<String> {
     let refused_flag = match (error.kind(), error.get(ContextKind::InvalidArg)) {
-        (ErrorKind::InvalidValue | ErrorKind::ValueValidation, Some(ContextValue::String(usage))) => {
-            usage.trim_start_matches('-').split(' ').next()
-        }
+        (ErrorKind::InvalidValue | ErrorKind::ValueValidation, Some(ContextValue::String(usage))) => flag_in(usage),
         _ => None,
     };
     let suspect = |arg: &Arg| {

@@ -84,7 +84,7 @@ impl SyncFlags {
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
     /// Start from this file of `shapes archive`, and ask the node only for later blocks
-    #[arg(long, env = "SHAPES_ARCHIVE", value_name = "FILE")]
+    #[arg(long, env = "SHAPES_ARCHIVE", value_parser = |path: &str| path.trim().parse::<PathBuf>(), value_name = "FILE")]
     archive: Option<PathBuf>,
 
     /// Stall when the head is older than this; 0 means never [default: 120 on Ethereum and Sepolia, elsewhere ten

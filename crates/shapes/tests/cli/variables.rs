@@ -95,6 +95,7 @@ fn an_empty_variable_is_unset_unless_it_is_the_token() {
     with_empty_variables().fails("SHAPES_BEARER_TOKEN");
     with_empty_variables().env_remove("SHAPES_BEARER_TOKEN").succeeds();
     index("", &store).fails("ETH_RPC_URL");
+    index("", &store).env_remove("ETH_RPC_URL").fails("ETH_RPC_URL");
 }
 
 #[test]
