@@ -7,7 +7,7 @@ ARG SHAPES_COMMIT
 ENV OPENSSL_NO_VENDOR=1
 # Of .git, only the references are copied, and git takes no folder without objects for a repository.
 RUN if [ -f .git/HEAD ]; then mkdir -p .git/objects .git/refs; fi \
-    && cargo build --release --locked --bin shapes
+    && cargo build --release --locked --package shapes
 
 FROM debian:bookworm-slim
 # Debian keeps only the newest version of a package, so a pinned one would soon fail to install.

@@ -41,7 +41,7 @@ jobs:
           rustup default 1.95
 
       - name: Build
-        run: cargo build --release --locked --bin shapes --target "$TARGET"
+        run: cargo build --release --locked --package shapes --target "$TARGET"
 
       - name: Check and pack
         run: scripts/pack-release "target/$TARGET/release/shapes" "$TARGET" dist
