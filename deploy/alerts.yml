@@ -59,3 +59,10 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Over a quarter of the requests to nodes fail or are refused. Add a spare, or check the plan.
+
+      - alert: ShapesOverloaded
+        expr: rate(shapes_reads_refused_total[5m]) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Reads have kept being refused for lack of a turn. Set a rate limit, or add a server.

@@ -135,3 +135,17 @@ tests:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
               summary: Over a quarter of the requests to nodes fail or are refused. Add a spare, or check the plan.
+
+  - name: reads that keep being refused, beside one burst
+    interval: 1m
+    input_series:
+      - { series: 'shapes_reads_refused_total{instance="a"}', values: 0+3x30 }
+      - { series: 'shapes_reads_refused_total{instance="b"}', values: 0 500x29 }
+    alert_rule_test:
+      - { alertname: ShapesOverloaded, eval_time: 14m }
+      - alertname: ShapesOverloaded
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: Reads have kept being refused for lack of a turn. Set a rate limit, or add a server.
