@@ -108,6 +108,18 @@ pub enum OtherChain {
 }
 
 impl Error {
+    /// Whether it shows that a part of the database is damaged or missing, and so will come again.
+    pub fn is_damage(&self) -> bool {
+        match self {
+            Self::Refused(Refusal::Damaged(_)) => true,
+            // SQLite has no code for a missing table or column.
+            Self::Database(cause) => {
+                ["no such table", "no such column", "ERROR: relation"].iter().any(|it| cause.contains(it))
+            }
+            _ => false,
+        }
+    }
+
     pub(crate) fn damaged(what: impl std::fmt::Display) -> Self {
         Refusal::Damaged(what.to_string()).into()
     }

@@ -5,7 +5,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde_json::json;
-use shapes_index::{Error, Refusal};
+use shapes_index::Error;
 use shapes_plan::{PlanError, amount::AmountError, ids::IdError};
 use std::sync::Arc;
 
@@ -52,7 +52,7 @@ impl From<Error> for Failure {
             }
             Error::NoIndex(_) => Self::nothing_indexed(),
             error => {
-                if matches!(error, Error::Refused(Refusal::Damaged(_))) {
+                if error.is_damage() {
                     operations::note_damage();
                 }
                 tracing::warn!("cannot answer a request: {}", wording::index_error(&error));

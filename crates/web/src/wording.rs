@@ -9,7 +9,7 @@ pub(crate) fn index_error(error: &Error) -> String {
     let advice = match error {
         Error::Refused(Refusal::NewerFormat { .. }) => "upgrade shapes",
         Error::Refused(Refusal::OlderFormat { .. }) => "run `shapes index` on it, which migrates it",
-        Error::Refused(Refusal::Damaged(_)) => "restore it, or index again into a new one",
+        _ if error.is_damage() => "restore it, or index again into a new one",
         Error::Refused(Refusal::StaleLog { .. }) => {
             "stop all that use it, delete its -wal and -shm files, and start again"
         }

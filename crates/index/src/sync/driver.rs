@@ -107,10 +107,9 @@ impl Driver {
         Ok(Machine::new(self.job.goal(), stored.is_some()))
     }
 
-    /// Tells readers that nobody follows the chain any more. A finished or a halted index stays what it is.
+    /// Tells readers that nobody follows the chain any more. Any other phase already says what they need to know.
     fn sign_off(&mut self) -> Result<()> {
-        let is_stale =
-            self.database.stored_phase.is_some_and(|phase| !matches!(phase, Phase::Finished | Phase::Halted));
+        let is_stale = matches!(self.database.stored_phase, Some(Phase::Ready | Phase::Syncing));
         let Some(writer) = self.database.writer.as_mut().filter(|_| is_stale && !self.job.is_archiving) else {
             return Ok(());
         };

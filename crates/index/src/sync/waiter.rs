@@ -3,7 +3,7 @@ use std::time::Duration;
 use tokio::{runtime::Handle, sync::watch};
 
 /// How long a sync that is told to stop has for its last commit.
-const LAST_WRITES: Duration = Duration::from_secs(1);
+const LAST_WRITES: Duration = Duration::from_secs(2);
 
 /// Blocks the sync's thread on a future. Every wait ends with [`Error::Stopped`] once the process is shutting down.
 pub(super) struct Waiter {

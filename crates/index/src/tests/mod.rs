@@ -1,6 +1,7 @@
 //! Tests of the writer, the store and the contracts together, on real databases.
 
 mod custody;
+mod deadlines;
 mod migrations;
 mod movements;
 mod reading;

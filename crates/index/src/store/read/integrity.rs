@@ -1,7 +1,7 @@
 //! Whether a database is damaged in a part that most reads never touch.
 
 use super::Reader;
-use crate::{Error, Refusal, store::sql::sqlite::Stamp};
+use crate::{Error, store::sql::sqlite::Stamp};
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread,
@@ -61,8 +61,7 @@ impl Integrity {
 
     fn check(&self, reader: &Reader, stamp: Option<Stamp>, failed_at: Option<Instant>) {
         let started_at = Instant::now();
-        let damage =
-            reader.check_integrity().err().filter(|error| matches!(error, Error::Refused(Refusal::Damaged(_))));
+        let damage = reader.check_integrity().err().filter(Error::is_damage);
         let mut verdict = self.verdict();
         let Some(verdict) = verdict.as_mut() else { return };
         if let Some(damage) = damage.as_ref().filter(|_| !verdict.is_damaged) {

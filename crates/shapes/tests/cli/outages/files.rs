@@ -31,12 +31,13 @@ fn a_server_is_not_ready_while_its_file_is_gone_or_damaged() {
     let store = Store::synced(&chain, chain.head());
     let path = store.to_string();
     let whole = fs::read(&path).unwrap();
-    let mishaps: [(&dyn Fn(), &str); 5] = [
+    let mishaps: [(&dyn Fn(), &str); 6] = [
         (&|| fs::remove_file(&path).unwrap(), "restored, or indexed again"),
         (&|| fs::write(&path, "").unwrap(), "restored, or indexed again"),
         (&|| fs::write(&path, &whole[..whole.len() / 2]).unwrap(), "index again into a new one"),
         (&|| fs::write(&path, vec![7; whole.len()]).unwrap(), "serve another database"),
         (&|| damage_table(&path, "activity"), "index again into a new one"),
+        (&|| store.execute("DROP TABLE activity; PRAGMA wal_checkpoint(TRUNCATE)"), "index again into a new one"),
     ];
     for (mishap, advice) in mishaps {
         let server = Index::serve(&store, "");

@@ -2,7 +2,7 @@
 
 use crate::{
     formats::unpack,
-    support::{Chain, Index, Postgres, Run, Store, shapes, shapes_unprivileged, succeeds},
+    support::{Chain, Index, Postgres, Proxy, Run, Store, Verdict, shapes, shapes_unprivileged, succeeds},
 };
 use shapes_chain::ACCOUNTS;
 use std::{
@@ -10,6 +10,7 @@ use std::{
     os::unix::fs::PermissionsExt,
     path::Path,
     process::Command,
+    sync::{Arc, Once},
 };
 use tempfile::TempDir;
 
@@ -99,6 +100,23 @@ fn a_reader_that_may_not_write_follows_a_writer_that_comes_later() {
         chain.add_history(seed, 5);
     }
     set_modes(&store, 0o644, 0o755);
+}
+
+#[test]
+fn a_read_that_could_take_no_lock_fails_if_a_writer_changes_the_file_under_it() {
+    let chain = Chain::with_history(1, 30);
+    let store = Arc::new(Store::synced(&chain, 10));
+    set_modes(&store, 0o444, 0o555);
+    let (written, once) = (Arc::clone(&store), Once::new());
+    let sync = format!("index --port 0 --rpc-url {} --database {store} --until-block 30", chain.url);
+    let proxy = Proxy::start(&chain.url, move |_, _| {
+        once.call_once(|| {
+            set_modes(&written, 0o644, 0o755);
+            succeeds(&sync);
+        });
+        Verdict::Pass
+    });
+    shapes_unprivileged(&format!("verify --rpc-url {} --database {store}", proxy.url)).fails("a writer changed it");
 }
 
 #[test]

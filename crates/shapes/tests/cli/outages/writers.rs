@@ -2,7 +2,7 @@
 
 use super::{assert_not_ready, assert_stops_cleanly};
 use crate::support::{
-    Chain, Index, Process, Proxy, QUICK, Relay, Store, Verdict, assert_equals_fresh_sync, eventually, shapes,
+    Chain, Index, Process, Proxy, QUICK, Relay, Store, Verdict, assert_equals_fresh_sync, eventually, quantity, shapes,
     wait_until,
 };
 use serde_json::json;
@@ -217,12 +217,15 @@ fn neither_a_long_statement_nor_a_long_draft_is_cut_off() {
         let store = Store::postgres();
         store.sync(&chain, chain.head());
         chain.call("anvil_rollback", json!([1]));
+        let fork = chain.head();
         chain.add_history(2, 5);
         let gate = Arc::new(RwLock::new(()));
         let closed = gate.write().unwrap();
         let waiting = Arc::clone(&gate);
-        let proxy = Proxy::start(&chain.url, move |call, _| {
-            if call["params"][0]["blockHash"].is_string() {
+        let proxy = Proxy::start(&chain.url, move |_, reply| {
+            let last_log =
+                reply["result"].as_array().and_then(|logs| logs.last()).filter(|log| log["topics"].is_array());
+            if last_log.is_some_and(|log| quantity(&log["blockNumber"]) > fork) {
                 drop(waiting.read());
             }
             Verdict::Pass

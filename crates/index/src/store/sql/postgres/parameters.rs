@@ -108,10 +108,13 @@ impl Parameters {
         self.take(key).map(|parameter| parameter.value).filter(|value| !value.is_empty())
     }
 
-    /// A parameter that must have one of these values.
+    /// A parameter that must have one of these values. As in libpq, only those with capitals match in any case.
     pub(super) fn take_choice<T: Copy>(&mut self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
         let Some(parameter) = self.take(key) else { return Ok(None) };
-        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&parameter.value));
+        let chosen = choices.iter().find(|(name, _)| {
+            *name == parameter.value
+                || (name.contains(char::is_uppercase) && name.eq_ignore_ascii_case(&parameter.value))
+        });
         chosen.map(|(_, choice)| Some(*choice)).ok_or_else(|| {
             let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
             Error::database_setup(format!("this value of {parameter} is not supported; give {}", names.join(" or ")))

@@ -69,6 +69,14 @@ fn a_few_new_blocks_leave_it_ready_and_many_do_not() {
 }
 
 #[test]
+fn after_a_lapse_it_is_ready_only_once_it_has_seen_the_head_again() {
+    let mut it = synced(100);
+    it.now += Duration::from_secs(60);
+    it.run_for(Duration::from_secs(3));
+    assert_eq!(phases(&it), [Phase::Syncing, Phase::Ready]);
+}
+
+#[test]
 fn it_finishes_at_its_last_block() {
     let mut it = Simulation::new(300, Goal { until_block: Some(200), ..Goal::default() });
     it.run_until(|it| it.exit.is_some());
