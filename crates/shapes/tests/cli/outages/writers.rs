@@ -2,15 +2,18 @@
 
 use super::{assert_not_ready, assert_stops_cleanly};
 use crate::support::{
-    Chain, Index, Process, Proxy, QUICK, Relay, Store, Verdict, assert_equals_fresh_sync, eventually, quantity, shapes,
+    Chain, Index, Process, Proxy, QUICK, Relay, Store, Verdict, assert_equals_fresh_sync, eventually, shapes, succeeds,
     wait_until,
 };
-use serde_json::json;
+use alloy_primitives::hex;
+use alloy_sol_types::SolCall;
+use shapes_protocol::abi::IShapes;
 use shapes_testkit::OperationKind::Mint;
 use std::{
     sync::{Arc, RwLock},
     thread,
 };
+use tempfile::TempDir;
 
 /// Longer than a writer may be silent.
 const PAST_THE_LEASE: &str = "17";
@@ -211,26 +214,24 @@ fn neither_a_long_statement_nor_a_long_draft_is_cut_off() {
         writer.catches_up(&chain);
         assert_eq!(lock_holder(&store, "true"), session);
     };
+    // An archive is read into a draft, which stays open until the node has answered an audit.
     let long_draft = || {
         let chain = Chain::with_history(1, 5);
-        mint(&chain);
+        let scratch = TempDir::new().unwrap();
+        let archive = scratch.path().join("chain.archive").display().to_string();
+        succeeds(&format!("archive --rpc-url {} -o {archive}", chain.url));
         let store = Store::postgres();
-        store.sync(&chain, chain.head());
-        chain.call("anvil_rollback", json!([1]));
-        let fork = chain.head();
-        chain.add_history(2, 5);
         let gate = Arc::new(RwLock::new(()));
         let closed = gate.write().unwrap();
         let waiting = Arc::clone(&gate);
-        let proxy = Proxy::start(&chain.url, move |_, reply| {
-            let last_log =
-                reply["result"].as_array().and_then(|logs| logs.last()).filter(|log| log["topics"].is_array());
-            if last_log.is_some_and(|log| quantity(&log["blockNumber"]) > fork) {
+        let total_supply = hex::encode(IShapes::totalSupplyCall::SELECTOR);
+        let proxy = Proxy::start(&chain.url, move |call, _| {
+            if call["params"].to_string().contains(&total_supply) {
                 drop(waiting.read());
             }
             Verdict::Pass
         });
-        let writer = Index::start(&proxy.url, &store, QUICK);
+        let writer = Index::start(&proxy.url, &store, &format!("--archive {archive}"));
         let session = lock_holder(&store, "state = 'idle in transaction'");
         let _standby = Index::start(&chain.url, &store, "");
         assert_eq!(lock_holder(&store, &format!("xact_start < now() - interval '{PAST_THE_LEASE} s'")), session);
