@@ -29,6 +29,10 @@ impl Failure {
         Self { is_momentary: true, ..Self::new(status, message) }
     }
 
+    pub(crate) fn busy() -> Self {
+        Self::for_a_moment(StatusCode::SERVICE_UNAVAILABLE, "the server is too busy; try again")
+    }
+
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
     }

@@ -61,7 +61,6 @@ pub(super) fn execute(app: &Arc<App>, request: Request, deadline: Deadline, out:
 
 fn run(app: &App, mut request: Request, deadline: Deadline, out: &mut dyn Write) -> Result<(), Errors> {
     let refusal = |error| Errors::new(vec![error], true);
-    let _turn = limits::take_turn(&request, &deadline).map_err(refusal)?;
     let cost = limits::admit(&mut request).map_err(refusal)?.cost;
     // Validation uses the request up.
     let document = request.parsed_query().map_err(refusal)?.clone();

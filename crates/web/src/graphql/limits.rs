@@ -6,6 +6,10 @@ use super::{
     selection::{SelectedField, Selector},
     text, variables,
 };
+use crate::{
+    failure::Failure,
+    readers::{Demand, demand},
+};
 use async_graphql::{
     Name, Positioned, Request, ServerError, Variables,
     parser::{
@@ -14,13 +18,8 @@ use async_graphql::{
     },
 };
 use async_graphql_value::{ConstValue, Value};
-use shapes_index::store::{DEFAULT_LIMIT, Deadline, MAX_LIMIT};
-use std::{
-    collections::HashMap,
-    sync::{Mutex, MutexGuard, TryLockError},
-    thread,
-    time::Duration,
-};
+use shapes_index::store::{DEFAULT_LIMIT, MAX_LIMIT};
+use std::collections::HashMap;
 
 const MAX_DEPTH: usize = 24;
 /// With fragments written out.
@@ -39,29 +38,28 @@ const MAX_ARGUMENTS: usize = 16;
 /// more selections than this is refused at its first conflict instead.
 const FEW_SELECTIONS: usize = 100;
 
-/// Past either of these, a request takes tens of megabytes to parse and validate.
-const HUGE_QUERY_BYTES: usize = 64 << 10;
-const HUGE_VARIABLE_VALUES: usize = 25_000;
-const PAUSE_FOR_TURN: Duration = Duration::from_millis(5);
+/// Measured, for parsing and validating a name, a value or a bracket.
+const PARSED_BYTES_PER_WORD: usize = 400;
+/// Parsing cannot be interrupted, and so much takes about as long as a quick read may.
+const LONG_PARSE_BYTES: usize = 1 << 20;
+const LARGE_PARSE_BYTES: usize = 8 << 20;
+/// Nor can validation, which goes over a fragment or a variable at each use.
+const LONG_VALIDATION_VALUES: usize = 2_500;
 
-/// Huge requests run one at a time. If this is one, it waits for its turn, which lasts as long as the result.
-pub(super) fn take_turn(
-    request: &Request,
-    deadline: &Deadline,
-) -> Result<Option<MutexGuard<'static, ()>>, ServerError> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let values: usize = request.variables.values().filter_map(|value| size(value).ok()).sum();
-    if request.query.len() <= HUGE_QUERY_BYTES && values <= HUGE_VARIABLE_VALUES {
-        return Ok(None);
+/// About the memory that a request takes once it is parsed.
+pub(super) fn size_when_parsed(text: &str) -> usize {
+    let is_word = |run: &&[u8]| run[0].is_ascii_alphanumeric() || b"[{\"".contains(&run[0]);
+    let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric());
+    4 * text.len() + PARSED_BYTES_PER_WORD * runs.filter(is_word).count()
+}
+
+/// Call it before parsing a request, with the result of [`size_when_parsed`].
+pub(super) fn make_room_to_parse(size: usize) -> Result<(), Failure> {
+    match size {
+        LARGE_PARSE_BYTES.. => demand(Demand::Memory),
+        LONG_PARSE_BYTES.. => demand(Demand::Time),
+        _ => Ok(()),
     }
-    while !deadline.has_passed() {
-        match TURN.try_lock() {
-            Ok(turn) => return Ok(Some(turn)),
-            Err(TryLockError::Poisoned(turn)) => return Ok(Some(turn.into_inner())),
-            Err(TryLockError::WouldBlock) => thread::sleep(PAUSE_FOR_TURN),
-        }
-    }
-    Err(ServerError::new("the server is too busy for so large a request; try again", None))
 }
 
 /// A request that may run.
@@ -98,6 +96,9 @@ pub(super) fn admit(request: &mut Request) -> Result<Admitted, ServerError> {
         meter.aliases = 0;
         meter.count_directives(&fragment.node.directives).map_err(refusal)?;
         meter.cost(&fragment.node.selection_set.node, 1, 0).map_err(refusal)?;
+    }
+    if meter.argument_values + meter.selections > LONG_VALIDATION_VALUES {
+        demand(Demand::Time).map_err(|failure| refusal(failure.message))?;
     }
     if meter.selections > FEW_SELECTIONS {
         check_merging(&document)?;

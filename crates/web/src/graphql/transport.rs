@@ -1,6 +1,6 @@
 //! GraphQL over HTTP.
 
-use super::{execute::execute, socket, text};
+use super::{execute::execute, limits, socket, text};
 use crate::{
     MAX_BODY,
     answer::{Answer, AnswerWriter},
@@ -28,22 +28,15 @@ use std::{sync::Arc, time::Duration};
 /// On a good node, the index fetches what it lacks within this time, so a request that needs those rows waits.
 const BACKFILL_WAIT: Duration = Duration::from_secs(5);
 const STATUS_POLL: Duration = Duration::from_millis(50);
-/// Parsing cannot be interrupted, and takes many times the memory of the text. So a longer request counts as costly.
-const LONG_REQUEST: usize = 32 << 10;
-
-pub(super) const fn lane_for(request_bytes: usize) -> Lane {
-    if request_bytes > LONG_REQUEST { Lane::Costly } else { Lane::Quick }
-}
 
 async fn answer(
     app: Arc<App>,
     connection: Arc<Connection>,
-    lane: Lane,
     read: impl Fn() -> Result<Request, Failure> + Clone + Send + 'static,
 ) -> Result<Response, Failure> {
     let attempt = || {
         let (shared, connection, read) = (Arc::clone(&app), Arc::clone(&connection), read.clone());
-        app.readers.run(lane, move |deadline| {
+        app.readers.run(Lane::Quick, move |deadline| {
             let mut writer = AnswerWriter::new(&connection, deadline);
             Ok(match execute(&shared, read()?, deadline.clone(), &mut writer) {
                 Ok(()) => (writer.finish(), false),
@@ -88,9 +81,10 @@ pub(crate) async fn post(
     })?;
     let is_bare_query =
         headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/graphql"));
-    let lane = lane_for(body.len());
-    answer(app, connection, lane, move || {
-        match str::from_utf8(&body).map_err(|_| Failure::bad_request("the body is not UTF-8"))? {
+    answer(app, connection, move || {
+        let body = str::from_utf8(&body).map_err(|_| Failure::bad_request("the body is not UTF-8"))?;
+        limits::make_room_to_parse(limits::size_when_parsed(body))?;
+        match body {
             body if is_bare_query && !body.contains("\"query\"") => Ok(Request::new(body)),
             body if body.trim_start().starts_with('[') => {
                 Err(Failure::bad_request("batches are not supported; send one query, with aliases"))
@@ -123,8 +117,8 @@ pub(crate) async fn get(
         url.map_err(|rejection| Failure::bad_request(rejection.body_text()))?;
     let Some(query) = query else { return Ok(assets::graphiql()) };
     app.authorize_headers(request.headers())?;
-    let lane = lane_for(request.uri().query().map_or(0, str::len));
-    answer(app, connection, lane, move || {
+    answer(app, connection, move || {
+        limits::make_room_to_parse(variables.iter().chain([&query]).map(|text| limits::size_when_parsed(text)).sum())?;
         let variables = variables.as_deref().filter(|json| !json.is_empty());
         let variables = variables.map(|json| parse::<Variables>("variables must be JSON", json));
         let mut request = Request::new(&query).variables(variables.transpose()?.unwrap_or_default());

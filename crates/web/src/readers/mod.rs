@@ -3,8 +3,10 @@
 //! Each thread has a heap of its own, which keeps the size of its largest job. So there is at most one for each place
 //! in the [`Schedule`], and a thread ends after a costly job or a rest.
 
+mod demand;
 mod schedule;
 
+pub(crate) use demand::{Demand, demand};
 pub(crate) use schedule::Lane;
 
 use crate::failure::Failure;
@@ -96,7 +98,7 @@ impl Readers {
         waiting.id = None;
         outcome.unwrap_or_else(|_| {
             self.refused.inc();
-            Err(Failure::for_a_moment(StatusCode::SERVICE_UNAVAILABLE, "the server is too busy; try again"))
+            Err(Failure::busy())
         })
     }
 
@@ -148,7 +150,7 @@ impl Readers {
             };
             has_rested = false;
             self.call_a_thread(state);
-            let is_finished = job(&deadline);
+            let is_finished = demand::run_job(&self, id, &deadline, || job(&deadline));
             let unfinished = (!is_finished).then_some(job);
             let ended = Instant::now();
             state = self.state();

@@ -25,7 +25,7 @@ pub(crate) enum Lane {
     /// For the server's own small reads, such as those of `/ready` and `/metrics`.
     Vital,
     Quick,
-    /// A job starts here if it is known to need much memory, or cannot be interrupted.
+    /// A job starts here if it can never be interrupted.
     Costly,
 }
 
@@ -169,18 +169,32 @@ impl<Job> Schedule<Job> {
     fn end_slices(&mut self, now: Instant) {
         let slice = (4 * self.quickest).clamp(SHORTEST_SLICE, LONGEST_SLICE);
         for place in 0..self.running.len() {
-            let can_move = self.has_place(Lane::Costly) && self.waiting_in(Lane::Costly) == 0;
-            let has_protected = self.has_protected();
-            let job = &mut self.running[place];
-            if job.lane != Lane::Quick || job.is_interrupted || job.used(now) < slice {
-                continue;
+            if self.running[place].used(now) >= slice {
+                self.leave_quick_lane(place);
             }
-            if can_move {
-                job.lane = Lane::Costly;
-                job.is_protected = !has_protected;
-            } else {
-                job.interrupt();
-            }
+        }
+    }
+
+    /// Treats a running job as if it had used the time of the first rank already.
+    pub(super) fn declare_costly(&mut self, id: u64) {
+        let Some(place) = self.running.iter().position(|job| job.ticket.id == id) else { return };
+        let ticket = &mut self.running[place].ticket;
+        ticket.used = ticket.used.max(RANKS[0]);
+        self.leave_quick_lane(place);
+    }
+
+    fn leave_quick_lane(&mut self, place: usize) {
+        let can_move = self.has_place(Lane::Costly) && self.waiting_in(Lane::Costly) == 0;
+        let has_protected = self.has_protected();
+        let job = &mut self.running[place];
+        if job.lane != Lane::Quick || job.is_interrupted {
+            return;
+        }
+        if can_move {
+            job.lane = Lane::Costly;
+            job.is_protected = !has_protected;
+        } else {
+            job.interrupt();
         }
     }
 
@@ -256,6 +270,18 @@ mod tests {
         let mut jobs: Vec<_> = (0..400).map(|job| (job * 25, 90)).collect();
         jobs.push((500, 3_000));
         assert!(simulate(&jobs)[400].is_some());
+    }
+
+    #[test]
+    fn a_job_that_declares_its_cost_takes_a_costly_place_or_stops() {
+        let (mut schedule, now) = (Schedule::new(1), Instant::now());
+        let are_interrupted = [(); 4].map(|job| {
+            schedule.add(Lane::Quick, job, now);
+            let (id, (), deadline) = schedule.start_next(now).unwrap();
+            schedule.declare_costly(id);
+            deadline.has_passed()
+        });
+        assert_eq!(are_interrupted, [false, false, false, true]);
     }
 
     #[test]

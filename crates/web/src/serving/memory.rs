@@ -16,11 +16,13 @@ use std::{
 };
 
 /// Up to here, any answer may grow.
-const SHARED_LIMIT: usize = 32 << 20;
+const SHARED_LIMIT: usize = 24 << 20;
 /// Up to here, the answer with the [`Overdraft`] may. The largest fits between the two.
-const OVERDRAFT_LIMIT: usize = 66 << 20;
+const OVERDRAFT_LIMIT: usize = 58 << 20;
 /// Beyond this, connections are closed at once.
-const HARD_LIMIT: usize = 72 << 20;
+const HARD_LIMIT: usize = 64 << 20;
+/// What subscriptions and resting connections may keep in all before an answer takes it from them.
+const RESTING_ALLOWANCE: usize = 16 << 20;
 /// A client has this long to show its speed.
 const GRACE: Duration = Duration::from_millis(250);
 /// A client that will be done within this time is waited for.
@@ -188,7 +190,14 @@ impl Registry {
             holders.retain(|it| it.is_slow && it.bytes >= least && (it.is_reader || urgency != Urgency::SlowReaders));
         }
         holders.sort_by(|a, b| b.burden().total_cmp(&a.burden()));
+        let mut resting: usize = holders.iter().filter(|it| !it.is_reader).map(|it| it.bytes).sum();
         for holder in holders.iter().take_while(|_| USED.load(Relaxed) > limit) {
+            if !holder.is_reader {
+                if urgency != Urgency::Anyone && resting <= RESTING_ALLOWANCE {
+                    continue;
+                }
+                resting -= holder.bytes;
+            }
             holder.connection.close_for(Reason::Memory);
         }
     }

@@ -1,6 +1,7 @@
 //! Drawing a statement up from an index.
 
 use super::{Custody, HoldingName, Kind, Line, Parts, Period, Side, Statement, Wei};
+use crate::readers::{Demand, demand};
 use alloy_primitives::Address;
 use shapes_index::{
     Error, Phase, Refusal, Result,
@@ -17,6 +18,8 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 
 /// The movements that one statement may list. Those of reshaping are not listed, and do not count.
 const MOST_MOVEMENTS: usize = 50_000;
+/// A statement of more takes tens of megabytes to draw up and write.
+const MANY_MOVEMENTS: usize = 5_000;
 
 impl Statement {
     /// Fails if the index lacks some of the period's movements, or has not reached the period at all.
@@ -263,6 +266,9 @@ impl<'a> Reader<'a> {
             let most = count(MOST_MOVEMENTS as u64);
             Error::BadQuery(format!("a statement lists at most {most} movements; choose a shorter period"))
         })?;
+        if MOST_MOVEMENTS - self.room > MANY_MOVEMENTS {
+            demand(Demand::Memory).map_err(|failure| Error::BadQuery(failure.message))?;
+        }
         Ok(())
     }
 

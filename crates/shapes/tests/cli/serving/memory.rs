@@ -47,6 +47,8 @@ fn clients_that_never_read_their_answers_cannot_hold_memory() {
 fn clients_that_never_finish_their_requests_cannot_hold_memory() {
     let store = index_of(1_000);
     let index = capped(&store);
+    let mut subscriber = Socket::initialised(&index, TRANSPORT);
+    subscriber.subscribe("feed", "subscription { feed { reorg { fromBlock } } }");
     let request = post_of(&" ".repeat(1_000_000));
     let bodies: Vec<_> = (0..250).map(|_| say(&index, &request[..request.len() - 1])).collect();
     // The header of a masked text frame of a million bytes.
@@ -57,5 +59,7 @@ fn clients_that_never_finish_their_requests_cannot_hold_memory() {
         socket
     });
     assert_serves_a_large_answer_within_bounds(&index);
+    subscriber.subscribe("query", CHEAP);
+    assert_eq!(subscriber.next()["id"], "query", "a subscriber holds too little to be dropped");
     drop((bodies, frames));
 }

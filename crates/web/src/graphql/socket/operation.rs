@@ -5,10 +5,14 @@ use crate::{
     app::App,
     failure::Failure,
     graphql::{execute::execute, limits, transport},
+    readers::Lane,
     serving::{Connection, Hold},
 };
-use async_graphql::{Request, ServerError};
-use futures_util::StreamExt;
+use async_graphql::{Request, Response, ServerError};
+use futures_util::{
+    FutureExt, StreamExt,
+    stream::{self, BoxStream},
+};
 use shapes_index::store::Deadline;
 use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
@@ -19,8 +23,6 @@ pub(crate) const MAX_OPERATIONS: usize = 100;
 const MAX_READS: usize = 4;
 /// An event is built whole before it is counted, and no row has half as many fields.
 const MAX_SUBSCRIPTION_COST: usize = 100;
-/// Measured on parsed requests, which a subscription keeps.
-const PARSED_BYTES_PER_WORD: usize = 256;
 
 /// What the operations of one socket share.
 pub(crate) struct SocketContext {
@@ -62,7 +64,7 @@ pub(super) type Serial = u64;
 
 /// What a request turns out to be.
 enum Start {
-    Subscription(Box<Request>, Hold),
+    Subscription(BoxStream<'static, Response>, Hold),
     Answered(Outcome),
 }
 
@@ -76,13 +78,13 @@ impl Operation {
     pub(super) async fn run(self, request: Arc<str>, text: Hold) {
         let turn = self.context.turn_to_read().await;
         let context = Arc::clone(&self.context);
-        let lane = transport::lane_for(request.len());
-        let start = self.context.app.readers.run(lane, move |deadline| start(&context, &request, deadline)).await;
+        let start =
+            self.context.app.readers.run(Lane::Quick, move |deadline| start(&context, &request, deadline)).await;
         drop(text);
         match start {
-            Ok(Start::Subscription(request, _parsed)) => {
+            Ok(Start::Subscription(events, _parsed)) => {
                 drop(turn);
-                self.follow(*request).await;
+                self.follow(events).await;
             }
             Ok(Start::Answered(outcome)) => self.send(outcome).await,
             Err(failure) => self.send(self.context.refusal(failure.message)).await,
@@ -91,8 +93,7 @@ impl Operation {
         self.send(Outcome::Complete).await;
     }
 
-    async fn follow(&self, request: Request) {
-        let mut events = self.context.app.schema.execute_stream(request.data(Arc::clone(&self.context)));
+    async fn follow(&self, mut events: BoxStream<'static, Response>) {
         while let Some(event) = events.next().await {
             if event.is_err() {
                 return self.send(Outcome::Error(self.context.json(&event.errors))).await;
@@ -109,7 +110,9 @@ impl Operation {
     }
 }
 
-fn start(context: &SocketContext, text: &str, deadline: &Deadline) -> Result<Start, Failure> {
+fn start(context: &Arc<SocketContext>, text: &str, deadline: &Deadline) -> Result<Start, Failure> {
+    let size = limits::size_when_parsed(text);
+    limits::make_room_to_parse(size)?;
     let mut request: Request = transport::parse("the payload must be a request", text)?;
     let admitted = match limits::admit(&mut request) {
         Ok(admitted) => admitted,
@@ -119,7 +122,10 @@ fn start(context: &SocketContext, text: &str, deadline: &Deadline) -> Result<Sta
         if admitted.cost > MAX_SUBSCRIPTION_COST {
             return Err(Failure::bad_request(format!("a subscription may select {MAX_SUBSCRIPTION_COST} fields")));
         }
-        return Ok(Start::Subscription(Box::new(request), context.connection.hold(size_when_parsed(text))));
+        let mut events = context.app.schema.execute_stream(request.data(Arc::clone(context))).fuse();
+        // The first poll validates the request, which must not hold up the threads that answer all others.
+        let first = events.next().now_or_never().flatten();
+        return Ok(Start::Subscription(stream::iter(first).chain(events).boxed(), context.connection.hold(size)));
     }
     let mut writer = AnswerWriter::new(&context.connection, deadline);
     Ok(Start::Answered(match execute(&context.app, request, deadline.clone(), &mut writer) {
@@ -127,10 +133,4 @@ fn start(context: &SocketContext, text: &str, deadline: &Deadline) -> Result<Sta
         Err(errors) if errors.is_before_execution => Outcome::Error(context.json(&errors.list)),
         Err(errors) => Outcome::Next(Answer::new(errors.into_json(), &context.connection)),
     }))
-}
-
-fn size_when_parsed(text: &str) -> usize {
-    let words = text.as_bytes().chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric());
-    let brackets = text.bytes().filter(|byte| b"[{\"".contains(byte)).count();
-    4 * text.len() + PARSED_BYTES_PER_WORD * (words.count() + brackets) / 2
 }
