@@ -20,14 +20,15 @@ pub(crate) static BLOCK: Table = Table {
 pub(crate) static SCHEMA: Schema = Schema {
     groups: &[
         &[&meta::TABLE, &BLOCK],
-        shapes::tables::FIRST,
-        &[&shapes::tables::movement::TABLE],
+        shapes::tables::FROM_FORMAT_1,
+        shapes::tables::FROM_FORMAT_2,
         custody::tables::ALL,
         packs::tables::ALL,
         auctions::tables::ALL,
     ],
-    migrations: &[migrations::ADD_CUSTODY_AND_MOVEMENTS],
-    // Format 2 only adds tables, and their lists say that they are incomplete until a writer has filled them.
+    views: shapes::tables::VIEWS,
+    migrations: &[migrations::TO_FORMAT_2],
+    // The views of format 2 are tables in format 1. The lists that format 1 lacks say that they are incomplete.
     oldest_readable: 1,
 };
 
@@ -35,8 +36,8 @@ pub(crate) static SCHEMA: Schema = Schema {
 pub(crate) static ARCHIVING: Schema = Schema {
     groups: &[
         &[&meta::TABLE, &BLOCK, &archive::TABLE],
-        shapes::tables::FIRST,
-        &[&shapes::tables::movement::TABLE],
+        shapes::tables::FROM_FORMAT_1,
+        shapes::tables::FROM_FORMAT_2,
         custody::tables::ALL,
         packs::tables::ALL,
         auctions::tables::ALL,

@@ -1,6 +1,6 @@
 //! One description of a column gives its SQL, its Rust type, its GraphQL field, its filters and its export.
 
-use super::{Cell, Value, value::unpack_ids};
+use super::{Cell, Lead, Value, value::unpack_ids};
 use alloy_primitives::{U256, hex};
 use serde_json::Value as Json;
 use shapes_protocol::Ladder;
@@ -48,6 +48,10 @@ pub struct Column {
     /// A condition that finds a value by an index, which stands in it as `?`. For a list of ids, it gives the rows that
     /// hold that id. For any other column, it gives at least the rows that equal the value.
     pub(super) search: Option<&'static str>,
+    /// The search in a database of format 1, if that differs.
+    pub(super) search_in_format_1: Option<&'static str>,
+    /// It is found and ordered through another column's index. Format 1 has an index of its own for it.
+    pub(super) lead: Option<Lead>,
 }
 
 impl Column {
@@ -137,6 +141,8 @@ impl<T: Cell> Field<T> {
             is_lower_case: false,
             is_address: false,
             search: None,
+            search_in_format_1: None,
+            lead: None,
         };
         Self { column, holds: PhantomData }
     }
@@ -176,6 +182,16 @@ impl<T: Cell> Field<T> {
 
     pub(crate) const fn searched_by(mut self, condition: &'static str) -> Self {
         self.column.search = Some(condition);
+        self
+    }
+
+    pub(crate) const fn in_format_1_searched_by(mut self, condition: &'static str) -> Self {
+        self.column.search_in_format_1 = Some(condition);
+        self
+    }
+
+    pub(crate) const fn led_by(mut self, lead: Lead) -> Self {
+        self.column.lead = Some(lead);
         self
     }
 }

@@ -1,7 +1,7 @@
 //! The version of the stored format: creating a database, recognising one, and migrating an older one.
 
 use super::{
-    Deadline, Deployment, Location, Table, Value,
+    Deadline, Deployment, Location, Table, Value, View,
     meta::{self, Meta},
     sql::{Connection, Dialect, Role},
 };
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Schema {
     /// The tables, a group to each owner.
     pub(crate) groups: &'static [&'static [&'static Table]],
+    pub(crate) views: &'static [&'static View],
     /// In order. The first leads from format 1 to format 2.
     pub(crate) migrations: &'static [Migration],
     /// The oldest format that readers take as it is.
@@ -63,7 +64,9 @@ pub(super) fn has_index(db: &mut dyn Connection, schema: &Schema, location: &Loc
     }
     // A PostgreSQL schema may be shared, so long as no name clashes.
     let is_shared = db.dialect() == Dialect::Postgres;
-    match names.into_iter().find(|name| !is_shared || schema.tables().any(|table| table.name == name)) {
+    let ours = schema.tables().map(|table| table.name).chain(schema.views.iter().map(|view| view.name));
+    let ours: Vec<&str> = ours.collect();
+    match names.into_iter().find(|name| !is_shared || ours.contains(&name.as_str())) {
         Some(table) => Err(Refusal::ForeignTable { location: location.to_string(), table }.into()),
         None => Ok(false),
     }
@@ -101,7 +104,8 @@ pub(crate) fn stored_meta<T: Meta>(location: &Location) -> Result<Option<T>> {
 /// Makes the tables of the newest format in an empty database. Call it inside a transaction.
 pub(super) fn create(db: &mut dyn Connection, schema: &Schema, deployment: &Deployment) -> Result<()> {
     let tables: String = schema.tables().map(|table| table.create(db.dialect())).collect();
-    db.script(&tables)?;
+    let views: String = schema.views.iter().map(|view| view.create(db.dialect())).collect();
+    db.script(&(tables + &views))?;
     meta::set(db, &Format(schema.version()))?;
     meta::set(db, deployment)
 }

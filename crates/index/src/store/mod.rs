@@ -4,6 +4,7 @@ pub(crate) mod blocks;
 mod column;
 mod deadline;
 mod format;
+mod lead;
 mod location;
 pub(crate) mod meta;
 mod new_rows;
@@ -21,6 +22,7 @@ pub use deadline::Deadline;
 #[cfg(test)]
 pub(crate) use format::migrate;
 pub(crate) use format::{Migration, Schema, stored_deployment, stored_meta};
+pub(crate) use lead::Lead;
 pub use location::Location;
 pub use meta::{Deployment, Unwind};
 pub(crate) use new_rows::NewRows;
@@ -29,7 +31,7 @@ pub use read::{
     Reader, Snapshot, Test, TextPlace, one_or_many, parse_integer, parse_text,
 };
 pub use row::{ColumnSet, Row};
-pub(crate) use table::{Columns, Table, names};
+pub(crate) use table::{Columns, Table, View, names};
 pub(crate) use unwind::Unwinding;
 pub use value::{Cell, Value};
 pub(crate) use value::{named_kinds, values};

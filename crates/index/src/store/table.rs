@@ -25,11 +25,45 @@ pub(crate) struct Table {
     pub(crate) unwinding: Unwinding,
 }
 
+/// A table's rows, with the columns that follow from the stored ones.
+#[derive(Debug)]
+pub(crate) struct View {
+    pub(crate) name: &'static str,
+    /// In SQLite's words.
+    pub(crate) select: &'static str,
+}
+
+impl View {
+    pub(crate) fn create(&self, dialect: Dialect) -> String {
+        format!("CREATE VIEW {} AS {};", self.name, dialect.translate(self.select))
+    }
+}
+
+/// An index that is built after the first sync.
+pub(super) struct LateIndex {
+    pub(super) name: String,
+    pub(super) statement: String,
+}
+
 impl Table {
     pub(crate) fn create(&self, dialect: Dialect) -> String {
-        let definitions: String = each(self.columns).map(|column| definition(column, dialect) + ", ").collect();
+        let table = self.name;
+        let definitions: Vec<String> = each(self.columns).map(|column| definition(column, dialect)).collect();
+        let definitions = definitions.join(", ");
+        if self.has_late_key(dialect) {
+            // Without a key or this, a database that publishes its changes would refuse to delete rows.
+            return format!("CREATE TABLE {table} ({definitions}); ALTER TABLE {table} REPLICA IDENTITY FULL;");
+        }
         let storage = if dialect == Dialect::Sqlite && self.primary_key.len() > 1 { " WITHOUT ROWID" } else { "" };
-        format!("CREATE TABLE {} ({definitions}PRIMARY KEY ({})){storage};", self.name, names(self.primary_key))
+        format!("CREATE TABLE {table} ({definitions}, PRIMARY KEY ({})){storage};", names(self.primary_key))
+    }
+
+    /// In PostgreSQL the key is one more index, which is twice as fast to build at once as row by row. A sync needs it
+    /// earlier only to change rows in place, and in the tables that have nothing but a key of one column, such as `block`.
+    fn has_late_key(&self, dialect: Dialect) -> bool {
+        let changes_in_place = matches!(self.unwinding, Unwinding::FromHistory { .. });
+        let has_only_a_key = self.indexes.is_empty() && self.primary_key.len() == 1;
+        dialect == Dialect::Postgres && !changes_in_place && !has_only_a_key
     }
 
     /// For a table of versions, whose key ends with the block from which each holds: a subquery for the rows that hold
@@ -48,18 +82,27 @@ impl Table {
         )
     }
 
-    pub(super) fn create_indexes(&self, dialect: Dialect) -> String {
+    pub(super) fn late_indexes(&self, dialect: Dialect) -> Vec<LateIndex> {
         let table = self.name;
-        let trailing_key = format!(", {})", names(self.primary_key));
-        let statement = |&(name, definition): &(&str, &str)| {
+        let key = names(self.primary_key);
+        let index = |kind: &str, name: String, definition: &str| LateIndex {
+            statement: format!("CREATE {kind} IF NOT EXISTS {name} ON {table} {definition};"),
+            name,
+        };
+        let mut indexes = Vec::new();
+        if self.has_late_key(dialect) {
+            // PostgreSQL gives this name to the index of a declared key, which a migrated table has already.
+            indexes.push(index("UNIQUE INDEX", format!("{table}_pkey"), &format!("({key})")));
+        }
+        for (name, definition) in self.indexes {
             let definition = match dialect {
                 // SQLite ends every index with the row's key by itself.
-                Dialect::Sqlite => definition.replace(&trailing_key, ")"),
-                Dialect::Postgres => definition.into(),
+                Dialect::Sqlite => definition.replace(&format!(", {key})"), ")"),
+                Dialect::Postgres => definition.to_string(),
             };
-            format!("CREATE INDEX IF NOT EXISTS {table}_by_{name} ON {table} {definition};")
-        };
-        self.indexes.iter().map(statement).collect()
+            indexes.push(index("INDEX", format!("{table}_by_{name}"), &definition));
+        }
+        indexes
     }
 }
 

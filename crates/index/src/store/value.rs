@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use shapes_protocol::{Denomination, Gene, TokenId};
 
 /// A cell as a database holds it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "these are the storage classes of SQL")]
 pub enum Value {
     Null,

@@ -4,11 +4,11 @@ use super::{DEPLOYMENT, apply, lock, new_file, open};
 use crate::{
     Error, Refusal, Result,
     contracts::shapes::ledger::tests::seeded_blocks,
-    migrations::ADD_CUSTODY_AND_MOVEMENTS,
+    migrations::TO_FORMAT_2,
     schema::SCHEMA,
     store::{
         Columns, Deadline, Location, Lock, Migration, Reader, Schema, Table, Value, migrate,
-        sql::{Connection, Dialect, Encode, Role},
+        sql::{Connect, Connection, Dialect, Encode, Role},
     },
 };
 use shapes_testkit::{Postgres, eventually};
@@ -41,15 +41,16 @@ const CHANGE_AND_DROP: Migration = Migration {
     summary: "a column changed, and another dropped",
     run: |db| {
         db.script("UPDATE token SET trial = trial * 2")?;
-        db.script("ALTER TABLE activity DROP COLUMN auction_units")
+        db.script("ALTER TABLE token DROP COLUMN split_child_index")
     },
 };
 
 static FORMAT_3: Schema =
-    Schema { groups: SCHEMA.groups, migrations: &[ADD_CUSTODY_AND_MOVEMENTS, ADD_AND_FILL], oldest_readable: 3 };
+    Schema { groups: SCHEMA.groups, views: SCHEMA.views, migrations: &[TO_FORMAT_2, ADD_AND_FILL], oldest_readable: 3 };
 static FORMAT_4: Schema = Schema {
     groups: SCHEMA.groups,
-    migrations: &[ADD_CUSTODY_AND_MOVEMENTS, ADD_AND_FILL, CHANGE_AND_DROP],
+    views: SCHEMA.views,
+    migrations: &[TO_FORMAT_2, ADD_AND_FILL, CHANGE_AND_DROP],
     oldest_readable: 4,
 };
 
@@ -62,6 +63,9 @@ fn on_both_databases(check: impl Fn(&str)) {
 
 fn drop_tables(location: &Location) -> Box<dyn Connection> {
     let mut db = location.connect(Role::Writer).unwrap();
+    for view in SCHEMA.views {
+        db.script(&format!("DROP VIEW IF EXISTS {}", view.name)).unwrap();
+    }
     for table in db.table_names().unwrap() {
         db.script(&format!("DROP TABLE {table}")).unwrap();
     }
@@ -204,8 +208,8 @@ impl Connection for Stopping {
         self.run(|db| db.update(table, columns, count, encode))
     }
 
-    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()> {
-        self.run(|db| db.build_indexes(tables))
+    fn build_indexes(&mut self, tables: &[&Table], connect: Connect<'_>) -> Result<()> {
+        self.run(|db| db.build_indexes(tables, connect))
     }
 
     fn table_names(&mut self) -> Result<Vec<String>> {
@@ -237,8 +241,9 @@ impl Connection for Stopping {
 fn a_migration_that_fails_changes_nothing() {
     static BROKEN: Schema = Schema {
         groups: SCHEMA.groups,
+        views: SCHEMA.views,
         migrations: &[
-            ADD_CUSTODY_AND_MOVEMENTS,
+            TO_FORMAT_2,
             Migration { summary: "", run: |db| db.script("DELETE FROM token; DROP TABLE absent") },
         ],
         oldest_readable: 3,
@@ -275,7 +280,7 @@ fn readers_check_the_format_with_each_snapshot() {
                 let is_waiting = db.dialect() == Dialect::Postgres && db.scalar(waiting, &[]).unwrap() == Some(1u64);
                 (is_waiting || migration.is_finished()).then_some(())
             });
-            db.query("SELECT auction_units FROM activity", &[]).unwrap();
+            db.query("SELECT split_child_index FROM token", &[]).unwrap();
             drop(snapshot);
         });
 
@@ -307,26 +312,42 @@ fn on_postgres_neither_a_migration_nor_a_reader_waits_for_the_other_without_limi
 
 #[test]
 fn the_migration_from_format_1_makes_the_tables_of_a_new_database() {
-    static FORMAT_1: Schema = Schema { groups: SCHEMA.groups.split_at(2).0, migrations: &[], oldest_readable: 1 };
+    static FORMAT_1: Schema =
+        Schema { groups: SCHEMA.groups.split_at(2).0, views: &[], migrations: &[], oldest_readable: 1 };
+    const REPLACED_TABLES: &str = "
+        CREATE TABLE lineage_edge (id TEXT, sequence INTEGER, kind TEXT, parent_id INTEGER, child_id INTEGER,
+            child_seed BLOB, parent_denom_index INTEGER, child_mint_denom_index INTEGER, block_number INTEGER,
+            log_index INTEGER, block_time INTEGER, tx_hash BLOB);
+        CREATE TABLE activity (id TEXT, order_key INTEGER, block_number INTEGER, log_index INTEGER, block_time INTEGER,
+            tx_hash BLOB, kind TEXT, actor BLOB, counterparty BLOB, amount_units INTEGER, auction_id INTEGER,
+            auction_units INTEGER, token_ids BLOB);
+        CREATE TABLE activity_token (order_key INTEGER, token_id INTEGER);";
     on_both_databases(|database| {
         let location = Location::parse(database).unwrap();
-        let definitions = |formats: &[&'static Schema]| {
+        let definitions = |is_migrated: bool| {
             let mut db = drop_tables(&location);
-            formats.iter().for_each(|schema| upgrade(&location, schema));
+            if is_migrated {
+                upgrade(&location, &FORMAT_1);
+                db.script(&db.dialect().translate(REPLACED_TABLES)).unwrap();
+            }
+            upgrade(&location, &SCHEMA);
+            lock(&location).open(&SCHEMA, DEPLOYMENT).unwrap().build_indexes().unwrap();
             let sql = match db.dialect() {
                 Dialect::Sqlite => {
-                    "SELECT t.name, t.wr, c.* FROM pragma_table_list t, pragma_table_info(t.name) c ORDER BY 1, 3"
+                    "SELECT t.name, t.wr, c.*, (SELECT replace(sql, char(10), ' ') FROM sqlite_schema WHERE name = t.name AND type = 'view') \
+                     FROM pragma_table_list t, pragma_table_info(t.name) c ORDER BY 1, 3"
                 }
                 Dialect::Postgres => {
                     "SELECT concat_ws(' ', table_name, ordinal_position, column_name, data_type, is_nullable, collation_name) \
                      FROM information_schema.columns WHERE table_schema = current_schema() UNION ALL \
+                     SELECT definition FROM pg_views WHERE schemaname = current_schema() UNION ALL \
                      SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema() ORDER BY 1"
                 }
             };
             db.query(sql, &[]).unwrap()
         };
-        let new = definitions(&[&SCHEMA]);
-        assert!(definitions(&[&FORMAT_1]).len() < new.len());
-        assert_eq!(definitions(&[&FORMAT_1, &SCHEMA]), new);
+        let new = definitions(false);
+        assert!(new.len() > 200);
+        assert_eq!(definitions(true), new);
     });
 }

@@ -2,6 +2,7 @@
 
 mod custody;
 mod deadlines;
+mod leads;
 mod migrations;
 mod movements;
 mod reading;

@@ -72,7 +72,7 @@ fn migrated(location: &Location, all: &[Block], held: usize) -> Writer {
     writer.commit().unwrap();
     writer.build_indexes().unwrap();
     let db = writer.wait().unwrap();
-    db.script("DELETE FROM movement").unwrap();
+    db.script("DELETE FROM movement_run; DELETE FROM moved_shape").unwrap();
     meta::set(db, &MovementGap { from: 1, to: held as u64 }).unwrap();
     drop(writer);
     open(location, all)

@@ -1,12 +1,13 @@
 use super::{apply, new_file, open};
 use crate::{
     contracts::shapes::ledger::tests::seeded_blocks,
+    schema::SCHEMA,
     shapes::{
         Activity, Edge, Holder, Movement, TokenState,
         tables::{activity, edge, movement, token},
     },
     store::{
-        Column, Direction, Filter, ListQuery, Reader, Snapshot,
+        Column, ColumnSet, Direction, Filter, ListQuery, Reader, Snapshot,
         sql::{Role, sqlite::STEPS},
     },
 };
@@ -37,6 +38,12 @@ fn common_queries_scan_no_table() {
     let deep = snapshot.list::<TokenState>(&first_ten(token::ID.at_least(5_000.into()))).unwrap().end_cursor();
     let child = snapshot.list::<Edge>(&first_ten(Filter::EVERYTHING)).unwrap().rows[0].child;
     let late = snapshot.list::<Movement>(&first_ten(movement::BLOCK.at_least(3_000))).unwrap().rows[0];
+    let some_activity =
+        snapshot.list_rows(&activity::LIST, &ListQuery { offset: 1_000, ..first_ten(Filter::EVERYTHING) }).unwrap();
+    let some_edges =
+        snapshot.list_rows(&edge::LIST, &ListQuery { offset: 1_000, ..first_ten(Filter::EVERYTHING) }).unwrap();
+    let some_movements = snapshot.list::<Movement>(&first_ten(movement::ID.at_least(late.id))).unwrap();
+    let only_ids = |query| ListQuery { columns: ColumnSet::NONE, ..query };
     let mut steps = |read: &dyn Fn(&mut Snapshot) -> usize| {
         STEPS.set(0);
         assert!(read(&mut snapshot) > 0);
@@ -54,6 +61,13 @@ fn common_queries_scan_no_table() {
         (&token::LIST, ListQuery { after: deep, ..first_ten(Filter::EVERYTHING) }),
         (&activity::LIST, last_ten_by(activity::ORDER_KEY.column, Filter::EVERYTHING)),
         (&activity::LIST, last_ten_by(activity::ORDER_KEY.column, activity::TOKEN_IDS.has(2_000.into()))),
+        (&activity::LIST, only_ids(first_ten(Filter::EVERYTHING))),
+        (&activity::LIST, only_ids(ListQuery { before: some_activity.end_cursor(), ..first_ten(Filter::EVERYTHING) })),
+        (&activity::LIST, first_ten(activity::ID.is(some_activity.rows[0].get(activity::ID).unwrap()))),
+        (&edge::LIST, only_ids(ListQuery { after: some_edges.end_cursor(), ..first_ten(Filter::EVERYTHING) })),
+        (&edge::LIST, first_ten(edge::ID.is(some_edges.rows[0].get(edge::ID).unwrap()))),
+        (&movement::LIST, ListQuery { after: some_movements.end_cursor(), ..first_ten(Filter::EVERYTHING) }),
+        (&movement::LIST, first_ten(movement::ID.is(late.id))),
         (&edge::LIST, first_ten(edge::CHILD.is(child))),
         (&movement::LIST, last_ten_by(movement::ID.column, movement::ACCOUNT.is(holder))),
         (&movement::LIST, last_ten_by(movement::BLOCK.column, Filter::EVERYTHING)),
@@ -61,7 +75,12 @@ fn common_queries_scan_no_table() {
         (&movement::LIST, first_ten(movement::TX_HASH.is(late.tx_hash))),
         (&movement::LIST, first_ten(movement::BLOCK.is(late.block))),
     ] {
-        let used = steps(&|snapshot| snapshot.list_rows(list, &query).unwrap().rows.len());
+        let used = steps(&|snapshot| {
+            let page = snapshot.list_rows(list, &query).unwrap();
+            page.has_previous(snapshot).unwrap();
+            page.has_next(snapshot).unwrap();
+            page.rows.len()
+        });
         assert!(used < scan / 10, "{used} steps, where a scan of the smallest table takes {scan}: {query:?}");
     }
     assert!(steps(&|snapshot| snapshot.lineage(child, &first_ten(Filter::EVERYTHING)).unwrap().rows.len()) < scan / 10);
@@ -79,12 +98,13 @@ fn reads_and_writes_go_by_the_names_of_columns() {
         if changes_tables {
             // Each table gains a column, and one of its own moves to the end.
             let mut db = location.connect(Role::Writer).unwrap();
+            SCHEMA.views.iter().for_each(|view| db.script(&format!("DROP VIEW {}", view.name)).unwrap());
             for (table, column) in [
                 ("token", "ink_gene"),
                 ("token_history", "ink_gene"),
                 ("block", "total_supply"),
-                ("activity", "log_index"),
-                ("lineage_edge", "block_time"),
+                ("stored_activity", "block_time"),
+                ("stored_edge", "block_time"),
                 ("compose_record", "below"),
             ] {
                 db.script(&format!(
@@ -94,6 +114,7 @@ fn reads_and_writes_go_by_the_names_of_columns() {
                 ))
                 .unwrap();
             }
+            SCHEMA.views.iter().for_each(|view| db.script(&view.create(db.dialect())).unwrap());
         }
         let mut writer = open(&location, &blocks);
         apply(&mut writer, &blocks[100..]);

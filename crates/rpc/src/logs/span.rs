@@ -3,14 +3,15 @@
 use super::{Block, BlockId, Detail, FetchedLogs, Log, LogFilter, LogSource, Logs, Node};
 use crate::{Cause, Fault};
 use alloy_primitives::B256;
-use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, mem, ops::RangeInclusive, sync::Arc, time::Duration};
 use tokio::time::Instant;
 
-/// Checking a span takes about five calls, so replies are gathered until they hold this many logs, …
-const ENOUGH_LOGS: usize = 1_000;
-/// … or there are this many of them, …
+/// Checking a span takes about five calls, so replies are gathered until they hold enough logs. A fault loses the spans
+/// that are under way, so a fetch begins with small ones, and each is a quarter larger than the last.
+const ENOUGH_LOGS: RangeInclusive<usize> = 1_000..=10_000;
+/// A span also ends with this many replies, …
 const ENOUGH_PIECES: usize = 256;
-/// … or the first has waited for this long.
+/// … or when its first has waited for this long.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
 /// Consecutive blocks. Blocks without logs may be left out, except the last.
@@ -21,25 +22,27 @@ pub(super) struct Pieces {
     from: u64,
     replies: Vec<FetchedLogs>,
     logs: usize,
+    enough_logs: usize,
     since: Instant,
 }
 
 impl Pieces {
     pub(super) fn starting_at(from: u64) -> Self {
-        Self { from, replies: Vec::new(), logs: 0, since: Instant::now() }
+        Self { from, replies: Vec::new(), logs: 0, enough_logs: *ENOUGH_LOGS.start(), since: Instant::now() }
     }
 
     /// Adds the next reply, and says whether there is now enough for a span.
     pub(super) fn add(&mut self, reply: FetchedLogs) -> bool {
         self.logs += reply.logs.len();
         self.replies.push(reply);
-        self.logs >= ENOUGH_LOGS || self.replies.len() >= ENOUGH_PIECES || self.since.elapsed() >= LONGEST_WAIT
+        self.logs >= self.enough_logs || self.replies.len() >= ENOUGH_PIECES || self.since.elapsed() >= LONGEST_WAIT
     }
 
     /// Takes the replies so far, if there are any.
     pub(super) fn take(&mut self) -> Option<Self> {
         let next = self.replies.last()?.through + 1;
-        Some(mem::replace(self, Self::starting_at(next)))
+        let enough_logs = (self.enough_logs * 5 / 4).min(*ENOUGH_LOGS.end());
+        Some(mem::replace(self, Self { enough_logs, ..Self::starting_at(next) }))
     }
 
     /// The blocks with logs, and the last block covered.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 
 /// Spans whose senders and times are being looked up, or that wait for the caller.
-const SPANS_QUEUED: usize = 8;
+const SPANS_QUEUED: usize = 4;
 
 /// Which blocks a [`BlockStream`] gives, and what of them.
 #[derive(Clone, Debug)]

@@ -45,7 +45,7 @@ fn a_hundred_kills() -> impl Strategy<Value = Vec<Kill>> {
     let at_call = (1..30usize).prop_map(Kill::AtCall);
     let after_commit = (1..12usize).prop_map(Kill::AfterCommit);
     // SQLite needs 32 kB for the index of its log, and a mint changes more than 60 kB of pages.
-    let in_write = (33..60u64, select(&["block", "token", "activity", "activity_token"]))
+    let in_write = (33..60u64, select(&["block", "token", "stored_activity", "mention"]))
         .prop_map(|(kilobytes, table)| Kill::InWrite { kilobytes, table });
     let early = prop_oneof![at_call.clone(), in_write.clone()];
     let late = prop_oneof![at_call, in_write, after_commit];

@@ -229,6 +229,6 @@ fn a_mistake_is_named_and_movements_that_do_not_add_up_give_no_statement() {
         assert!(server.ask(&query)["errors"][0]["message"].as_str().unwrap().contains(cause), "{query}");
     }
 
-    store.execute("DELETE FROM movement WHERE token_id = 1");
+    store.execute("DELETE FROM moved_shape WHERE token_id = 1");
     fails(&command, "do not sum to its holdings");
 }

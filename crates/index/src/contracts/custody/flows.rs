@@ -104,8 +104,7 @@ impl Snapshot {
             "movement WHERE block_number IN (SELECT block_number {paid}) AND token_id IN (SELECT token_id {paid}) \
              AND cause = 'mint' ORDER BY id LIMIT {most}"
         );
-        let rows =
-            self.db()?.select(movement::TABLE.columns, &from, &values![payer, *blocks.start(), *blocks.end()])?;
+        let rows = self.db()?.select(&[movement::COLUMNS], &from, &values![payer, *blocks.start(), *blocks.end()])?;
         rows.iter().map(Movement::from_row).collect()
     }
 

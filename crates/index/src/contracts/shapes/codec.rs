@@ -1,7 +1,7 @@
 //! The ledger's values as the cells of its tables, in the order of their columns.
 
 use super::{
-    ActivityKind, Birth, MovementCause, Totals,
+    Birth, MovementCause, Totals,
     ledger::{IssuedId, LedgerToken, NewActivity, NewEdge, NewMovement, Reason, StackedRecord},
     tables::{compose_record, totals},
 };
@@ -9,9 +9,9 @@ use crate::{
     Error, OrderKey, Result,
     store::{Cell, Kind, Row, Value, values},
 };
-use alloy_primitives::{B256, U256, hex};
+use alloy_primitives::{B256, U256};
 use shapes_protocol::{ComposeRecord, Denomination, Shape, Token, TokenId, art::MetadataText};
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 impl Cell for IssuedId {
     const KIND: Kind = Kind::BigInt;
@@ -93,7 +93,7 @@ pub(super) fn read_totals(row: &Row) -> Result<Totals> {
 pub(super) fn edge(edge: &NewEdge) -> [Value; 12] {
     let place = &edge.place;
     values![
-        row_id(place.tx_hash, format_args!("{}-{}", place.log_index, edge.position)),
+        edge.position as u64,
         edge.sequence,
         edge.kind,
         edge.parent,
@@ -108,16 +108,11 @@ pub(super) fn edge(edge: &NewEdge) -> [Value; 12] {
     ]
 }
 
-pub(super) fn activity(activity: &NewActivity) -> [Value; 13] {
+pub(super) fn activity(activity: &NewActivity) -> [Value; 12] {
     let place = &activity.place;
-    let id = match activity.kind {
-        ActivityKind::Mint => row_id(place.tx_hash, "mint"),
-        _ => row_id(place.tx_hash, place.log_index),
-    };
     let no_auction = None::<u64>;
     let token_ids = Value::ids(activity.token_ids.iter().map(|id| id.0));
     [
-        id.into_value(),
         place.order_key.into_value(),
         place.block.into_value(),
         place.log_index.into_value(),
@@ -133,7 +128,8 @@ pub(super) fn activity(activity: &NewActivity) -> [Value; 13] {
     ]
 }
 
-pub(super) fn movement(movement: &NewMovement) -> [Value; 12] {
+/// The run that begins with this movement.
+pub(super) fn movement_run(movement: &NewMovement) -> [Value; 9] {
     let (cause, counterparty, fee, fee_recipient) = match movement.reason {
         Reason::Mint { fee, fee_recipient } => (MovementCause::Mint, None, Some(fee), fee_recipient),
         Reason::Other(cause, counterparty) => (cause, counterparty, None, None),
@@ -141,8 +137,6 @@ pub(super) fn movement(movement: &NewMovement) -> [Value; 12] {
     values![
         movement.id,
         movement.account,
-        movement.token,
-        movement.delta_units,
         cause,
         counterparty,
         movement.id.block(),
@@ -150,15 +144,15 @@ pub(super) fn movement(movement: &NewMovement) -> [Value; 12] {
         movement.tx_hash,
         fee,
         fee_recipient,
-        movement.is_first,
     ]
 }
 
+pub(super) fn moved_shape(run_key: OrderKey, movement: &NewMovement) -> [Value; 4] {
+    values![run_key, movement.id, movement.token, movement.delta_units]
+}
+
 pub(crate) fn row_id(tx_hash: B256, suffix: impl Display) -> String {
-    let mut id = String::with_capacity(80);
-    id.push_str(hex::Buffer::<32, true>::new().format(&tx_hash.0));
-    write!(id, "-{suffix}").expect("writing to a string cannot fail");
-    id
+    format!("{tx_hash}-{suffix}")
 }
 
 /// As the first id in a record's bytes, it says that no input was the owner token.

@@ -3,12 +3,16 @@
 use super::{Comparison, Filter, Operand, Test, TextPlace};
 use crate::{
     Error, Result,
-    store::{Column, Kind, Value, sql::Dialect},
+    store::{Column, Kind, Lead, Value, sql::Dialect},
 };
 use shapes_protocol::Ladder;
 
 const MAX_CONDITIONS: usize = 500;
 const MAX_VALUES: usize = 20_000;
+/// With [`MAX_VALUES`], this stays under SQLite's limit on parameters. A longer filter is answered by a scan.
+const MOST_VALUES_FOR_LEADS: usize = 10_000;
+/// A list of more values than this is searched for between its least and its largest.
+const MOST_SPANS: usize = 50;
 
 const ALWAYS: &str = "1 = 1";
 const NEVER: &str = "1 = 0";
@@ -18,13 +22,16 @@ const NEVER: &str = "1 = 0";
 pub(super) struct Conditions {
     dialect: Dialect,
     ladder: Ladder,
+    format: u32,
     count: usize,
+    /// How many of the parameters are not the filter's own, and so do not count against its limit.
+    values_for_leads: usize,
     pub(super) parameters: Vec<Value>,
 }
 
 impl Conditions {
-    pub(super) fn new(dialect: Dialect, ladder: Ladder) -> Self {
-        Self { dialect, ladder, count: 0, parameters: Vec::new() }
+    pub(super) fn new(dialect: Dialect, ladder: Ladder, format: u32) -> Self {
+        Self { dialect, ladder, format, count: 0, values_for_leads: 0, parameters: Vec::new() }
     }
 
     /// Gives the placeholder that stands for the value.
@@ -64,7 +71,7 @@ impl Conditions {
 
     fn count_condition(&mut self, values: usize) -> Result<()> {
         self.count += 1;
-        if self.count > MAX_CONDITIONS || self.parameters.len() + values > MAX_VALUES {
+        if self.count > MAX_CONDITIONS || self.parameters.len() - self.values_for_leads + values > MAX_VALUES {
             return Err(Error::BadQuery(format!(
                 "a filter may hold at most {MAX_CONDITIONS} conditions and {MAX_VALUES} values"
             )));
@@ -92,9 +99,10 @@ impl Conditions {
                     Comparison::Greater | Comparison::AtLeast => ">",
                     Comparison::Less | Comparison::AtMost => "<=",
                 };
-                format!("{name} {sign} {}", self.bind(floor))
+                let on_lead = self.lead_beyond(column, &floor, sign.starts_with('>'));
+                format!("({on_lead}{name} {sign} {})", self.bind(floor))
             }
-            Test::Has(operand) => match (column.search, operand.exactly(self.ladder)) {
+            Test::Has(operand) => match (self.search(column), operand.exactly(self.ladder)) {
                 (Some(condition), Some(id)) => condition.replace('?', &self.bind(id)),
                 _ => NEVER.into(),
             },
@@ -111,9 +119,10 @@ impl Conditions {
     }
 
     fn equals(&mut self, column: &Column, value: Value) -> String {
+        let on_lead = self.lead_among(column, std::slice::from_ref(&value));
         let value = self.bind(value);
-        let is_equal = format!("{} = {value}", column.name);
-        match column.search.filter(|_| column.kind != Kind::Ids) {
+        let is_equal = format!("({on_lead}{} = {value})", column.name);
+        match self.search(column).filter(|_| column.kind != Kind::Ids) {
             Some(search) => format!("({} AND {is_equal})", search.replace('?', &value)),
             None => is_equal,
         }
@@ -121,15 +130,59 @@ impl Conditions {
 
     fn among(&mut self, column: &Column, operands: &[Operand]) -> String {
         let name = column.name;
-        let mut members = Vec::new();
-        for operand in operands {
-            match self.stored(column, operand) {
-                Some(Value::Null) => members.push("NULL".into()),
-                Some(value) => members.push(self.bind(value)),
-                None => {}
-            }
+        let values: Vec<Value> = operands.iter().filter_map(|operand| self.stored(column, operand)).collect();
+        if values.is_empty() {
+            return NEVER.into();
         }
-        if members.is_empty() { NEVER.into() } else { format!("{name} IN ({})", members.join(", ")) }
+        let on_lead = self.lead_among(column, &values);
+        let member = |value| if value == Value::Null { "NULL".into() } else { self.bind(value) };
+        let members: Vec<String> = values.into_iter().map(member).collect();
+        format!("({on_lead}{name} IN ({}))", members.join(", "))
+    }
+
+    fn search(&self, column: &Column) -> Option<&'static str> {
+        column.search_in_format_1.filter(|_| self.format == 1).or(column.search)
+    }
+
+    pub(super) fn lead(&self, column: &Column) -> Option<Lead> {
+        column.lead.filter(|_| self.format > 1)
+    }
+
+    fn bind_for_lead(&mut self, value: Value) -> String {
+        self.values_for_leads += 1;
+        self.bind(value)
+    }
+
+    /// What holds of the lead in all rows from this value up, or down, and then `AND`. It may be empty.
+    pub(super) fn lead_beyond(&mut self, column: &Column, value: &Value, is_upward: bool) -> String {
+        let Some(lead) = self.lead(column) else { return String::new() };
+        let Some((least, most)) = lead.span(value) else { return String::new() };
+        let (sign, bound) = if is_upward { (">=", least) } else { ("<=", most) };
+        format!("{} {sign} {} AND ", lead.name(), self.bind_for_lead(bound))
+    }
+
+    /// What holds of the lead in all rows with one of these values, and then `AND`. It may be empty.
+    fn lead_among(&mut self, column: &Column, values: &[Value]) -> String {
+        let has_room = self.values_for_leads + values.len() <= MOST_VALUES_FOR_LEADS;
+        // A null leaves the outcome unknown, which no other condition may turn into a failure.
+        let is_usable = has_room && !values.contains(&Value::Null);
+        let Some(lead) = self.lead(column).filter(|_| is_usable) else { return String::new() };
+        let mut spans: Vec<_> = values.iter().filter_map(|value| lead.span(value)).collect();
+        if spans.is_empty() {
+            return format!("{NEVER} AND ");
+        }
+        let name = lead.name();
+        if matches!(lead, Lead::Hash(_)) {
+            let hashes: Vec<String> = spans.into_iter().map(|(hash, _)| self.bind_for_lead(hash)).collect();
+            return format!("{name} IN ({}) AND ", hashes.join(", "));
+        }
+        if spans.len() > MOST_SPANS {
+            spans.sort_unstable();
+            spans = vec![(spans[0].0.clone(), spans[spans.len() - 1].1.clone())];
+        }
+        let between =
+            |(least, most)| format!("{name} BETWEEN {} AND {}", self.bind_for_lead(least), self.bind_for_lead(most));
+        format!("({}) AND ", spans.into_iter().map(between).collect::<Vec<_>>().join(" OR "))
     }
 
     /// Text is tested without LIKE, whose wildcards and idea of case differ between the databases.

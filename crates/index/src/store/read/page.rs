@@ -3,7 +3,7 @@
 use super::{Direction, Filter, FromRow, List, ListQuery, Operand, Snapshot, conditions::Conditions, list::Source};
 use crate::{
     Error, Result,
-    store::{Column, Row, Value},
+    store::{Column, ColumnSet, Lead, Row, Value, table::each},
 };
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::{Value as Json, json};
@@ -53,9 +53,11 @@ impl Selection {
         let mut conditions = self.conditions.clone();
         let is_ascending = direction == Direction::Ascending;
         let sign = format!("{}{}", if is_ascending { ">" } else { "<" }, if includes_place { "=" } else { "" });
+        let on_lead = place.map(|place| conditions.lead_beyond(&self.order, &place.value, is_ascending));
+        let on_lead = on_lead.unwrap_or_default();
         let bound = match place.cloned() {
             None => String::new(),
-            Some(Place { value, .. }) if is_unique => format!(" AND {name} {sign} {}", conditions.bind(value)),
+            Some(Place { value, .. }) if is_unique => format!(" AND {on_lead}{name} {sign} {}", conditions.bind(value)),
             Some(Place { value: Value::Null, id }) if is_ascending => {
                 format!(" AND {name} IS NULL AND id {sign} {}", conditions.bind(id))
             }
@@ -66,7 +68,7 @@ impl Selection {
                 let value = conditions.bind(value);
                 let id = conditions.bind(id);
                 let nulls = if is_nullable && is_ascending { format!(" OR {name} IS NULL") } else { String::new() };
-                format!(" AND (({name}, id) {sign} ({value}, {id}){nulls})")
+                format!(" AND {on_lead}(({name}, id) {sign} ({value}, {id}){nulls})")
             }
         };
         let way = if is_ascending { "ASC" } else { "DESC" };
@@ -76,7 +78,19 @@ impl Selection {
             (true, false) => " NULLS FIRST",
         };
         let tie_breaker = if is_unique { String::new() } else { format!(", id {way}") };
-        (format!("{}{bound} ORDER BY {name} {way}{nulls}{tie_breaker}", self.from), conditions.parameters)
+        let order = match conditions.lead(&self.order) {
+            None => format!("{name} {way}{nulls}{tie_breaker}"),
+            Some(lead) => format!("{} {way}, id {way}", lead.name()),
+        };
+        (format!("{}{bound} ORDER BY {order}", self.from), conditions.parameters)
+    }
+
+    /// Adds the columns that cursors are made of. SQLite also needs the lead, to read a union in the order of an index.
+    fn with_order(&self, columns: ColumnSet) -> ColumnSet {
+        let lead = self.conditions.lead(&self.order).map(Lead::name);
+        let lead = each(self.list.columns).find(|column| Some(column.name) == lead);
+        let needed = [self.list.id(), &self.order].into_iter().chain(lead);
+        needed.fold(columns, |columns, column| columns.with_column(self.list.columns, column))
     }
 
     fn place_of(&self, row: &Row) -> Place {
@@ -141,8 +155,7 @@ impl Snapshot {
         let direction = if is_backward { query.direction.reversed() } else { query.direction };
         let (from, parameters) = selection.beyond(cursor.as_ref(), direction, false);
         let from = format!("{from} LIMIT {} OFFSET {}", limit + 1, query.offset);
-        // Cursors are made of these two.
-        let columns = query.columns.with_column(list.columns, list.id()).with_column(list.columns, &selection.order);
+        let columns = selection.with_order(query.columns);
         let mut rows = self.db()?.select_some(list.columns, columns, &from, &parameters)?;
         let has_more = rows.len() > limit;
         rows.truncate(limit);
@@ -158,7 +171,7 @@ impl Snapshot {
         self.require_indexed(query.block)?;
         (list.guard)(self, query)?;
         let ladder = self.deployment().ladder;
-        let mut conditions = Conditions::new(self.db()?.dialect(), ladder);
+        let mut conditions = Conditions::new(self.db()?.dialect(), ladder, self.format());
         let (source, filter) = match (list.source, list.source_in_format_1) {
             (_, Some(source)) if self.format() == 1 => (source(), conditions.filter(&query.filter)?),
             (Source::Rows(source), _) => (source(query.block), conditions.filter(&query.filter)?),
@@ -218,6 +231,13 @@ impl<T> Page<T> {
             return Ok(self.has_offset);
         }
         let (from, parameters) = self.selection.beyond(self.cursor.as_ref(), direction, true);
-        Ok(!snapshot.db()?.query(&format!("SELECT id FROM {from} LIMIT 1"), &parameters)?.is_empty())
+        let columns = self.selection.with_order(ColumnSet::NONE);
+        let rows = snapshot.db()?.select_some(
+            self.selection.list.columns,
+            columns,
+            &format!("{from} LIMIT 1"),
+            &parameters,
+        )?;
+        Ok(!rows.is_empty())
     }
 }

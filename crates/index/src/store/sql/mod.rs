@@ -16,6 +16,23 @@ pub(crate) enum Dialect {
     Postgres,
 }
 
+impl Dialect {
+    /// Definitions are written in SQLite's words, of which PostgreSQL has its own for a few. Released migrations rest
+    /// on this.
+    pub(crate) fn translate(self, definitions: &str) -> String {
+        match self {
+            Self::Sqlite => definitions.into(),
+            Self::Postgres => definitions
+                .replace("INTEGER", "BIGINT")
+                .replace("BLOB", "BYTEA")
+                .replace("TEXT", "TEXT COLLATE \"C\"")
+                .replace("AS TEXT COLLATE \"C\")", "AS TEXT) COLLATE \"C\"")
+                .replace("lower(hex(tx_hash))", "encode(tx_hash, 'hex')")
+                .replace(" WITHOUT ROWID", ""),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Reader,
@@ -24,6 +41,9 @@ pub(crate) enum Role {
 
 /// Appends the values of the row with this index. Rows are encoded as they are sent, to stay in the processor's cache.
 pub(crate) type Encode<'a> = &'a dyn Fn(usize, &mut Vec<Value>);
+
+/// Opens one more connection that may write, to the same database.
+pub(crate) type Connect<'a> = &'a (dyn Fn() -> Result<Box<dyn Connection>> + Sync);
 
 /// Statements number their parameters `?1`, `?2`, ….
 pub(crate) trait Connection: Send {
@@ -36,7 +56,7 @@ pub(crate) trait Connection: Send {
     /// Each encoded row has these columns. The first finds the row, and the others are set.
     fn update(&mut self, table: &Table, columns: Columns, count: usize, encode: Encode<'_>) -> Result<()>;
     /// Builds whichever of these tables' secondary indexes are missing.
-    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()>;
+    fn build_indexes(&mut self, tables: &[&Table], connect: Connect<'_>) -> Result<()>;
     fn table_names(&mut self) -> Result<Vec<String>>;
     /// Whether this connection is now the one writer.
     fn try_lock(&mut self) -> Result<bool>;

@@ -1,26 +1,26 @@
 mod files;
+mod flusher;
+mod writing;
 
 pub(crate) use files::Stamp;
 
-use super::{Connection, Dialect, Encode, LOCK_PATIENCE, Role, too_slow};
+use super::{Connect, Connection, Dialect, Encode, LOCK_PATIENCE, Role, too_slow};
 use crate::{
     Error, Refusal, Result,
-    store::{Columns, Deadline, Table, Value, names, table::each},
+    store::{Columns, Deadline, Table, Value},
 };
 use files::Files;
+use flusher::Flusher;
 use rusqlite::{
     ErrorCode, ToSql,
     config::DbConfig,
     params_from_iter,
     types::{Assign, ValueRef},
 };
-use std::{ops::Range, path::Path, thread, time::Duration};
+use std::{path::Path, thread, time::Duration};
 
 /// How often a writer tries again for a lock that another connection holds.
 const LOCK_POLL: Duration = Duration::from_millis(10);
-
-/// Rows per statement. Running a statement costs about as much as storing a row.
-const ROWS_PER_INSERT: usize = 128;
 
 #[cfg(test)]
 thread_local! {
@@ -28,7 +28,12 @@ thread_local! {
     pub(crate) static STEPS: std::cell::Cell<i32> = const { std::cell::Cell::new(0) };
 }
 
-pub(crate) struct Sqlite(rusqlite::Connection, Files);
+pub(crate) struct Sqlite {
+    /// Only a writer has one. It is dropped first, since the last connection to close removes the log.
+    flusher: Option<Flusher>,
+    connection: rusqlite::Connection,
+    files: Files,
+}
 
 impl Sqlite {
     /// A writer's statements end at the deadline. A reader's go by that of their snapshot.
@@ -40,10 +45,12 @@ impl Sqlite {
         let settings = match role {
             Role::Reader => "PRAGMA query_only = ON; SELECT count(*) FROM sqlite_schema",
             // A sync mostly appends, so a page cache that fits the processor's is fastest. An insert of many rows
-            // copies the pages that it changes to a journal, which `temp_store` keeps off the disk.
+            // copies the pages that it changes to a journal, which `temp_store` keeps off the disk. Until the indexes are
+            // built, the log may grow long, and the flusher folds it into the database.
             Role::Writer => {
                 "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                 PRAGMA cache_size = -2000; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864"
+                 PRAGMA cache_size = -2000; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864;
+                 PRAGMA wal_autocheckpoint = 8000"
             }
         };
         let prepare = |connection: &mut rusqlite::Connection| {
@@ -59,22 +66,11 @@ impl Sqlite {
         match files::open(path, role, prepare) {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => Err(no_database()),
             Err(error) => Err(error.into()),
-            Ok((connection, files)) => Ok(Self(connection, files)),
-        }
-    }
-
-    /// Runs the statement once for each group of rows.
-    fn execute_groups(&mut self, sql: &str, rows: Range<usize>, group: usize, encode: Encode<'_>) -> Result<()> {
-        let mut statement = self.0.prepare_cached(sql)?;
-        let mut values = Vec::new();
-        for first in rows.step_by(group) {
-            values.clear();
-            for index in first..first + group {
-                encode(index, &mut values);
+            Ok((connection, files)) => {
+                let flusher = (role == Role::Writer).then(|| Flusher::open(path)).transpose()?;
+                Ok(Self { flusher, connection, files })
             }
-            statement.execute(params_from_iter(&values))?;
         }
-        Ok(())
     }
 }
 
@@ -94,7 +90,7 @@ impl Connection for Sqlite {
     }
 
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
-        let mut statement = self.0.prepare_cached(sql)?;
+        let mut statement = self.connection.prepare_cached(sql)?;
         let width = statement.column_count();
         let rows = statement.query_map(params_from_iter(parameters), |row| {
             let mut values = Vec::with_capacity(width);
@@ -110,7 +106,7 @@ impl Connection for Sqlite {
             Ok(values)
         })?;
         let rows = rows.collect::<Result<_, _>>();
-        self.1.confirm_read()?;
+        self.files.confirm_read()?;
         let rows = rows?;
         #[cfg(test)]
         STEPS.set(STEPS.get() + statement.reset_status(rusqlite::StatementStatus::VmStep));
@@ -118,40 +114,21 @@ impl Connection for Sqlite {
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
-        Ok(self.0.execute_batch(sql)?)
+        Ok(self.connection.execute_batch(sql)?)
     }
 
     fn insert(&mut self, table: &Table, count: usize, encode: Encode<'_>) -> Result<()> {
-        let columns = names(each(table.columns));
-        let grouped = count - count % ROWS_PER_INSERT;
-        for (rows, group) in [(0..grouped, ROWS_PER_INSERT), (grouped..count, 1)] {
-            if !rows.is_empty() {
-                let row = format!("({})", vec!["?"; each(table.columns).count()].join(","));
-                // OR FAIL spares the statement's journal where SQLite allows. A failure ends the whole transaction anyway.
-                let sql =
-                    format!("INSERT OR FAIL INTO {} ({columns}) VALUES {}", table.name, vec![row; group].join(","));
-                self.execute_groups(&sql, rows, group, encode)?;
-            }
-        }
-        Ok(())
+        writing::insert(&self.connection, table, count, encode)?;
+        self.flusher.as_mut().map_or(Ok(()), |flusher| flusher.note_rows(count))
     }
 
     fn update(&mut self, table: &Table, columns: Columns, count: usize, encode: Encode<'_>) -> Result<()> {
-        let terms: Vec<String> =
-            (1..).zip(each(columns)).map(|(number, column)| format!("{} = ?{number}", column.name)).collect();
-        let sql = format!("UPDATE OR FAIL {} SET {} WHERE {}", table.name, terms[1..].join(", "), terms[0]);
-        self.execute_groups(&sql, 0..count, 1, encode)
+        writing::update(&self.connection, table, columns, count, encode)?;
+        self.flusher.as_mut().map_or(Ok(()), |flusher| flusher.note_rows(count))
     }
 
-    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()> {
-        let statements: String = tables.iter().map(|table| table.create_indexes(Dialect::Sqlite)).collect();
-        // Sorts spill to files, on a second core. The result is durable in the log, so folding that into the
-        // database can wait for the next commit.
-        self.script(&format!(
-            "PRAGMA temp_store = FILE; PRAGMA threads = 1; PRAGMA wal_autocheckpoint = 0;
-             BEGIN; {statements} COMMIT;
-             PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 1000"
-        ))
+    fn build_indexes(&mut self, tables: &[&Table], _: Connect<'_>) -> Result<()> {
+        writing::build_indexes(&self.connection, self.flusher.as_mut(), tables)
     }
 
     fn table_names(&mut self) -> Result<Vec<String>> {
@@ -165,12 +142,12 @@ impl Connection for Sqlite {
     }
 
     fn is_current(&mut self) -> Result<bool> {
-        self.1.is_current(&self.0)
+        self.files.is_current(&self.connection)
     }
 
     fn begin_snapshot(&mut self, deadline: &Deadline, first_query: &str) -> Result<Option<Value>> {
         let deadline = deadline.clone();
-        self.0.progress_handler(10_000, Some(move || deadline.has_passed()))?;
+        self.connection.progress_handler(10_000, Some(move || deadline.has_passed()))?;
         self.query("BEGIN", &[])?;
         Ok(self.query(first_query, &[])?.into_iter().flatten().next())
     }

@@ -176,10 +176,10 @@ impl LockedDatabase {
         meta::add_unwind(db, from_block)
     }
 
-    /// Builds the secondary indexes that are missing, in one transaction. No other may be open.
+    /// Builds the secondary indexes that are missing. No transaction may be open.
     pub(crate) fn build_indexes(&mut self) -> Result<()> {
-        let tables: Vec<&Table> = self.schema.tables().filter(|table| !table.indexes.is_empty()).collect();
-        self.wait()?.build_indexes(&tables)
+        let tables: Vec<&Table> = self.schema.tables().collect();
+        self.connection.wait()?.build_indexes(&tables, &|| self.location.connect(Role::Writer))
     }
 }
 

@@ -243,7 +243,7 @@ fn a_redeem_from_a_pack_has_its_block_even_without_movements() {
     let whole = checked_fates(&index, &chain, chain.head()).1.remove(&1).unwrap();
     assert_eq!(whole["kind"], "redeemed");
 
-    store.execute("DELETE FROM movement");
+    store.execute("DELETE FROM movement_run; DELETE FROM moved_shape");
     let mut expected = whole.clone();
     expected["txHash"] = Json::Null;
     expected["payee"] = Json::Null;

@@ -36,7 +36,7 @@ fn a_server_is_not_ready_while_its_file_is_gone_or_damaged() {
         (&|| fs::write(&path, "").unwrap(), "restored, or indexed again"),
         (&|| fs::write(&path, &whole[..whole.len() / 2]).unwrap(), "index again into a new one"),
         (&|| fs::write(&path, vec![7; whole.len()]).unwrap(), "serve another database"),
-        (&|| damage_table(&path, "activity"), "index again into a new one"),
+        (&|| damage_table(&path, "stored_activity"), "index again into a new one"),
         (&|| store.execute("DROP TABLE activity; PRAGMA wal_checkpoint(TRUNCATE)"), "index again into a new one"),
     ];
     for (mishap, advice) in mishaps {
@@ -56,7 +56,7 @@ fn damage_is_found_before_a_query_meets_it() {
     let store = Store::synced(&chain, chain.head());
     let index = Index::start(&chain.url, &store, "");
     index.catches_up(&chain);
-    damage_table(&store.to_string(), "lineage_edge");
+    damage_table(&store.to_string(), "stored_edge");
     index.reaches_because("stalled", "damaged");
     index.process.wait_for("index again into a new one");
 }
@@ -122,7 +122,7 @@ fn dev_builds_a_damaged_index_anew_and_advises_no_flag_that_it_lacks() {
     let answer = run();
     fs::write(&path, "no database, and long enough to be taken for one").unwrap();
     assert_eq!(run(), answer);
-    damage_table(&path, "activity");
+    damage_table(&path, "stored_activity");
     assert_eq!(run(), answer);
 
     fs::remove_file(&path).unwrap();

@@ -4,12 +4,15 @@ use crate::{
     OrderKey,
     shapes::{
         Activity, ActivityKind,
-        tables::{activity, activity_token},
+        tables::{
+            activity,
+            mention::{self, Mention},
+        },
     },
     store::{Field, NewRows, Table, Unwinding, values},
 };
 
-/// The row's key here and in `activity_token`. It is its order key, unless another row has that too.
+/// The row's key here and in `mention`. It is its order key, unless another row has that too.
 const MENTION_KEY: Field<OrderKey> = Field::hidden("mention_key");
 
 pub(crate) static TABLE: Table = Table {
@@ -17,7 +20,6 @@ pub(crate) static TABLE: Table = Table {
     columns: &[activity::COLUMNS, activity::PACK_COLUMNS, &[MENTION_KEY.column]],
     primary_key: &[MENTION_KEY.column],
     indexes: &[
-        ("id", "(id)"),
         ("order", "(order_key, id)"),
         ("actor", "(actor, order_key)"),
         ("counterparty", "(counterparty, order_key) WHERE counterparty IS NOT NULL"),
@@ -32,8 +34,8 @@ pub(crate) static TABLE: Table = Table {
 
 pub(crate) fn add(rows: &mut NewRows, id: String, row: Activity) {
     let key = if row.kind == ActivityKind::PackMerged { row.order_key.twin() } else { row.order_key };
-    for token in &row.token_ids {
-        rows.add(&activity_token::TABLE, values![key, *token]);
+    for named in Mention::of(key, row.token_ids.iter().map(|id| id.0.saturating_to())) {
+        rows.add(&mention::TABLE, named.values());
     }
     let cells = values![
         id,

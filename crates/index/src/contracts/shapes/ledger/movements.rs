@@ -10,16 +10,24 @@ pub(crate) struct NewMovement {
     pub(crate) id: OrderKey,
     pub(crate) timestamp: u64,
     pub(crate) tx_hash: B256,
-    /// No earlier movement is of its transaction.
-    pub(crate) is_first: bool,
     pub(crate) account: Address,
     pub(crate) token: IssuedId,
     pub(crate) delta_units: i64,
     pub(crate) reason: Reason,
 }
 
+impl NewMovement {
+    /// Whether the two can be stored in one run.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.id.block() == other.id.block()
+            && self.tx_hash == other.tx_hash
+            && self.account == other.account
+            && self.reason == other.reason
+    }
+}
+
 /// Why backing moved, and the other party.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reason {
     /// The fee's recipient is unknown until an event names one.
     Mint {
@@ -59,7 +67,6 @@ impl Ledger<'_> {
             id: OrderKey(OrderKey::first_of(block.number).0 + movements.len() as u64),
             timestamp: block.timestamp,
             tx_hash: log.tx_hash,
-            is_first: movements.last().is_none_or(|last| last.tx_hash != log.tx_hash),
             account: token.holder,
             token: token.id,
             delta_units,

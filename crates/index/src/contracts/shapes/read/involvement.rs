@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    shapes::tables::activity,
+    shapes::tables::{activity, mention::has_token},
     store::{Cell, Field, Filter, Operand, Snapshot, Test, values},
 };
 use alloy_primitives::Address;
@@ -13,19 +13,19 @@ use alloy_primitives::Address;
 /// `|| ''` keeps SQLite from reading all rows of a kind, in place of those of one transaction.
 macro_rules! unnamed_keys {
     () => {
-        "SELECT activity.order_key FROM (SELECT DISTINCT tx_hash, cause FROM movement WHERE account = ?) own \
+        concat!("SELECT activity.order_key FROM (SELECT DISTINCT tx_hash, cause FROM movement_run WHERE account = ?) own \
          JOIN activity ON activity.tx_hash = own.tx_hash AND activity.kind || '' = own.cause \
          WHERE own.cause <> 'transfer' AND activity.actor <> ? AND EXISTS (\
-             SELECT 1 FROM movement CROSS JOIN activity_token named \
-             WHERE movement.account = ? AND movement.id BETWEEN activity.block_number * 4294967296 \
+             SELECT 1 FROM movement CROSS JOIN mention named \
+             WHERE movement.account = ? AND movement.run_key BETWEEN activity.block_number * 4294967296 \
              AND activity.block_number * 4294967296 + 4294967295 \
-             AND named.order_key = activity.order_key AND named.token_id = movement.token_id) \
+             AND named.order_key = activity.order_key AND ", has_token!("movement.token_id"), ") \
          UNION ALL SELECT claim.mention_key FROM movement JOIN custody_activity claim ON claim.tx_hash = movement.tx_hash \
          WHERE movement.counterparty = ? AND movement.delta_units < 0 \
          AND claim.kind || '' IN ('packOpened', 'packRedeemed', 'packShapesClaimed', 'packEthClaimed') \
          UNION ALL SELECT passing.mention_key FROM handover JOIN custody_activity passing \
          ON passing.tx_hash = handover.tx_hash AND handover.holding_id = coalesce(passing.pack_id, passing.auction_id) \
-         WHERE handover.taker = ?"
+         WHERE handover.taker = ?")
     };
 }
 

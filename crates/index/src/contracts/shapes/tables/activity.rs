@@ -2,17 +2,18 @@
 //!
 //! The rows of packs and auctions are in a table of their own, so that those of Shapes keep their short key.
 
+use super::mention::has_token;
 use crate::{
     OrderKey, Result,
     custody::{Custodian, CustodianKind, tables::activity as of_custody},
     shapes::ActivityKind,
-    store::{Cell, Field, List, ListQuery, Snapshot, Table, Unwinding, Value, fields, names},
+    store::{Cell, Field, Lead, List, ListQuery, Snapshot, Table, Unwinding, Value, View, fields, names},
 };
 use alloy_primitives::{Address, B256};
 use shapes_protocol::TokenId;
 
 fields! { COLUMNS:
-    pub ID: String = Field::shown("id", "id").unique();
+    pub ID: String = Field::shown("id", "id").unique().led_by(Lead::Hash("tx_hash"));
     /// Only the first log of a merge gives two rows, which share it.
     pub ORDER_KEY: OrderKey = Field::shown("orderKey", "order_key");
     pub BLOCK: u64 = Field::shown("blockNumber", "block_number");
@@ -26,7 +27,8 @@ fields! { COLUMNS:
     pub AUCTION_ID: Option<u64> = Field::shown("auctionId", "auction_id");
     pub AUCTION_UNITS: Option<u64> = Field::shown("units", "auction_units");
     pub TOKEN_IDS: Vec<TokenId> = Field::shown("tokenIds", "token_ids")
-        .searched_by("mention_key IN (SELECT order_key FROM activity_token WHERE token_id = ?)");
+        .searched_by(concat!("mention_key IN (SELECT order_key FROM mention WHERE ", has_token!("?"), ")"))
+        .in_format_1_searched_by("mention_key IN (SELECT order_key FROM activity_token WHERE token_id = ?)");
 }
 
 fields! { PACK_COLUMNS:
@@ -35,11 +37,10 @@ fields! { PACK_COLUMNS:
 }
 
 pub(crate) static TABLE: Table = Table {
-    name: "activity",
-    columns: &[COLUMNS],
+    name: "stored_activity",
+    columns: &[COLUMNS.split_at(1).1],
     primary_key: &[ORDER_KEY.column],
     indexes: &[
-        ("id", "(id)"),
         ("actor", "(actor, order_key)"),
         ("counterparty", "(counterparty, order_key) WHERE counterparty IS NOT NULL"),
         ("kind", "(kind, order_key)"),
@@ -47,6 +48,14 @@ pub(crate) static TABLE: Table = Table {
         ("block", "(block_number, order_key)"),
     ],
     unwinding: Unwinding::ByOrderKey(ORDER_KEY),
+};
+
+pub(crate) static VIEW: View = View {
+    name: "activity",
+    select: "\
+SELECT CAST('0x' || lower(hex(tx_hash)) || CASE kind WHEN 'mint' THEN '-mint' ELSE '-' || log_index END AS TEXT) AS id,
+    order_key, block_number, log_index, block_time, tx_hash, kind, actor, counterparty, amount_units, auction_id,
+    auction_units, token_ids FROM stored_activity",
 };
 
 /// The activity.

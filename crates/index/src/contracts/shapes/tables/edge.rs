@@ -3,13 +3,13 @@
 use super::totals;
 use crate::{
     shapes::EdgeKind,
-    store::{Field, List, Table, Unwinding, fields},
+    store::{Field, Lead, List, Table, Unwinding, View, fields},
 };
 use alloy_primitives::B256;
 use shapes_protocol::{Denomination, TokenId};
 
 fields! { COLUMNS:
-    pub ID: String = Field::shown("id", "id").unique();
+    pub ID: String = Field::shown("id", "id").unique().led_by(Lead::Hash("tx_hash"));
     /// The edge's place among all edges.
     pub(crate) SEQUENCE: u64 = Field::hidden("sequence");
     pub KIND: EdgeKind = Field::shown("kind", "kind");
@@ -24,13 +24,24 @@ fields! { COLUMNS:
     pub TX_HASH: B256 = Field::shown("txHash", "tx_hash");
 }
 
+/// The child's place among those that the log names.
+const POSITION: Field<u64> = Field::hidden("child_position");
+
 pub(crate) static TABLE: Table = Table {
-    name: "lineage_edge",
-    columns: &[COLUMNS],
+    name: "stored_edge",
+    columns: &[&[POSITION.column], COLUMNS.split_at(1).1],
     primary_key: &[SEQUENCE.column],
-    indexes: &[("id", "(id)"), ("parent", "(parent_id, sequence)"), ("child", "(child_id, sequence)")],
+    indexes: &[("transaction", "(tx_hash)"), ("parent", "(parent_id, sequence)"), ("child", "(child_id, sequence)")],
     unwinding: Unwinding::ByCount(totals::EDGES),
 };
 
+pub(crate) static VIEW: View = View {
+    name: "lineage_edge",
+    select: "\
+SELECT CAST('0x' || lower(hex(tx_hash)) || '-' || log_index || '-' || child_position AS TEXT) AS id, sequence, kind,
+    parent_id, child_id, child_seed, parent_denom_index, child_mint_denom_index, block_number, log_index, block_time,
+    tx_hash FROM stored_edge",
+};
+
 /// The edges.
-pub const LIST: List = List::new("lineageEdge", &[COLUMNS], |_| TABLE.name.into());
+pub const LIST: List = List::new("lineageEdge", &[COLUMNS], |_| VIEW.name.into());

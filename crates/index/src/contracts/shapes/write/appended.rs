@@ -5,7 +5,11 @@ use crate::{
     shapes::{
         codec,
         ledger::{LedgerToken, NewActivity, NewEdge, NewMovement, StackedRecord},
-        tables::{activity, activity_token, compose_record, edge, movement, token_history},
+        tables::{
+            activity, compose_record, edge,
+            mention::{self, Mention},
+            movement, token_history,
+        },
     },
     store::{sql::Connection, values},
 };
@@ -35,20 +39,21 @@ impl AppendedRows {
         })?;
         db.insert_each(&edge::TABLE, &self.edges, codec::edge)?;
         write_movements(db, &self.movements)?;
-        write_activity(db, self.activity)
+        write_activity(db, &self.activity)
     }
 }
 
+/// The rows must be those of whole blocks.
 pub(crate) fn write_movements(db: &mut dyn Connection, rows: &[NewMovement]) -> Result<()> {
-    db.insert_each(&movement::TABLE, rows, codec::movement)
+    let runs: Vec<&[NewMovement]> = rows.chunk_by(NewMovement::is_like).collect();
+    db.insert_each(&movement::RUNS, &runs, |run| codec::movement_run(&run[0]))?;
+    let shapes: Vec<_> = runs.iter().flat_map(|run| run.iter().map(|row| (run[0].id, row))).collect();
+    db.insert_each(&movement::SHAPES, &shapes, |(run_key, row)| codec::moved_shape(*run_key, row))
 }
 
-pub(super) fn write_activity(db: &mut dyn Connection, mut rows: Vec<NewActivity>) -> Result<()> {
-    db.insert_each(&activity::TABLE, &rows, codec::activity)?;
-    let mut mentions = Vec::new();
-    for activity in &mut rows {
-        activity.token_ids.sort_unstable();
-        mentions.extend(activity.token_ids.iter().map(|id| (activity.place.order_key, *id)));
-    }
-    db.insert_each(&activity_token::TABLE, &mentions, |(key, id)| values![*key, *id])
+pub(super) fn write_activity(db: &mut dyn Connection, rows: &[NewActivity]) -> Result<()> {
+    db.insert_each(&activity::TABLE, rows, codec::activity)?;
+    let of_row = |row: &NewActivity| Mention::of(row.place.order_key, row.token_ids.iter().map(|id| id.0));
+    let mentions: Vec<Mention> = rows.iter().flat_map(of_row).collect();
+    db.insert_each(&mention::TABLE, &mentions, Mention::values)
 }

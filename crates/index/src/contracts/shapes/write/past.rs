@@ -30,10 +30,10 @@ impl Dealings {
     /// Makes the change to activity that is stored.
     pub(crate) fn write(self, db: &mut dyn Connection) -> Result<()> {
         for key in self.left_out {
-            db.execute("DELETE FROM activity WHERE order_key = ?1", &values![key])?;
-            db.execute("DELETE FROM activity_token WHERE order_key = ?1", &values![key])?;
+            db.execute("DELETE FROM stored_activity WHERE order_key = ?1", &values![key])?;
+            db.execute("DELETE FROM mention WHERE order_key = ?1", &values![key])?;
         }
-        write_activity(db, self.other_mints)
+        write_activity(db, &self.other_mints)
     }
 }
 

@@ -3,6 +3,7 @@ mod client;
 mod endpoint;
 mod handshake;
 mod host_name;
+mod indexes;
 mod parameters;
 mod reading;
 mod server;
@@ -13,7 +14,7 @@ mod writing;
 
 pub(crate) use server::Server;
 
-use super::{Connection, Dialect, Encode};
+use super::{Connect, Connection, Dialect, Encode};
 use crate::{
     Result,
     store::{Columns, Deadline, Table, Value, meta},
@@ -74,10 +75,8 @@ impl Connection for Postgres {
         writing::update(&mut self.client, table, columns, count, encode)
     }
 
-    fn build_indexes(&mut self, tables: &[&Table]) -> Result<()> {
-        let statements: String = tables.iter().map(|table| table.create_indexes(Dialect::Postgres)).collect();
-        let names: Vec<&str> = tables.iter().map(|table| table.name).collect();
-        self.script(&format!("BEGIN; {statements} COMMIT; ANALYZE {}", names.join(", ")))
+    fn build_indexes(&mut self, tables: &[&Table], connect: Connect<'_>) -> Result<()> {
+        indexes::build(self, tables, connect)
     }
 
     fn table_names(&mut self) -> Result<Vec<String>> {

@@ -5,30 +5,57 @@ use crate::{
     Result,
     store::{Column, Columns, Kind, Table, Value, names, sql::Encode, table::each},
 };
+use bytes::{BufMut, BytesMut};
+use futures_util::SinkExt;
 use std::pin::pin;
-use tokio_postgres::{
-    binary_copy::BinaryCopyInWriter,
-    types::{ToSql, Type},
-};
+use tokio_postgres::types::{ToSql, Type};
 
+/// The signature of binary `COPY`, no flags, and no extension.
+const COPY_HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+const COPY_CHUNK: usize = 64 << 10;
 const ROWS_PER_UPDATE: usize = 10_000;
 
 pub(super) fn insert(client: &mut Client, table: &Table, count: usize, encode: Encode<'_>) -> Result<()> {
     if count == 0 {
         return Ok(());
     }
-    let types: Vec<Type> = each(table.columns).map(column_type).collect();
     let sql = format!("COPY {} ({}) FROM STDIN BINARY", table.name, names(each(table.columns)));
     client.run(async |driver| {
-        let mut writer = pin!(BinaryCopyInWriter::new(driver.copy_in(&sql).await?, &types));
+        let mut sink = pin!(driver.copy_in(&sql).await?);
+        let mut bytes = BytesMut::from(COPY_HEADER);
         let mut row = Vec::new();
         for index in 0..count {
+            row.clear();
             encode(index, &mut row);
-            writer.as_mut().write_raw(row.drain(..)).await?;
+            put_row(&mut bytes, &row);
+            if bytes.len() >= COPY_CHUNK {
+                sink.send(bytes.split().freeze()).await?;
+                bytes.reserve(2 * COPY_CHUNK);
+            }
         }
-        writer.finish().await?;
+        bytes.put_i16(-1);
+        sink.send(bytes.freeze()).await?;
+        sink.finish().await?;
         Ok(())
     })
+}
+
+/// The driver has a writer for this format too, but it sends 4 kB at a time, which doubles our share of the work.
+fn put_row(out: &mut BytesMut, row: &[Value]) {
+    out.put_i16(row.len().try_into().expect("a table has few columns"));
+    for value in row {
+        let bytes = match value {
+            Value::Null => {
+                out.put_i32(-1);
+                continue;
+            }
+            Value::Int(number) => &number.to_be_bytes()[..],
+            Value::Text(text) => text.as_bytes(),
+            Value::Bytes(bytes) => bytes,
+        };
+        out.put_i32(bytes.len().try_into().expect("a value is far smaller than a node's largest reply"));
+        out.extend_from_slice(bytes);
+    }
 }
 
 pub(super) fn update(

@@ -182,7 +182,7 @@ fn fold_log(connection: &Connection) {
 }
 
 /// SQLite follows links before it names a sidecar.
-fn beside(path: &Path, suffix: &str) -> PathBuf {
+pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = fs::canonicalize(path).unwrap_or_else(|_| path.into()).into_os_string();
     name.push(suffix);
     name.into()
