@@ -99,7 +99,10 @@ impl Connection for Sqlite {
                     ValueRef::Null => Value::Null,
                     ValueRef::Integer(number) => Value::Int(number),
                     ValueRef::Real(number) => Value::Text(number.to_string()),
-                    ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into_owned()),
+                    // The lossy conversion is slower, even where nothing is lost.
+                    ValueRef::Text(text) => Value::Text(
+                        str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text).into(), String::from),
+                    ),
                     ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
                 });
             }

@@ -123,7 +123,9 @@ impl Walk {
         for link in Link::all(&rows, &unread, self.horizon)? {
             self.unfollowed.entry((link.way, link.token)).or_default().push_back(link);
         }
+        self.seen.reserve(rows.len());
         if self.page_columns.is_some() {
+            self.rows.reserve(rows.len());
             for row in rows {
                 self.rows.insert(row.get(SEQUENCE)?, row);
             }

@@ -80,11 +80,11 @@ pub(super) fn read_edges(
 /// A subquery for the edges that lead from the end that `value` stands for. `join` goes before the table.
 fn edges_after(join: &str) -> String {
     let compose = EdgeKind::Continuation.name();
-    let by = |end: &str, sign: &str| {
+    let by = |end: &str, is_compose: &str| {
         format!(
             "SELECT edge.* FROM {join}lineage_edge edge \
-             WHERE {end} = CASE WHEN value < 0 THEN ~value ELSE value END AND (kind = '{compose}') {sign} (value >= 0)"
+             WHERE {end} = CASE WHEN value < 0 THEN ~value ELSE value END AND (kind = '{compose}') = ({is_compose})"
         )
     };
-    format!("({} UNION ALL {}) edges", by("parent_id", "="), by("child_id", "<>"))
+    format!("({} UNION ALL {}) edges", by("parent_id", "value >= 0"), by("child_id", "value < 0"))
 }

@@ -31,7 +31,12 @@ pub(crate) static TABLE: Table = Table {
     name: "stored_edge",
     columns: &[&[POSITION.column], COLUMNS.split_at(1).1],
     primary_key: &[SEQUENCE.column],
-    indexes: &[("transaction", "(tx_hash)"), ("parent", "(parent_id, sequence)"), ("child", "(child_id, sequence)")],
+    indexes: &[
+        ("transaction", "(tx_hash)"),
+        // A lineage follows either a token's inputs or its children, and passes over the others here.
+        ("parent", "(parent_id, (kind = 'continuation'), sequence)"),
+        ("child", "(child_id, sequence)"),
+    ],
     unwinding: Unwinding::ByCount(totals::EDGES),
 };
 
