@@ -1,4 +1,4 @@
-//! A [`Filter`] as SQL. Values are always parameters.
+//! A [`Filter`] as SQL. Values are parameters, but for flags and single digits.
 
 use super::{Comparison, Filter, Operand, Test, TextPlace};
 use crate::{
@@ -87,6 +87,11 @@ impl Conditions {
             Test::Equals(operand) => match self.stored(column, operand) {
                 // A literal lets the planner use partial indexes, such as those of live tokens.
                 Some(Value::Int(flag)) if column.kind == Kind::Boolean => format!("{name} = {flag}"),
+                // Denominations and genes are few and far from equally common. With a parameter for one, PostgreSQL
+                // would plan the statement anew each time.
+                Some(Value::Int(index @ 0..10)) if column.kind == Kind::Int && self.dialect == Dialect::Postgres => {
+                    format!("{name} = {index}")
+                }
                 Some(value) => self.equals(column, value),
                 None => NEVER.into(),
             },
