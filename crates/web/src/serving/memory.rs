@@ -9,7 +9,7 @@ use super::{
 };
 use std::{
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError, TryLockError,
+        Arc, Mutex, MutexGuard, TryLockError,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -38,13 +38,41 @@ pub(crate) struct Overdraft(Option<MutexGuard<'static, ()>>);
 impl Overdraft {
     fn try_to_take(&mut self) -> bool {
         if self.0.is_none() {
-            self.0 = match OVERDRAFT.try_lock() {
-                Ok(guard) => Some(guard),
-                Err(TryLockError::Poisoned(error)) => Some(PoisonError::into_inner(error)),
-                Err(TryLockError::WouldBlock) => None,
-            };
+            self.0 = try_turn(&OVERDRAFT);
         }
         self.0.is_some()
+    }
+}
+
+/// A lock that guards no data is as good after a panic.
+pub(crate) fn try_turn(turn: &'static Mutex<()>) -> Option<MutexGuard<'static, ()>> {
+    match turn.try_lock() {
+        Ok(guard) => Some(guard),
+        Err(TryLockError::Poisoned(error)) => Some(error.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    }
+}
+
+/// Room in the budget for the one job that needs tens of megabytes to work in. The largest answer fits beside it.
+pub(crate) struct WorkingRoom(usize);
+
+impl WorkingRoom {
+    /// Closes the connections of slow clients to make room. Once all have had their grace, it takes what there is,
+    /// since the rest may be held by requests that wait for this one.
+    pub(crate) fn try_to_take(waited: Duration) -> Option<Self> {
+        REGISTRY.evict_down_to(OVERDRAFT_LIMIT - SHARED_LIMIT, Urgency::AnySlowClient);
+        let bytes = OVERDRAFT_LIMIT.saturating_sub(USED.load(Relaxed)).min(SHARED_LIMIT);
+        if bytes < SHARED_LIMIT && waited < 2 * GRACE {
+            return None;
+        }
+        USED.fetch_add(bytes, Relaxed);
+        Some(Self(bytes))
+    }
+}
+
+impl Drop for WorkingRoom {
+    fn drop(&mut self) {
+        USED.fetch_sub(self.0, Relaxed);
     }
 }
 

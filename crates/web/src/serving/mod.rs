@@ -12,7 +12,7 @@ mod stream;
 pub use clients::RateLimit;
 pub(crate) use clients::{Seat, limit_rate};
 pub(crate) use connection::Connection;
-pub(crate) use memory::{Hold, Overdraft};
+pub(crate) use memory::{Hold, Overdraft, WorkingRoom, try_turn};
 pub(crate) use registry::{REGISTRY, Registry};
 
 use axum::{Router, http::Request};
