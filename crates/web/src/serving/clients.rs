@@ -140,7 +140,7 @@ mod tests {
         let name = HeaderName::from_static("forwarded");
         for (lines, expected) in [
             (&["192.0.2.1, 192.0.2.2"][..], Some("192.0.2.2")),
-            (&["192.0.2.1", "é,192.0.2.3:80"], Some("192.0.2.3")),
+            (&["192.0.2.1", "x,192.0.2.3:80"], Some("192.0.2.3")),
             (&["for=192.0.2.1, proto=https; For=\"[2001:db8:0:1::5]:443\""], Some("2001:db8:0:1::")),
             (&["[2001:db8::ffff:1]"], Some("2001:db8::")),
             (&["::ffff:192.0.2.4"], Some("192.0.2.4")),
@@ -156,8 +156,9 @@ mod tests {
     fn a_client_has_a_burst_then_its_rate_and_only_so_many_seats() {
         let (slow, quick) = (clients(2), clients(1_000));
         let (client, start) = (IpAddr::from([192, 0, 2, 1]), Instant::now());
-        let admitted = |seconds| (0..99).filter(|_| slow.seat(client, start + Duration::from_secs(seconds)).is_ok());
-        assert_eq!([0, 1, 4, 100].map(|seconds| admitted(seconds).count()), [20, 2, 6, 20]);
+        let admitted =
+            |seconds| (0..99).filter(|_| slow.seat(client, start + Duration::from_secs(seconds)).is_ok()).count();
+        assert_eq!([0, 1, 4, 100].map(admitted), [20, 2, 6, 20]);
         let mut seats: Vec<Seat> = (0..200).filter_map(|_| quick.seat(client, start).ok()).collect();
         assert_eq!(seats.len(), MAX_SEATS);
         seats.pop();

@@ -19,6 +19,8 @@ use std::{
 const SHARED_LIMIT: usize = 24 << 20;
 /// Up to here, the answer with the [`Overdraft`] may. The largest fits between the two.
 const OVERDRAFT_LIMIT: usize = 58 << 20;
+/// An answer needs no overdraft up to this size, and may pass its limit by as much, so that huge ones cannot hold it up.
+const MODEST_ANSWER: usize = 4 << 20;
 /// Beyond this, connections are closed at once.
 const HARD_LIMIT: usize = 64 << 20;
 /// What subscriptions and resting connections may keep in all before an answer takes it from them.
@@ -98,9 +100,12 @@ impl Hold {
     pub(crate) fn try_to_grow(&mut self, bytes: usize, overdraft: &mut Overdraft) -> bool {
         let fits = |limit| USED.load(Relaxed) + bytes <= limit;
         let has_room = fits(SHARED_LIMIT) || {
-            let (limit, urgency) = match overdraft.try_to_take() {
-                true => (OVERDRAFT_LIMIT, Urgency::AnySlowClient),
-                false => (SHARED_LIMIT, Urgency::SlowReaders),
+            let (limit, urgency) = if self.bytes < MODEST_ANSWER {
+                (OVERDRAFT_LIMIT + MODEST_ANSWER, Urgency::AnySlowClient)
+            } else if overdraft.try_to_take() {
+                (OVERDRAFT_LIMIT, Urgency::AnySlowClient)
+            } else {
+                (SHARED_LIMIT, Urgency::SlowReaders)
             };
             REGISTRY.evict_down_to(limit.saturating_sub(bytes), urgency);
             fits(limit)
