@@ -49,6 +49,7 @@ export async function queries(servers, peer, runs) {
     const { pageInfo } = (await graphql(url, `{ tokens(where: {id_gte: "${from}"}, limit: 1) { pageInfo { endCursor } } }`)).tokens;
     return [`{ tokens(after: "${pageInfo.endCursor}") { items { ${TOKEN} } } }`];
   }
+  const ownEdges = tokens.map(({ id }) => `{ lineageEdges(where: {OR: [{parentId: "${id}"}, {childId: "${id}"}]}) { ${EDGES} } }`);
   /** @type {[string, string[], string[]?][]} */
   const cases = [
     ["A token by id", tokens.map(({ id }) => `{ token(id: "${id}") { ${TOKEN} } }`)],
@@ -56,11 +57,8 @@ export async function queries(servers, peer, runs) {
     ["A filtered gallery page", [0, 1, 2].map((rung) => `{ tokens(where: {live: true, denomIndex: ${rung}, inkGene: 3}, orderDirection: "desc") { items { ${TOKEN} } } }`)],
     ["The activity feed", [`{ activitys(${NEWEST}) { ${ACTIVITY} } }`]],
     ["A token's activity", tokens.map(({ id }) => `{ activitys(where: {tokenIds_has: "${id}"}, ${NEWEST}) { ${ACTIVITY} } }`)],
-    [
-      "Lineage",
-      tokens.map(({ id }) => `{ lineage(id: "${id}") { ${EDGES} } }`),
-      peer.hasLineage ? undefined : tokens.map(({ id }) => `{ lineageEdges(where: {OR: [{parentId: "${id}"}, {childId: "${id}"}]}) { ${EDGES} } }`),
-    ],
+    ["Lineage", tokens.map(({ id }) => `{ lineage(id: "${id}") { ${EDGES} } }`), peer.hasLineage ? undefined : ownEdges],
+    ["A token's own edges", ownEdges],
     ["A page deep in the list", await deepPage(urls[0]), await deepPage(peer.url)],
   ];
   const rates = [];

@@ -34,7 +34,7 @@ pub fn call_params(to: Address, input: &[u8], block: u64) -> Json {
 
 /// Whether a refused call is made again.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Insistence {
+pub enum OnRefusal {
     /// The first refusal is final.
     Once,
     /// A refused call is made again for about half a second.
@@ -75,9 +75,9 @@ impl Caller {
         calls: &[Call<'_>],
         contract: Address,
         block: u64,
-        insistence: Insistence,
+        on_refusal: OnRefusal,
     ) -> Result<Vec<Answer>, Fault> {
-        Round { caller: self, contract, block, insistence }.answers(calls).await
+        Round { caller: self, contract, block, on_refusal }.answers(calls).await
     }
 }
 
@@ -86,7 +86,7 @@ struct Round<'a> {
     caller: &'a Caller,
     contract: Address,
     block: u64,
-    insistence: Insistence,
+    on_refusal: OnRefusal,
 }
 
 impl Round<'_> {
@@ -149,7 +149,7 @@ impl Round<'_> {
         let node = self.caller.node();
         let mut answers = vec![None; calls.len()];
         let mut open: Vec<usize> = (0..calls.len()).collect();
-        let mut waits = RETRY_WAITS.iter().filter(|_| self.insistence == Insistence::Retry);
+        let mut waits = RETRY_WAITS.iter().filter(|_| self.on_refusal == OnRefusal::Retry);
         while !open.is_empty() {
             let params: Vec<Json> = open.iter().map(|at| call_params(calls[*at].0, calls[*at].1, self.block)).collect();
             let mut refused = Vec::new();

@@ -17,7 +17,7 @@ mod text;
 mod transport;
 mod trust;
 
-pub use calls::{Caller, Insistence, call_params};
+pub use calls::{Caller, OnRefusal, call_params};
 pub use logs::{
     Block, BlockId, BlockRequest, BlockStream, Detail, Header, Log, LogFilter, LogSelector, Logs, MAX_BLOCK,
     MAX_LOG_INDEX, MAX_TIMESTAMP, Route, Topics,

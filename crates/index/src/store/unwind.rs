@@ -5,6 +5,7 @@ use crate::{OrderKey, Result};
 
 /// What becomes of a table's rows when a block, and all after it, are taken back.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "each is a part of a static")]
 pub(crate) enum Unwinding {
     /// The rows belong to no block, and stay.
     Never,

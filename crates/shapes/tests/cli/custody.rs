@@ -166,8 +166,9 @@ fn format_1_gains_them_from_a_node_or_an_archive_and_loses_no_row_without_either
     let archive = Archive::of(&chain.url);
     for (store, has_archive) in Store::both().zip([true, false]) {
         without_custodians(&chain, &store);
+        let rows_before = Rows::of(&store);
         store.make_format_1();
-        let (before, rows_before) = (exports(&store), Rows::of(&store));
+        let before = exports(&store);
         let server = Index::serve(&store, "");
         assert!(server.get("/ready").json()["incomplete"][0]["reason"].as_str().unwrap().contains("not begun"));
         assert_eq!(server.metric("shapes_incomplete_contracts "), Some(1));
@@ -188,12 +189,9 @@ fn format_1_gains_them_from_a_node_or_an_archive_and_loses_no_row_without_either
         }
         assert_eq!(index.metric("shapes_incomplete_contracts "), Some(3));
         assert!(exports(&store) == before);
-        assert!(
-            rows_before
-                .differences(&Rows::of(&store))
-                .keys()
-                .all(|table| !rows_before.0.contains_key(table) || table == "shapes_meta")
-        );
+        let changed = rows_before.differences(&Rows::of(&store));
+        let may_change = ["shapes_meta", "movement_run", "moved_shape"];
+        assert!(changed.keys().all(|table| may_change.contains(&table.as_str())), "{changed:#?}");
         drop(index);
 
         // The writer adds its contracts before it stores a status that names them.

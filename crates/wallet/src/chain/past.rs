@@ -7,7 +7,7 @@ use alloy_sol_types::SolCall;
 use serde::Deserialize;
 use serde_json::json;
 use shapes_protocol::abi::IShapes as I;
-use shapes_rpc::{Cause, Fault, Insistence, NEAR_HEAD};
+use shapes_rpc::{Cause, Fault, NEAR_HEAD, OnRefusal};
 use std::{ops::RangeInclusive, time::UNIX_EPOCH};
 
 /// A block, as someone names it.
@@ -120,8 +120,8 @@ impl Client {
         let input = Bytes::from(I::totalMintedCall {}.abi_encode());
         let calls = [(self.address, &input)];
         // A replica that lags lacks only new blocks, and only those are worth a wait.
-        let insistence = if number + NEAR_HEAD > self.height() { Insistence::Retry } else { Insistence::Once };
-        match self.runtime.block_on(self.caller.answers(&calls, self.address, number, insistence)) {
+        let on_refusal = if number + NEAR_HEAD > self.height() { OnRefusal::Retry } else { OnRefusal::Once };
+        match self.runtime.block_on(self.caller.answers(&calls, self.address, number, on_refusal)) {
             Ok(_) => {}
             Err(fault @ Fault { cause: Cause::Refused(..) | Cause::Denied(_) | Cause::Behind(_), .. }) => {
                 let code = self.request_if_allowed::<Bytes>("eth_getCode", json!([self.address, U64::from(number)]))?;

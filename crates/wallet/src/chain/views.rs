@@ -7,7 +7,7 @@ use alloy_sol_types::SolCall;
 use serde_json::json;
 use shapes_plan::Revert;
 use shapes_protocol::abi::IShapes as I;
-use shapes_rpc::{Fault, Insistence, call_params};
+use shapes_rpc::{Fault, OnRefusal, call_params};
 
 fn decode<C: SolCall>(output: &[u8]) -> Result<C::Return> {
     C::abi_decode_returns_validate(output).map_err(|_| Error::Undecodable { function: C::SIGNATURE })
@@ -100,7 +100,7 @@ impl Client {
     /// A contract's output for each input, or `None` where it reverts.
     pub(crate) fn outputs(&self, contract: Address, inputs: &[Bytes]) -> Result<Vec<Option<Bytes>>> {
         let calls: Vec<_> = inputs.iter().map(|input| (contract, input)).collect();
-        let answers = || self.caller.answers(&calls, self.address, self.height(), Insistence::Retry);
+        let answers = || self.caller.answers(&calls, self.address, self.height(), OnRefusal::Retry);
         retry::insist(|| Ok(self.runtime.block_on(answers())?))
     }
 

@@ -27,7 +27,7 @@ pub struct Statement {
     pub(crate) period: Period,
     /// The closing figures are as of this block. `None` for a period that ends before the deployment.
     pub(crate) block_number: Option<u64>,
-    /// That block's time.
+    /// The time of the closing block.
     pub(crate) block_timestamp: Option<u64>,
     pub(crate) opening_wei: Wei,
     pub(crate) in_wei: Wei,

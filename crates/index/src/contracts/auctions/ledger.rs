@@ -71,7 +71,7 @@ pub(crate) struct Ledger {
 
 impl Rules for Ledger {
     fn transaction(&mut self, tx: &mut Transaction<'_>) -> Result<()> {
-        if tx.scene.custodian.is_primary {
+        if tx.context.custodian.is_primary {
             add_escrowed_cards(tx);
         }
         let mut minted = None;
@@ -140,9 +140,9 @@ impl Ledger {
     fn create(&mut self, tx: &mut Transaction<'_>, event: &I::AuctionCreated) -> Checked {
         let id = self.auctions.count();
         require(event.auctionId == id, format_args!("{id} as the next auction's id"))?;
-        let block = tx.scene.block.id;
+        let block = tx.context.block.id;
         check_terms(event.duration, 0, event.startTime, block.timestamp).map_err(refused)?;
-        let shape = (event.nft == tx.scene.deployment.address).then_some(TokenId(event.tokenId));
+        let shape = (event.nft == tx.context.deployment.address).then_some(TokenId(event.tokenId));
         if shape.is_some() {
             tx.read_move_of(event.tokenId)?;
             let has_come = tx.arrived().last().is_some_and(|lot| event.tokenId == lot.id.0);
@@ -150,7 +150,7 @@ impl Ledger {
             tx.admit(1, Place::Lot(id), 0)?;
         }
         let auction = Auction {
-            contract: tx.scene.custodian.address,
+            contract: tx.context.custodian.address,
             id,
             nft: event.nft,
             token_id: event.tokenId,
@@ -175,7 +175,7 @@ impl Ledger {
     fn bid(&mut self, tx: &mut Transaction<'_>, event: &I::BidPlaced, minted: Option<I::BidCardsMinted>) -> Checked {
         let I::BidPlaced { bidder, units, endTime: end_time, .. } = *event;
         let mut auction = self.auction(event.auctionId)?;
-        let block = tx.scene.block.id;
+        let block = tx.context.block.id;
         let state = auction.state;
         state.check_bid(bidder, block.timestamp).map_err(refused)?;
         state.check_amount(units, 0).map_err(refused)?;
@@ -226,7 +226,7 @@ impl Ledger {
 
     fn settle(&mut self, tx: &mut Transaction<'_>, event: &I::AuctionSettled) -> Checked {
         let mut auction = self.auction(event.auctionId)?;
-        let winner = auction.state.check_settle(tx.scene.block.id.timestamp).map_err(refused)?;
+        let winner = auction.state.check_settle(tx.context.block.id.timestamp).map_err(refused)?;
         let units = auction.state.highest_units;
         require(
             (event.winner, event.units) == (winner, units),
@@ -309,7 +309,7 @@ fn activity<'a>(tx: &'a mut Transaction<'_>, kind: ActivityKind, actor: Address,
 
 /// A Shape that comes twice in one transaction has one id, and so one row.
 fn add_escrowed_cards(tx: &mut Transaction<'_>) {
-    let (house, hash, block) = (tx.scene.custodian.address, tx.log.tx_hash, tx.scene.block.id.number);
+    let (house, hash, block) = (tx.context.custodian.address, tx.log.tx_hash, tx.context.block.id.number);
     let mut seen = BTreeSet::new();
     for card in tx.moves().iter().filter(|card| card.to == house) {
         if seen.insert(card.id) {

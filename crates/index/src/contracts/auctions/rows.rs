@@ -29,7 +29,7 @@ pub struct Auction {
     pub bid_count: u32,
     /// The block that made it.
     pub created_block: u64,
-    /// That block's time.
+    /// When it was made.
     pub created_at: u64,
 }
 

@@ -27,7 +27,7 @@ named_kinds! {
 pub struct Handover {
     /// Its block.
     pub block: u64,
-    /// That block's time.
+    /// The time of its block.
     pub timestamp: u64,
     /// Its transaction.
     pub tx_hash: B256,

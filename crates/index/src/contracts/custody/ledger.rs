@@ -3,7 +3,7 @@
 use super::{
     Custodian, CustodianKind, Journaled, Transaction,
     tables::{activity, held_shape},
-    transaction::Scene,
+    transaction::BlockContext,
 };
 use crate::{
     Result, auctions, packs,
@@ -74,12 +74,12 @@ impl Ledger {
     }
 
     fn check(&mut self, custodian: &Custodian, block: &Block, mut moves: &[Move], rows: &mut NewRows) -> Result<()> {
-        let scene = Scene { deployment: self.deployment, custodian: *custodian, block };
+        let context = BlockContext { deployment: self.deployment, custodian: *custodian, block };
         for logs in block.logs.chunk_by(|a, b| a.tx_hash == b.tx_hash) {
             let last_index = logs[logs.len() - 1].index;
             let (own_moves, later_moves) = moves.split_at(moves.partition_point(|it| it.log_index <= last_index));
             moves = later_moves;
-            let mut transaction = Transaction::new(scene, logs, own_moves, &mut self.held, rows);
+            let mut transaction = Transaction::new(context, logs, own_moves, &mut self.held, rows);
             self.rules.transaction(&mut transaction)?;
             let activity = transaction.finish()?;
             if custodian.is_primary {

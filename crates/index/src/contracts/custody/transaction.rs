@@ -31,14 +31,14 @@ pub(crate) fn require(holds: bool, expected: impl Display) -> Checked {
 
 /// What all transactions of a block share.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
+pub(crate) struct BlockContext<'a> {
     pub(crate) deployment: Deployment,
     pub(crate) custodian: Custodian,
     pub(crate) block: &'a Block,
 }
 
 pub(crate) struct Transaction<'a> {
-    pub(crate) scene: Scene<'a>,
+    pub(crate) context: BlockContext<'a>,
     /// Rows that are only appended. They are dropped if the block has a contradiction.
     pub(crate) rows: &'a mut NewRows,
     /// The log that was read last.
@@ -56,21 +56,21 @@ pub(crate) struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub(super) fn new(
-        scene: Scene<'a>,
+        context: BlockContext<'a>,
         logs: &'a [Log],
         moves: &'a [Move],
         held: &'a mut Journaled<IssuedId, Held>,
         rows: &'a mut NewRows,
     ) -> Self {
         let (arrived, departed, activity) = Default::default();
-        Self { scene, rows, log: &logs[0], logs, moves, held, arrived, departed, activity }
+        Self { context, rows, log: &logs[0], logs, moves, held, arrived, departed, activity }
     }
 
     /// The custodian's next event. `decode` gives `None` for one that changes nothing here, or is not known.
     pub(crate) fn next_event<E>(&mut self, decode: fn(&Log) -> Result<Option<E>>) -> Result<Option<E>> {
         while let Some((log, rest)) = self.logs.split_first() {
             self.logs = rest;
-            if log.address == self.scene.custodian.address {
+            if log.address == self.context.custodian.address {
                 self.log = log;
                 if let Some(event) = decode(log)? {
                     return Ok(Some(event));
@@ -95,7 +95,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn take_in(&mut self, next: Move) -> Checked {
-        if next.from != self.scene.custodian.address {
+        if next.from != self.context.custodian.address {
             self.arrived.push(next);
             return Ok(());
         }
@@ -128,7 +128,7 @@ impl<'a> Transaction<'a> {
     /// Notes who paid for those of these Shapes that were minted.
     pub(crate) fn note_payer(&mut self, shapes: &[Move], payer: Address) {
         for shape in shapes.iter().filter(|shape| shape.from.is_zero()) {
-            self.rows.add(&custody_mint::TABLE, values![self.scene.block.id.number, shape.id, payer]);
+            self.rows.add(&custody_mint::TABLE, values![self.context.block.id.number, shape.id, payer]);
         }
     }
 
@@ -137,7 +137,7 @@ impl<'a> Transaction<'a> {
         if kind == HandoverKind::Pack && giver == taker {
             return;
         }
-        let Scene { custodian, block, .. } = self.scene;
+        let BlockContext { custodian, block, .. } = self.context;
         let log = self.log;
         let row = values![
             OrderKey::of(log),
@@ -180,7 +180,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub(crate) fn require_worth(&self, wei: U256, units: u64) -> Checked {
-        let backing = self.scene.deployment.ladder.units_to_wei(units);
+        let backing = self.context.deployment.ladder.units_to_wei(units);
         require(wei == backing, format_args!("a value of {backing} wei"))
     }
 
@@ -191,7 +191,7 @@ impl<'a> Transaction<'a> {
         kind: ActivityKind,
         actor: Address,
     ) -> &mut Activity {
-        let block = self.scene.block.id;
+        let block = self.context.block.id;
         self.activity.entry(row_id(self.log.tx_hash, suffix)).or_insert_with(|| Activity {
             order_key: OrderKey::of(self.log),
             block: block.number,

@@ -114,9 +114,9 @@ impl Ledger {
         require(event.packId == id, format_args!("{id} as the next pack's id"))?;
         let is_delivered = *delivery == I::Transfer { from: Address::ZERO, to: event.to, tokenId: event.packId };
         require(is_delivered && !event.to.is_zero(), "a recipient whom the next Transfer gives the pack")?;
-        let block = tx.scene.block.id;
+        let block = tx.context.block.id;
         let mut pack = Pack {
-            contract: tx.scene.custodian.address,
+            contract: tx.context.custodian.address,
             id,
             creator: event.creator,
             owner: Some(event.to),
@@ -148,7 +148,7 @@ impl Ledger {
     fn destroy(&self, tx: &Transaction<'_>, end: &I::Transfer, id: U256, by: Address) -> Checked<Pack> {
         let I::Transfer { from, tokenId: ended, .. } = *end;
         require((ended, from) == (id, by), format_args!("the event of pack {ended}, which {from} has just destroyed"))?;
-        Ok(Pack { owner: None, moved_block: tx.scene.block.id.number, ..self.owned(id, by)? })
+        Ok(Pack { owner: None, moved_block: tx.context.block.id.number, ..self.owned(id, by)? })
     }
 
     fn merge(&mut self, tx: &mut Transaction<'_>, end: &I::Transfer, event: &I::PackMerged) -> Checked {
@@ -192,7 +192,7 @@ impl Ledger {
 
     fn transfer(&mut self, tx: &mut Transaction<'_>, event: &I::Transfer) -> Checked {
         let pack = self.owned(event.tokenId, event.from)?;
-        self.packs.set(pack.id, Pack { owner: Some(event.to), moved_block: tx.scene.block.id.number, ..pack });
+        self.packs.set(pack.id, Pack { owner: Some(event.to), moved_block: tx.context.block.id.number, ..pack });
         tx.hand_over(HandoverKind::Pack, pack.id, [event.from, event.to], pack.backing_units);
         let row = tx.activity(ActivityKind::PackTransferred, event.from);
         row.pack_id = Some(pack.id);
@@ -226,7 +226,7 @@ impl Ledger {
         let shape_count = pack.shape_count - u32::try_from(left.len()).expect("no more left than it had");
         let claimant = pack.claimant.filter(|_| shape_count > 0);
         let backing_units = pack.backing_units.saturating_sub(units);
-        let moved_block = tx.scene.block.id.number;
+        let moved_block = tx.context.block.id.number;
         self.packs.set(pack.id, Pack { claimant, shape_count, backing_units, moved_block, ..pack });
         Ok((pack, units))
     }
@@ -266,7 +266,7 @@ fn exit_suffix(pack: &Pack) -> String {
 /// A claim's row. It is of the second kind if the transaction has unsealed this pack, or claimed from it, already.
 fn exit_row<'a>(tx: &'a mut Transaction<'_>, pack: &Pack, kinds: [ActivityKind; 2], ids: &[U256]) -> &'a mut Activity {
     let kind = kinds[usize::from(tx.has_activity(exit_suffix(pack)))];
-    let sender = tx.scene.block.senders.get(&tx.log.tx_hash).copied().unwrap_or_default();
+    let sender = tx.context.block.senders.get(&tx.log.tx_hash).copied().unwrap_or_default();
     let row = tx.shared_activity(exit_suffix(pack), kind, sender);
     row.kind = kind;
     row.pack_id = Some(pack.id);

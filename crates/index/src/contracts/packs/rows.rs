@@ -31,7 +31,7 @@ pub struct Pack {
     pub merged_into: Option<u64>,
     /// The block that made it.
     pub created_block: u64,
-    /// That block's time.
+    /// When it was made.
     pub created_at: u64,
     /// The last block in which it changed hands, was unsealed or was claimed from.
     pub(super) moved_block: u64,

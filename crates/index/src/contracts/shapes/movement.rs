@@ -45,7 +45,7 @@ pub struct Movement {
     pub counterparty: Option<Address>,
     /// Its block.
     pub block: u64,
-    /// That block's time.
+    /// The time of its block.
     pub timestamp: u64,
     /// Its transaction.
     pub tx_hash: B256,

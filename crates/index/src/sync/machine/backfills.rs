@@ -24,7 +24,7 @@ const LONGEST_WAIT_FOR_READY: Duration = Duration::from_secs(60);
 
 /// Why a backfill did not get past a block.
 #[derive(Clone, Debug)]
-pub(super) enum Setback {
+pub(super) enum BackfillFailure {
     /// No node has the blocks.
     Lack(String),
     /// The logs break the rules, or are not those that the index holds.
@@ -32,7 +32,7 @@ pub(super) enum Setback {
     Fault(String),
 }
 
-impl Setback {
+impl BackfillFailure {
     fn words(&self) -> &str {
         let (Self::Lack(words) | Self::Logs(words) | Self::Fault(words)) = self;
         words
@@ -52,7 +52,7 @@ impl Setback {
 struct Failures {
     /// The block that was not got past.
     block: u64,
-    last: Setback,
+    last: BackfillFailure,
     count: u32,
     retry_at: Instant,
 }
@@ -158,18 +158,18 @@ impl Backfills {
 
     /// Whether this block's logs have been a setback before.
     pub(super) fn has_doubted(&self, block: u64) -> bool {
-        self.failures.values().any(|it| it.block == block && matches!(it.last, Setback::Logs(_)))
+        self.failures.values().any(|it| it.block == block && matches!(it.last, BackfillFailure::Logs(_)))
     }
 
     /// Puts off all rows that were to get past one of these blocks, and have not.
-    pub(super) fn put_off(&mut self, blocks: RangeInclusive<u64>, setback: &Setback, now: Instant) {
+    pub(super) fn put_off(&mut self, blocks: RangeInclusive<u64>, setback: &BackfillFailure, now: Instant) {
         for lag in self.lags.iter().filter(|lag| blocks.contains(&lag.from)) {
             let count = self.failures.get(&lag.key()).map_or(1, |failures| failures.count.saturating_add(1));
             if count == setback.patience() && lag.stop.is_none() {
                 let rows = lag.custodian.map_or("the movements".into(), |custodian| format!("the rows of {custodian}"));
                 tracing::warn!("{rows} stay incomplete for now: {}", setback.words());
             }
-            let first = if matches!(setback, Setback::Lack(_)) { LACK_DELAY } else { FIRST_DELAY };
+            let first = if matches!(setback, BackfillFailure::Lack(_)) { LACK_DELAY } else { FIRST_DELAY };
             let retry_at = now + LONGEST_DELAY.min(first * (1 << (count - 1).min(12)));
             self.failures.insert(lag.key(), Failures { block: lag.from, last: setback.clone(), count, retry_at });
         }

@@ -38,13 +38,13 @@ pub(super) struct Rhythm {
     arrivals: usize,
     /// The time per block between the latest arrivals.
     gaps: VecDeque<Duration>,
-    beat: Option<Beat>,
+    beat: Option<Cadence>,
     /// Since the last arrival, the node has said that it mines on demand.
     is_excused: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Beat {
+struct Cadence {
     interval: Duration,
     next_at: Instant,
     /// It has been kept for long enough that its end means trouble.
@@ -82,7 +82,7 @@ impl Rhythm {
         self.beat = self.beat_by_timestamps(position, blocks == 1, situation).or_else(|| self.beat_by_arrivals());
     }
 
-    fn beat_by_timestamps(&self, newest: BlockId, is_in_step: bool, situation: &Situation) -> Option<Beat> {
+    fn beat_by_timestamps(&self, newest: BlockId, is_in_step: bool, situation: &Situation) -> Option<Cadence> {
         let gap = |pair: &[BlockId]| {
             let time = Duration::from_secs(pair[1].timestamp.saturating_sub(pair[0].timestamp));
             per_block(time, pair[1].number - pair[0].number)
@@ -98,12 +98,12 @@ impl Rhythm {
         let next_at = if is_in_step { self.next_at(interval) } else { situation.now + interval.saturating_sub(age) };
         // A development chain gives blocks that are mined at once timestamps a second apart.
         let is_steady = !is_young && (self.arrivals >= 2 || interval >= 2 * SECOND);
-        Some(Beat { interval, next_at, is_steady })
+        Some(Cadence { interval, next_at, is_steady })
     }
 
-    fn beat_by_arrivals(&self) -> Option<Beat> {
+    fn beat_by_arrivals(&self) -> Option<Cadence> {
         let interval = regular(self.gaps.iter().copied().collect(), FEWEST_GAPS)?;
-        Some(Beat { interval, next_at: self.next_at(interval), is_steady: self.gaps.len() >= STEADY_GAPS })
+        Some(Cadence { interval, next_at: self.next_at(interval), is_steady: self.gaps.len() >= STEADY_GAPS })
     }
 
     /// Each poll comes a little earlier in its interval than the last, until one misses, so polls stay close to blocks.
@@ -119,8 +119,8 @@ impl Rhythm {
         match self.beat {
             Some(beat) if situation.primary().is_subscribed => (3 * beat.interval).max(SUBSCRIPTION_CHECK / 2),
             None if situation.primary().is_subscribed => SUBSCRIPTION_CHECK,
-            Some(Beat { next_at, .. }) if now < next_at => next_at - now,
-            Some(Beat { next_at, interval, .. }) => (now - next_at).clamp(interval / 6, interval.max(longest)),
+            Some(Cadence { next_at, .. }) if now < next_at => next_at - now,
+            Some(Cadence { next_at, interval, .. }) => (now - next_at).clamp(interval / 6, interval.max(longest)),
             None => (still / 2).clamp(QUICK_POLL, longest),
         }
     }

@@ -31,7 +31,7 @@ fn a_server_is_not_ready_while_its_file_is_gone_or_damaged() {
     let store = Store::synced(&chain, chain.head());
     let path = store.to_string();
     let whole = fs::read(&path).unwrap();
-    let mishaps: [(&dyn Fn(), &str); 6] = [
+    let injected_faults: [(&dyn Fn(), &str); 6] = [
         (&|| fs::remove_file(&path).unwrap(), "restored, or indexed again"),
         (&|| fs::write(&path, "").unwrap(), "restored, or indexed again"),
         (&|| fs::write(&path, &whole[..whole.len() / 2]).unwrap(), "index again into a new one"),
@@ -39,10 +39,10 @@ fn a_server_is_not_ready_while_its_file_is_gone_or_damaged() {
         (&|| damage_table(&path, "stored_activity"), "index again into a new one"),
         (&|| store.execute("DROP TABLE activity; PRAGMA wal_checkpoint(TRUNCATE)"), "index again into a new one"),
     ];
-    for (mishap, advice) in mishaps {
+    for (injected, advice) in injected_faults {
         let server = Index::serve(&store, "");
         let answer = server.query(ACTIVITY);
-        mishap();
+        injected();
         assert_fails_and_is_not_ready(&server, advice);
         fs::write(&path, &whole).unwrap();
         server.catches_up(&chain);
@@ -93,10 +93,10 @@ fn a_writer_starts_over_when_its_file_is_deleted_or_replaced() {
     let mut writer = Index::start(&chain.url, &store, QUICK);
     writer.catches_up(&chain);
     let reader = Index::serve(&store, "");
-    let mishaps: [&dyn Fn(); 2] =
+    let injected_faults: [&dyn Fn(); 2] =
         [&|| fs::remove_file(&path).unwrap(), &|| fs::rename(older.to_string(), &path).unwrap()];
-    for (before, mishap) in mishaps.into_iter().enumerate() {
-        mishap();
+    for (before, injected) in injected_faults.into_iter().enumerate() {
+        injected();
         wait_until("it starts over", || writer.process.log().matches("starting over").count() > before);
         chain.add_history(2, 5);
         writer.catches_up(&chain);

@@ -58,7 +58,8 @@ impl Store {
     /// Makes an index that follows no custodian what format 1 has of the same chain.
     pub(crate) fn make_format_1(&self) {
         assert_eq!(self.note("custodians"), Json::Array(Vec::new()));
-        let added = "held_shape custody_activity custodian_block pack auction bid bid_card escrowed_card custody_mint handover movement_run moved_shape stored_edge stored_activity mention";
+        let added = "held_shape custody_activity custodian_block pack auction bid bid_card escrowed_card custody_mint \
+                     handover movement_run moved_shape stored_edge stored_activity mention";
         self.execute(
             "CREATE TABLE activity_token AS WITH RECURSIVE bit (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM bit WHERE n < 31)
              SELECT order_key, 32 * token_group + n AS token_id FROM mention, bit WHERE (members >> n) & 1 = 1;

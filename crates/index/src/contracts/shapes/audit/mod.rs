@@ -26,7 +26,7 @@ use alloy_primitives::Address;
 use shapes_protocol::TokenId;
 use shapes_rpc::{BlockId, Cause, Fault};
 use std::{collections::BTreeMap, sync::Arc};
-use witness::{Insistence, Testimony};
+use witness::{CallOutcome, OnRefusal};
 
 /// The most characters kept of each version of a value.
 const LONGEST_VALUE: usize = 400;
@@ -152,13 +152,13 @@ impl Step {
         let node = witness.node();
         node.confirm_chain().await?;
         // Only near the head can a refusal come from a replica that lags.
-        let insistence = if self.is_at_tip { Insistence::Retry } else { Insistence::Once };
+        let on_refusal = if self.is_at_tip { OnRefusal::Retry } else { OnRefusal::Once };
         let mut differences = Vec::new();
         // A call names its block by number, so a difference counts only if it is repeated on our chain.
         for _ in 0..2 {
-            differences = match witness.testify(&self.claims, self.block, insistence).await? {
-                Testimony::Answers(answers) => self.claims.judge(&answers),
-                Testimony::Refusal(fault) => {
+            differences = match witness.testify(&self.claims, self.block, on_refusal).await? {
+                CallOutcome::Answers(answers) => self.claims.judge(&answers),
+                CallOutcome::Refusal(fault) => {
                     tracing::debug!("{fault}");
                     return Ok(if fault.is_unsupported() { Outcome::Unsupported } else { Outcome::Unavailable });
                 }

@@ -2,7 +2,7 @@
 
 use super::{
     Claims, Difference, Witness,
-    witness::{Insistence, Testimony},
+    witness::{CallOutcome, OnRefusal},
 };
 use crate::{
     Error, Refusal, Result,
@@ -129,9 +129,9 @@ impl Verification {
     }
 
     fn compare(&mut self, claims: &Claims) -> Result<()> {
-        match self.runtime.block_on(self.witness.testify(claims, self.block, Insistence::Retry))? {
-            Testimony::Answers(answers) => self.differences.extend(claims.judge(&answers)),
-            Testimony::Refusal(fault) => return Err(Refusal::NoState { fault, block: self.block }.into()),
+        match self.runtime.block_on(self.witness.testify(claims, self.block, OnRefusal::Retry))? {
+            CallOutcome::Answers(answers) => self.differences.extend(claims.judge(&answers)),
+            CallOutcome::Refusal(fault) => return Err(Refusal::NoState { fault, block: self.block }.into()),
         }
         Ok(())
     }

@@ -4,14 +4,14 @@ use super::claims::{Answer, Claims};
 use shapes_rpc::{Caller, Cause, Fault, Provider};
 use std::sync::Arc;
 
-pub(super) use shapes_rpc::Insistence;
+pub(super) use shapes_rpc::OnRefusal;
 
 /// A live token takes four calls, and one more for each compose record.
 const CALLS_PER_TOKEN: usize = 5;
 /// Without Multicall3, fewer tokens than this would make a pass mostly of totals.
 const FEWEST_TOKENS: usize = 10;
 
-pub(super) enum Testimony {
+pub(super) enum CallOutcome {
     /// One for each call.
     Answers(Vec<Answer>),
     /// The node has no state of the block, or makes no calls.
@@ -37,12 +37,12 @@ impl Witness {
         &self,
         claims: &Claims,
         block: u64,
-        insistence: Insistence,
-    ) -> Result<Testimony, Fault> {
+        on_refusal: OnRefusal,
+    ) -> Result<CallOutcome, Fault> {
         let calls: Vec<_> = claims.calls().collect();
-        match self.0.answers(&calls, claims.deployment.address, block, insistence).await {
-            Ok(answers) => Ok(Testimony::Answers(answers)),
-            Err(fault) if is_refusal(&fault) => Ok(Testimony::Refusal(fault)),
+        match self.0.answers(&calls, claims.deployment.address, block, on_refusal).await {
+            Ok(answers) => Ok(CallOutcome::Answers(answers)),
+            Err(fault) if is_refusal(&fault) => Ok(CallOutcome::Refusal(fault)),
             Err(fault) => Err(fault),
         }
     }

@@ -5,7 +5,7 @@ use super::{Rounds, Step};
 use crate::{
     sync::machine::{
         Action, Blocks, Purpose, Seen, Situation, Source,
-        backfills::Setback,
+        backfills::BackfillFailure,
         context::Context,
         fetch::Fetch,
         health::{Backlog, Obstacle},
@@ -83,7 +83,11 @@ impl Rounds {
             (_, Seen::NodeFault(fault)) => after_fault(from, fault, context, situation),
             // Shapes' own logs passed when they came, so the rows that they are checked against are at fault.
             (_, Seen::Contradiction(contradiction)) => {
-                context.backfills.put_off(from..=from, &Setback::Logs(contradiction.to_string()), situation.now);
+                context.backfills.put_off(
+                    from..=from,
+                    &BackfillFailure::Logs(contradiction.to_string()),
+                    situation.now,
+                );
             }
             (_, seen) => unreachable!("{seen:?} does not answer {backfill:?}"),
         }
@@ -105,7 +109,7 @@ fn after_run(
         None => (through, "the archive lacks its later logs".into()),
     };
     let is_from_receipts = context.backfills.has_doubted(block);
-    context.backfills.put_off(from..=block, &Setback::Logs(words), situation.now);
+    context.backfills.put_off(from..=block, &BackfillFailure::Logs(words), situation.now);
     if matches!(context.health.obstacle(), Some(Obstacle::SlowNode(_))) {
         context.health.make_progress();
     }
@@ -128,10 +132,10 @@ fn after_run(
 /// The fault may be one of old blocks alone, so it does not stall the index. If it is not, the next step meets it too.
 fn after_fault(from: u64, fault: Fault, context: &mut Context, situation: &Situation) {
     let (last, setback) = match fault.cause {
-        Cause::Lacks { to, .. } => (to.max(from), Setback::Lack(Obstacle::NodeFault(fault).to_string())),
+        Cause::Lacks { to, .. } => (to.max(from), BackfillFailure::Lack(Obstacle::NodeFault(fault).to_string())),
         _ => {
             context.fail_over(situation);
-            (from, Setback::Fault(fault.to_string()))
+            (from, BackfillFailure::Fault(fault.to_string()))
         }
     };
     context.backfills.put_off(from..=last, &setback, situation.now);

@@ -1,6 +1,6 @@
 //! When the contract is asked, and what follows from a difference.
 
-use super::{MINUTE, Mishap, Simulation, count, phases, with_logs_from};
+use super::{InjectedFault, MINUTE, Simulation, count, phases, with_logs_from};
 use crate::{
     AuditState, Phase,
     sync::machine::{Action, Exit, Goal, Question},
@@ -43,7 +43,7 @@ fn a_node_that_allows_no_audit_is_asked_ever_more_rarely() {
 #[test]
 fn calls_that_keep_failing_count_as_a_refusal() {
     let mut it = with_states(100, 1);
-    it.mishaps.extend(vec![Mishap::Call(Cause::TimedOut); 100]);
+    it.injected_faults.extend(vec![InjectedFault::Call(Cause::TimedOut); 100]);
     it.run_until_ready();
     assert_eq!((it.audit().state, audits(&it)), (AuditState::Unavailable, 3));
 }
@@ -128,7 +128,7 @@ fn a_fault_does_not_lose_a_hunts_lead() {
     it.states = ALL_STATES;
     it.hidden_block = Some(with_logs_from(&it, 100));
     it.run_until(|it| it.phase() == Phase::Halted);
-    it.mishaps.push_back(Mishap::Call(Cause::TimedOut));
+    it.injected_faults.push_back(InjectedFault::Call(Cause::TimedOut));
     it.run_until(|it| it.exit.is_some());
     assert!(it.is_in_sync(), "{:?}", it.exit);
 }

@@ -1,4 +1,4 @@
-use super::{MINUTE, Mishap, START, Simulation, count, phases, synced};
+use super::{InjectedFault, MINUTE, START, Simulation, count, phases, synced};
 use crate::{
     Phase,
     custody::{Custodian, CustodianKind, Followed, Stop},
@@ -44,7 +44,7 @@ fn a_short_backfill_comes_before_ready_and_one_fetch_serves_all() {
 fn a_long_backfill_makes_way_for_the_head_and_for_ready() {
     let mut it = synced(20_000);
     add(&mut it, &[START], Goal::default());
-    it.mishaps.extend(std::iter::repeat_n(Mishap::Slow(1), 2_000));
+    it.injected_faults.extend(std::iter::repeat_n(InjectedFault::Slow(1), 2_000));
     it.mine(3);
     it.run_until(|it| it.position() == Some(20_003));
     assert!(lags(&it)[0] < Some(2_000) && it.phase() == Phase::Syncing);
@@ -76,7 +76,7 @@ fn a_fault_in_a_backfill_neither_stalls_nor_ends_it() {
     let mut it = synced(500);
     add(&mut it, &[START], Goal { until_block: Some(500), ..Goal::default() });
     it.run_until(|it| lags(it)[0] > Some(START));
-    it.mishaps.push_back(Mishap::Node(Cause::TimedOut));
+    it.injected_faults.push_back(InjectedFault::Node(Cause::TimedOut));
     it.run_until(|it| it.exit.is_some());
     assert!(matches!(it.exit, Some(Exit::Finished { .. })) && lags(&it) == [None]);
     assert!(!phases(&it).contains(&Phase::Stalled));

@@ -1,6 +1,6 @@
 //! No row goes before what replaces it has come, and an archive is shown only once it has passed.
 
-use super::{MINUTE, Mishap, Simulation, count, phases, simulation::START, synced, with_logs_from};
+use super::{InjectedFault, MINUTE, Simulation, count, phases, simulation::START, synced, with_logs_from};
 use crate::{
     ArchiveFlaw, Phase,
     sync::machine::{Action, Exit, Goal, Question, Source},
@@ -113,7 +113,7 @@ fn an_archive_that_the_rules_or_the_contract_refute_leaves_nothing() {
         let mut it = with_archive(400);
         let block = with_logs_from(&it, 200);
         spoil(&mut it, block);
-        it.mishaps.extend([Mishap::StaleReplica, Mishap::StaleReplica]);
+        it.injected_faults.extend([InjectedFault::StaleReplica, InjectedFault::StaleReplica]);
         it.run_until(|it| it.exit.is_some());
         assert!(matches!(it.exit, Some(Exit::BadArchive(ArchiveFlaw::Refuted(_)))), "{:?}", it.exit);
         assert_eq!(count(&it, |action| matches!(action, Action::KeepDraft)), 0);

@@ -11,7 +11,7 @@ use crate::{Phase, error::OtherChain};
 use proptest::prelude::*;
 use shapes_rpc::Cause;
 use shapes_testkit::property_config;
-use simulation::{Mishap, START, Simulation};
+use simulation::{InjectedFault, START, Simulation};
 use std::time::Duration;
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -88,7 +88,7 @@ fn it_finishes_at_its_last_block() {
 fn waiting_commits_only_when_the_machine_says_so() {
     let mut it = Simulation::new(500, Goal::default());
     it.run_until(|it| count(it, |action| matches!(action, Action::Apply)) == 2);
-    it.mishaps.push_back(Mishap::Slow(30));
+    it.injected_faults.push_back(InjectedFault::Slow(30));
     it.step();
     assert_eq!(it.position(), None);
     it.step();
@@ -114,7 +114,7 @@ fn a_long_fetch_commits_as_it_goes() {
 fn a_stop_keeps_what_was_applied() {
     let mut it = Simulation::new(500, Goal::default());
     it.run_until(|it| count(it, |action| matches!(action, Action::Apply)) == 1);
-    it.mishaps.push_back(Mishap::Stop);
+    it.injected_faults.push_back(InjectedFault::Stop);
     it.run_until(|it| it.exit.is_some());
     assert!(matches!(it.exit, Some(Exit::Stopped)));
     assert_eq!(it.position(), Some(START + 39));
@@ -124,12 +124,12 @@ fn a_stop_keeps_what_was_applied() {
 fn two_faults_pass_and_the_third_is_a_stall() {
     let mut it = synced(100);
     it.nodes.push(it.nodes[0].clone());
-    it.mishaps.extend([Mishap::Node(Cause::Moved), Mishap::Node(Cause::TimedOut)]);
+    it.injected_faults.extend([InjectedFault::Node(Cause::Moved), InjectedFault::Node(Cause::TimedOut)]);
     it.run_for(Duration::from_secs(3));
     assert_eq!(phases(&it), [Phase::Ready]);
     assert_eq!(it.primary, 1, "only the second fault is the node's");
 
-    it.mishaps.extend(vec![Mishap::Node(Cause::TimedOut); 3]);
+    it.injected_faults.extend(vec![InjectedFault::Node(Cause::TimedOut); 3]);
     it.run_until(|it| it.stored_phase == Some(Phase::Stalled));
     assert_eq!(it.reason(), "node did not answer in time; trying again");
     it.run_until_ready();
@@ -138,22 +138,22 @@ fn two_faults_pass_and_the_third_is_a_stall() {
 #[test]
 fn a_node_that_turns_us_away_ends_only_a_new_index() {
     let mut it = Simulation::new(100, Goal::default());
-    it.mishaps.push_back(Mishap::Node(Cause::Denied(401)));
+    it.injected_faults.push_back(InjectedFault::Node(Cause::Denied(401)));
     it.run_until(|it| it.exit.is_some());
     assert!(matches!(it.exit, Some(Exit::Denied(_))));
 
     it.restart(Goal::default());
-    it.mishaps.push_back(Mishap::Node(Cause::Denied(401)));
+    it.injected_faults.push_back(InjectedFault::Node(Cause::Denied(401)));
     it.run_until_ready();
 }
 
 #[test]
 fn a_standby_waits_for_the_lock_and_a_lost_database_is_opened_again() {
     let mut it = Simulation::new(100, Goal::default());
-    it.mishaps.extend([Mishap::Locked, Mishap::Locked]);
+    it.injected_faults.extend([InjectedFault::Locked, InjectedFault::Locked]);
     it.run_until_ready();
     it.mine(3);
-    it.mishaps.push_back(Mishap::Database);
+    it.injected_faults.push_back(InjectedFault::Database);
     it.run_until_ready();
     use Phase::{Ready, Stalled, Standby, Syncing};
     assert_eq!(phases(&it), [Syncing, Standby, Syncing, Ready, Stalled, Syncing, Ready]);
@@ -264,7 +264,7 @@ fn a_long_search_of_the_past_is_no_stall_while_the_node_answers() {
     let mut it = synced(300);
     it.mine(10);
     it.naming = Some((with_logs_from(&it, 301), None));
-    it.mishaps.push_back(Mishap::Long(200));
+    it.injected_faults.push_back(InjectedFault::Long(200));
     it.run_until_ready();
     assert_eq!(count(&it, |action| matches!(action, Action::KeepWaiting)), 200);
     assert_eq!(phases(&it), [Phase::Ready]);
@@ -279,7 +279,7 @@ enum Event {
         growth: u64,
     },
     Lag(u64),
-    Mishap(Mishap),
+    InjectedFault(InjectedFault),
     Distrust,
     Kill,
 }
@@ -289,9 +289,9 @@ fn event() -> impl Strategy<Value = Event> {
         3 => (1..150u64).prop_map(Event::Mine),
         3 => (1..200u64, 0..5u64).prop_map(|(depth, growth)| Event::Reorg { depth, growth }),
         1 => (0..100u64).prop_map(Event::Lag),
-        2 => prop_oneof![Just(Cause::Moved), Just(Cause::TimedOut)].prop_map(|cause| Event::Mishap(Mishap::Node(cause))),
-        2 => (1..40u32).prop_map(|waits| Event::Mishap(Mishap::Slow(waits))),
-        1 => Just(Event::Mishap(Mishap::Database)),
+        2 => prop_oneof![Just(Cause::Moved), Just(Cause::TimedOut)].prop_map(|cause| Event::InjectedFault(InjectedFault::Node(cause))),
+        2 => (1..40u32).prop_map(|waits| Event::InjectedFault(InjectedFault::Slow(waits))),
+        1 => Just(Event::InjectedFault(InjectedFault::Database)),
         1 => Just(Event::Distrust),
         1 => Just(Event::Kill),
     ]
@@ -336,13 +336,13 @@ proptest! {
                     it.reorg(from, length - from + growth);
                 }
                 Event::Lag(blocks) => it.lag = blocks,
-                Event::Mishap(mishap) => it.mishaps.push_back(mishap),
+                Event::InjectedFault(injected) => it.injected_faults.push_back(injected),
                 Event::Distrust => it.nodes[0].is_unreliable = true,
                 Event::Kill => it.restart(goal),
             }
         }
         it.lag = 0;
-        it.mishaps.clear();
+        it.injected_faults.clear();
         it.run_until_ready();
         it.run_for(Duration::from_secs(10));
         prop_assert_eq!((it.phase(), it.stored_recheck, it.is_in_sync()), (Phase::Ready, None, true));

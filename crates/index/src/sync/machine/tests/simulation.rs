@@ -42,7 +42,7 @@ pub(super) struct Block {
 
 /// What goes wrong with the next action that it can strike.
 #[derive(Clone, Debug)]
-pub(super) enum Mishap {
+pub(super) enum InjectedFault {
     Node(Cause),
     /// A fault that strikes only questions to the contract.
     Call(Cause),
@@ -92,7 +92,7 @@ pub(super) struct Simulation {
     /// The block that names [`COLLECTION`], and the first in which that has logs.
     pub(super) naming: Option<(u64, Option<u64>)>,
     pub(super) syncing_toward: Option<u64>,
-    pub(super) mishaps: VecDeque<Mishap>,
+    pub(super) injected_faults: VecDeque<InjectedFault>,
     pub(super) custodians: Vec<Tracked>,
     pub(super) movement_gap: Option<MovementGap>,
     /// A block whose logs break a custodian's rules.
@@ -147,7 +147,7 @@ impl Simulation {
             bad_block: None,
             naming: None,
             syncing_toward: None,
-            mishaps: VecDeque::new(),
+            injected_faults: VecDeque::new(),
             custodians: Vec::new(),
             movement_gap: None,
             custodians_bad_block: None,
@@ -300,7 +300,7 @@ impl Simulation {
         self.seen = self.strike(&action).unwrap_or_else(|| self.perform(action));
     }
 
-    /// What comes of an action that the next mishap strikes.
+    /// What comes of an action that the next injected fault strikes.
     fn strike(&mut self, action: &Action) -> Option<Seen> {
         let writes = matches!(
             action,
@@ -310,29 +310,31 @@ impl Simulation {
                 | Action::StoreRecheck(_)
                 | Action::StoreStatus
         );
-        let seen = match (self.mishaps.front()?.clone(), action) {
-            (Mishap::Node(cause), Action::Ask(_))
-            | (Mishap::Call(cause), Action::Ask(Question::Audit { .. } | Question::InitialValues { .. })) => {
+        let seen = match (self.injected_faults.front()?.clone(), action) {
+            (InjectedFault::Node(cause), Action::Ask(_))
+            | (InjectedFault::Call(cause), Action::Ask(Question::Audit { .. } | Question::InitialValues { .. })) => {
                 Seen::NodeFault(Fault { node: "node".into(), cause })
             }
-            (Mishap::Slow(waits), Action::Ask(question)) => {
+            (InjectedFault::Slow(waits), Action::Ask(question)) => {
                 self.pending = Some((question.clone(), waits, Seen::NoAnswerYet));
                 self.wait()
             }
-            (Mishap::Long(waits), Action::Ask(question @ Question::FirstLogs { .. })) => {
+            (InjectedFault::Long(waits), Action::Ask(question @ Question::FirstLogs { .. })) => {
                 self.pending = Some((question.clone(), waits, Seen::PartOfAnswer));
                 self.wait()
             }
-            (Mishap::Database, _) if writes => {
+            (InjectedFault::Database, _) if writes => {
                 self.close();
                 Seen::DatabaseFault("the database failed".into())
             }
-            (Mishap::StaleReplica, Action::Ask(Question::Audit { .. })) => Seen::Audited(Outcome::Unavailable),
-            (Mishap::Locked, Action::OpenDatabase) => Seen::Locked,
-            (Mishap::Stop, Action::Ask(_) | Action::KeepWaiting | Action::Sleep(_) | Action::Listen(_)) => Seen::Stop,
+            (InjectedFault::StaleReplica, Action::Ask(Question::Audit { .. })) => Seen::Audited(Outcome::Unavailable),
+            (InjectedFault::Locked, Action::OpenDatabase) => Seen::Locked,
+            (InjectedFault::Stop, Action::Ask(_) | Action::KeepWaiting | Action::Sleep(_) | Action::Listen(_)) => {
+                Seen::Stop
+            }
             _ => return None,
         };
-        self.mishaps.pop_front();
+        self.injected_faults.pop_front();
         Some(seen)
     }
 
