@@ -31,18 +31,18 @@ fn a_server_is_not_ready_while_its_file_is_gone_or_damaged() {
     let store = Store::synced(&chain, chain.head());
     let path = store.to_string();
     let whole = fs::read(&path).unwrap();
-    let injected_faults: [(&dyn Fn(), &str); 6] = [
+    let faults: [(&dyn Fn(), &str); 6] = [
         (&|| fs::remove_file(&path).unwrap(), "restored, or indexed again"),
         (&|| fs::write(&path, "").unwrap(), "restored, or indexed again"),
         (&|| fs::write(&path, &whole[..whole.len() / 2]).unwrap(), "index again into a new one"),
         (&|| fs::write(&path, vec![7; whole.len()]).unwrap(), "serve another database"),
         (&|| damage_table(&path, "stored_activity"), "index again into a new one"),
-        (&|| store.execute("DROP TABLE activity; PRAGMA wal_checkpoint(TRUNCATE)"), "index again into a new one"),
+        (&|| store.execute("DROP TABLE stored_activity; PRAGMA wal_checkpoint(TRUNCATE)"), "index again into a new one"),
     ];
-    for (injected, advice) in injected_faults {
+    for (strike, advice) in faults {
         let server = Index::serve(&store, "");
         let answer = server.query(ACTIVITY);
-        injected();
+        strike();
         assert_fails_and_is_not_ready(&server, advice);
         fs::write(&path, &whole).unwrap();
         server.catches_up(&chain);
@@ -93,10 +93,10 @@ fn a_writer_starts_over_when_its_file_is_deleted_or_replaced() {
     let mut writer = Index::start(&chain.url, &store, QUICK);
     writer.catches_up(&chain);
     let reader = Index::serve(&store, "");
-    let injected_faults: [&dyn Fn(); 2] =
+    let faults: [&dyn Fn(); 2] =
         [&|| fs::remove_file(&path).unwrap(), &|| fs::rename(older.to_string(), &path).unwrap()];
-    for (before, injected) in injected_faults.into_iter().enumerate() {
-        injected();
+    for (before, strike) in faults.into_iter().enumerate() {
+        strike();
         wait_until("it starts over", || writer.process.log().matches("starting over").count() > before);
         chain.add_history(2, 5);
         writer.catches_up(&chain);
