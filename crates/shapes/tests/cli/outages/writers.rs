@@ -174,7 +174,7 @@ fn a_frozen_writer_loses_its_lock_and_becomes_the_standby() {
             client.batch_execute(&format!("BEGIN; LOCK {table} IN EXCLUSIVE MODE")).unwrap();
             mint(chain);
             lock_holder(writer.store, "wait_event_type = 'Lock'");
-            writer.process.signal("STOP");
+            writer.process.freeze();
             drop(client);
             lock_holder(writer.store, &format!("state LIKE '{state}' AND wait_event = 'ClientRead'"));
         }
@@ -185,14 +185,14 @@ fn a_frozen_writer_loses_its_lock_and_becomes_the_standby() {
         let writer = ready_writer(&chain, &store);
         let reader = Index::serve(&store, "");
         reader.catches_up(&chain);
-        writer.process.signal("STOP");
+        writer.process.freeze();
         reader.reaches_because("stalled", "no indexer has written");
         assert_not_ready(&reader);
         writer.process.signal("CONT");
         reader.catches_up(&chain);
     };
     side_by_side(&[
-        &|| case(&|_, writer| writer.process.signal("STOP")),
+        &|| case(&|_, writer| writer.process.freeze()),
         &|| case(&behind_a_lock("test.gate", "idle in transaction%")),
         &|| case(&behind_a_lock("block", "%")),
         &on_sqlite,

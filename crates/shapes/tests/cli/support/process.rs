@@ -129,6 +129,13 @@ impl Process {
         Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).succeeds();
     }
 
+    /// Returns only once it stands still. On a busy machine, threads run on for a while after the signal is sent.
+    pub(crate) fn freeze(&self) {
+        self.signal("STOP");
+        let state = || Command::new("ps").args(["-o", "stat=", "-p", &self.child.id().to_string()]).succeeds();
+        eventually("the process stands still", || state().trim().starts_with('T').then_some(()));
+    }
+
     /// Ends the process at once, as a crash would.
     pub(crate) fn kill(&mut self) {
         drop(self.child.kill());
