@@ -20,6 +20,8 @@ const OPENINGS: [&[u8]; 3] = [
 ];
 /// A log that is still arriving is read again with each chunk, so only short ones are tried.
 const LONGEST_DATA: usize = 1 << 16;
+/// Enough for most logs. The replies in tests are short, and must pass it too.
+const COPIED_HEAD: usize = if cfg!(test) { 300 } else { 4_096 };
 /// Most logs take a little more JSON than this.
 const BYTES_PER_LOG: usize = 560;
 
@@ -46,22 +48,43 @@ impl BodyReader for CompactBody {
         Self { logs: Vec::with_capacity(length / BYTES_PER_LOG), remainder: Vec::new() }
     }
 
+    /// Only the start of a chunk is copied, to complete the log that the last one cut. The rest is read where it lies.
     fn receive(&mut self, chunk: &[u8]) {
-        self.remainder.extend_from_slice(chunk);
-        let Some(opening) = OPENINGS.iter().find(|opening| self.remainder.starts_with(opening)) else { return };
-        let start = opening.len();
-        let mut end = start;
-        let mut parser = Parser { rest: &self.remainder[start..] };
-        // Each log is parsed in its final place, which spares a copy.
-        loop {
-            let log = self.logs.push_mut(Log::default());
-            if parser.log_before_another(log).is_none() {
-                self.logs.pop();
-                break;
+        let (head, tail) = chunk.split_at(chunk.len().min(COPIED_HEAD));
+        match self.append(head).filter(|unread| *unread <= head.len()) {
+            Some(unread) => {
+                self.remainder.truncate(self.remainder.len() - unread);
+                let rest = take_logs(&chunk[head.len() - unread..], &mut self.logs);
+                self.remainder.extend_from_slice(rest);
             }
-            end = self.remainder.len() - parser.rest.len();
+            None => {
+                self.append(tail);
+            }
         }
-        self.remainder.drain(start..end);
+    }
+}
+
+impl CompactBody {
+    /// Adds text and takes the logs that it completes. If the list has begun, this gives how much of it is unread.
+    fn append(&mut self, text: &[u8]) -> Option<usize> {
+        self.remainder.extend_from_slice(text);
+        let start = OPENINGS.iter().find(|opening| self.remainder.starts_with(opening))?.len();
+        let unread = take_logs(&self.remainder[start..], &mut self.logs).len();
+        self.remainder.drain(start..self.remainder.len() - unread);
+        Some(unread)
+    }
+}
+
+/// Takes the logs with which the text begins, and gives the rest.
+fn take_logs<'a>(mut text: &'a [u8], logs: &mut Vec<Log>) -> &'a [u8] {
+    loop {
+        let mut parser = Parser { rest: text };
+        // Each log is parsed in its final place, which spares a copy.
+        if parser.log_before_another(logs.push_mut(Log::default())).is_none() {
+            logs.pop();
+            return text;
+        }
+        text = parser.rest;
     }
 }
 

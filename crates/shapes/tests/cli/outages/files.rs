@@ -37,7 +37,10 @@ fn a_server_is_not_ready_while_its_file_is_gone_or_damaged() {
         (&|| fs::write(&path, &whole[..whole.len() / 2]).unwrap(), "index again into a new one"),
         (&|| fs::write(&path, vec![7; whole.len()]).unwrap(), "serve another database"),
         (&|| damage_table(&path, "stored_activity"), "index again into a new one"),
-        (&|| store.execute("DROP TABLE stored_activity; PRAGMA wal_checkpoint(TRUNCATE)"), "index again into a new one"),
+        (
+            &|| store.execute("DROP TABLE stored_activity; PRAGMA wal_checkpoint(TRUNCATE)"),
+            "index again into a new one",
+        ),
     ];
     for (strike, advice) in faults {
         let server = Index::serve(&store, "");

@@ -30,8 +30,17 @@ impl AppendedRows {
         self.history.len() + self.records.len() + self.edges.len() + self.activity.len() + self.movements.len()
     }
 
+    /// Keeps the memory.
+    pub(super) fn clear(&mut self) {
+        self.history.clear();
+        self.records.clear();
+        self.edges.clear();
+        self.activity.clear();
+        self.movements.clear();
+    }
+
     /// Rows go in by their primary key, which is the fastest order.
-    pub(super) fn write(mut self, db: &mut dyn Connection) -> Result<()> {
+    pub(super) fn write(&mut self, db: &mut dyn Connection) -> Result<()> {
         self.records.sort_unstable_by_key(|(key, _)| *key);
         db.insert_each(&compose_record::TABLE, &self.records, |(key, record)| codec::record(*key, record))?;
         db.insert_each(&token_history::TABLE, &self.history, |(token, until)| {

@@ -22,7 +22,14 @@ use batch::Batch;
 use record_cache::RecordCache;
 use shapes_protocol::Ladder;
 use shapes_rpc::Block;
-use std::{collections::BTreeMap, mem, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    mem,
+    sync::{
+        Arc,
+        mpsc::{self, Receiver},
+    },
+};
 use token_cache::TokenCache;
 
 /// At most 64 MB of them. Tests keep few, so that theirs overflow.
@@ -39,6 +46,8 @@ pub(crate) struct WriteBuffer {
     ladder: Ladder,
     state: State,
     appended: AppendedRows,
+    /// The emptied buffers of the last write. Growing new ones each time would take a tenth of the ledger's time.
+    emptied: Option<Receiver<AppendedRows>>,
 }
 
 /// The state at the end of the last block applied. What is not here has been committed, and can be read back.
@@ -66,7 +75,14 @@ impl WriteBuffer {
             batch: Batch::after(tip, IssuedId(totals.minted)),
             committing: None,
         };
-        Ok(Self { addresses, unknown_events: BTreeMap::new(), ladder, state, appended: AppendedRows::default() })
+        Ok(Self {
+            addresses,
+            unknown_events: BTreeMap::new(),
+            ladder,
+            state,
+            appended: AppendedRows::default(),
+            emptied: None,
+        })
     }
 
     /// Runs the ledger over the next block, and changes nothing but what is cached.
@@ -112,8 +128,15 @@ impl WriteBuffer {
     }
 
     pub(crate) fn take_rows(&mut self) -> Job {
-        let rows = mem::take(&mut self.appended);
-        Box::new(|db| rows.write(db))
+        let (sender, receiver) = mpsc::channel();
+        let emptied = self.emptied.replace(receiver).and_then(|last| last.try_recv().ok());
+        let mut rows = mem::replace(&mut self.appended, emptied.unwrap_or_default());
+        Box::new(move |db| {
+            rows.write(db)?;
+            rows.clear();
+            drop(sender.send(rows));
+            Ok(())
+        })
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -132,6 +155,11 @@ impl WriteBuffer {
     }
 
     pub(crate) fn committed(&mut self, tip: u64) {
+        if self.appended.len() == 0 {
+            // Nothing has come meanwhile, so the large buffers of a sync are of no more use.
+            self.appended = AppendedRows::default();
+            self.emptied = None;
+        }
         let state = &mut self.state;
         state.tokens.committed_through(tip);
         let Some(batch) = state.committing.take() else { return };
