@@ -58,7 +58,7 @@ impl Http {
             None => self.0.get(url),
         };
         for (name, value) in headers {
-            request = request.header(*name, *value);
+            request = request.header(*name, value.as_bytes());
         }
         RUNTIME.block_on(async {
             let response = request.send().await.ok()?;

@@ -28,7 +28,7 @@ impl App {
     }
 
     pub(crate) fn authorize_headers(&self, headers: &HeaderMap) -> Result<(), Failure> {
-        self.authorize(headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()))
+        self.authorize(headers.get(header::AUTHORIZATION).and_then(|value| str::from_utf8(value.as_bytes()).ok()))
     }
 }
 

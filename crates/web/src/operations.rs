@@ -4,7 +4,7 @@ use crate::{app::App, failure::Failure};
 use axum::{Json, extract::State, http::StatusCode, response::IntoResponse};
 use serde_json::{Value, json};
 use shapes_index::{
-    Incomplete, Phase, Status,
+    BlockId, Incomplete, Phase, Status,
     store::{Integrity, Snapshot},
 };
 use std::{
@@ -30,12 +30,12 @@ impl App {
     pub(crate) async fn status(&self) -> Status {
         let outcome = match self.own_status() {
             Some(own) if !own.phase.is_ready() => return own,
-            Some(own) => match self.probe(|snapshot| Ok(snapshot.position()?)).await {
+            Some(own) => match self.probe(position_if_readable).await {
                 Ok(Some(_)) => Ok(own),
                 Ok(None) => Err((own, Failure::nothing_indexed())),
                 Err(failure) => Err((own, failure)),
             },
-            None => self.probe(|snapshot| Ok(snapshot.status()?)).await.map_err(|failure| (Status::default(), failure)),
+            None => self.probe(status_if_readable).await.map_err(|failure| (Status::default(), failure)),
         };
         let failed_at = *DAMAGE_MET_AT.lock().unwrap_or_else(PoisonError::into_inner);
         let is_damaged = || INTEGRITY.is_damaged(&self.options.reader, failed_at);
@@ -85,6 +85,16 @@ impl App {
     pub(crate) fn is_standby(&self) -> bool {
         self.options.indexer.as_ref().is_some_and(|status| status.borrow().phase == Phase::Standby)
     }
+}
+
+fn position_if_readable(snapshot: &mut Snapshot) -> Result<Option<BlockId>, Failure> {
+    snapshot.check_access()?;
+    Ok(snapshot.position()?)
+}
+
+fn status_if_readable(snapshot: &mut Snapshot) -> Result<Status, Failure> {
+    snapshot.check_access()?;
+    Ok(snapshot.status()?)
 }
 
 /// The index's position, in the form that Ponder's clients expect.

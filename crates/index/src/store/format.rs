@@ -39,7 +39,12 @@ impl Schema {
         self.groups.iter().copied().flatten().copied()
     }
 
-    fn version(&self) -> u32 {
+    /// Of its tables and its views.
+    pub(super) fn names(&self) -> Vec<&'static str> {
+        self.tables().map(|table| table.name).chain(self.views.iter().map(|view| view.name)).collect()
+    }
+
+    pub(super) fn version(&self) -> u32 {
         1 + u32::try_from(self.migrations.len()).expect("there are few migrations")
     }
 
@@ -64,8 +69,7 @@ pub(super) fn has_index(db: &mut dyn Connection, schema: &Schema, location: &Loc
     }
     // A PostgreSQL schema may be shared, so long as no name clashes.
     let is_shared = db.dialect() == Dialect::Postgres;
-    let ours = schema.tables().map(|table| table.name).chain(schema.views.iter().map(|view| view.name));
-    let ours: Vec<&str> = ours.collect();
+    let ours = schema.names();
     match names.into_iter().find(|name| !is_shared || ours.contains(&name.as_str())) {
         Some(table) => Err(Refusal::ForeignTable { location: location.to_string(), table }.into()),
         None => Ok(false),

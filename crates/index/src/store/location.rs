@@ -29,11 +29,14 @@ impl Location {
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
         let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
+        // Taken for a path, it would put its password in the log.
+        let is_mistyped =
+            text.contains("password=") || (text.to_ascii_lowercase().starts_with("postgres") && text.contains(':'));
         match scheme.to_ascii_lowercase().as_str() {
             "postgres" | "postgresql" => {
                 Ok(Self { place: Place::Server(Arc::new(postgres::Server::parse(rest)?)), stop: None })
             }
-            "" if text.contains("password=") => Err(Error::database_setup("give PostgreSQL as a postgres:// URL")),
+            "" if is_mistyped => Err(Error::database_setup("give PostgreSQL as a postgres:// URL")),
             "" | "sqlite" if !rest.is_empty() && rest != ":memory:" => Ok(Self::file(rest.into())),
             _ => Err(Error::database_setup("the database must be a file's path or a postgres:// URL")),
         }

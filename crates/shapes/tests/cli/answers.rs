@@ -113,6 +113,11 @@ fn no_request_takes_much_memory() {
             json!({ "s": vec![0; 90_000] }),
             "100000 values",
         ),
+        (
+            format!("query($w: tokenFilter = {{OR: [{}]}}) {{ {uses} }}", "{id:1}".repeat(36_000)),
+            none(),
+            "5000 objects",
+        ),
         (format!("{{ a({}) {} }}", arguments(5_000), "a ".repeat(5_000)), none(), "16 arguments"),
         (
             format!("{{ {} a({}) {} {} }}", "... { ".repeat(20), arguments(16), "a ".repeat(9_000), "} ".repeat(20)),

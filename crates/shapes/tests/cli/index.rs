@@ -107,7 +107,7 @@ fn export_writes_the_same_rows_as_csv_and_json_lines() {
 fn operators_get_metrics_json_logs_and_a_bearer_token() {
     let chain = Chain::with_history(1, 10);
     let store = Store::sqlite();
-    let index = Index::start(&chain.url, &store, "--log-format json --bearer-token opensesame");
+    let index = Index::start(&chain.url, &store, "--log-format json --bearer-token opensésame");
     index.catches_up(&chain);
     assert_eq!(
         ["/health", "/ready", "/metrics", "/status", "/"].map(|path| index.get(path).status),
@@ -115,11 +115,11 @@ fn operators_get_metrics_json_logs_and_a_bearer_token() {
     );
     assert_eq!(index.post(json!({ "query": "{ __typename }" }).to_string()).status, 401);
     let metrics =
-        index.http.send(&format!("{}/metrics", index.url), &[("authorization", "Bearer opensesame")], None).unwrap();
+        index.http.send(&format!("{}/metrics", index.url), &[("authorization", "Bearer opensésame")], None).unwrap();
     assert!(metrics.text.contains(&format!("\nshapes_indexed_block {}\n", chain.head())));
     let log = index.process.log();
     assert!(log.lines().all(|line| serde_json::from_str::<Json>(line).unwrap()["level"].is_string()));
-    assert!(!log.contains("opensesame"));
+    assert!(!log.contains("opensésame"));
 }
 
 #[test]

@@ -85,7 +85,10 @@ pub(super) fn spend(context: &ResolverContext<'_>, cost: usize) -> Result<()> {
     let Some((request, _)) = context.0 else { return Ok(()) };
     request.spent.update(|spent| spent + cost);
     if request.spent.get() > LIST_BUDGET {
-        return Err(refusal("TooLarge", "the answer holds too many record inputs or token ids; lower the limit"));
+        return Err(refusal(
+            "TooLarge",
+            "the answer holds too many record inputs or token ids, or too long statements; lower the limit, or ask for less at once",
+        ));
     }
     Ok(())
 }

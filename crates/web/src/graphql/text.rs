@@ -12,6 +12,8 @@ const MAX_NAME: usize = 256;
 const MAX_WORDS: usize = 110_000;
 /// A name takes more than a value does.
 const MAX_NAMES: usize = 40_000;
+/// An object or a list takes some kilobytes, with the copies that validation makes of it.
+const MAX_OBJECTS: usize = 5_000;
 
 pub(super) fn check_name(length: usize) -> Result<(), String> {
     if length > MAX_NAME { Err(format!("a name or an alias may have at most {MAX_NAME} characters")) } else { Ok(()) }
@@ -41,6 +43,7 @@ fn scan(text: &str, mut on_name: impl FnMut(usize) -> Result<(), String>) -> Res
     let mut at = 0;
     let mut depth = 0usize;
     let mut words = 0;
+    let mut objects = 0;
     while let Some(rest @ [first, ..]) = text.as_bytes().get(at..) {
         let run = |belongs: fn(&u8) -> bool| 1 + rest[1..].iter().take_while(|byte| belongs(byte)).count();
         let length = match first {
@@ -54,6 +57,10 @@ fn scan(text: &str, mut on_name: impl FnMut(usize) -> Result<(), String>) -> Res
         words += usize::from(first.is_ascii_alphanumeric() || b"_-\"{[".contains(first));
         if words > MAX_WORDS {
             return Err(format!("a request may hold at most {MAX_WORDS} names and values"));
+        }
+        objects += usize::from(b"{[".contains(first));
+        if objects > MAX_OBJECTS {
+            return Err(format!("a request may hold at most {MAX_OBJECTS} objects and lists"));
         }
         match first {
             b'_' | b'a'..=b'z' | b'A'..=b'Z' => on_name(length)?,
@@ -132,10 +139,12 @@ mod tests {
 
     #[test]
     fn words_count_without_spaces_between_them() {
-        for word in ["-1", "\"a\"", "[]", "0 ", "-1.5e-3"] {
+        for word in ["-1", "\"a\"", "0 ", "-1.5e-3"] {
             assert!(prepare(&word.repeat(MAX_WORDS)).is_ok(), "{word}");
             assert!(prepare(&word.repeat(MAX_WORDS + 1)).is_err(), "{word}");
         }
+        assert!(prepare(&"[]{}".repeat(MAX_OBJECTS / 2)).is_ok());
+        assert!(prepare(&"[]{}".repeat(MAX_OBJECTS / 2 + 1)).is_err());
         assert!(prepare(&"0000000000 ".repeat(MAX_WORDS / 10 + 1)).is_err());
         assert!(prepare_query(&"...a".repeat(MAX_NAMES)).is_ok());
         assert!(prepare_query(&"...a".repeat(MAX_NAMES + 1)).is_err());

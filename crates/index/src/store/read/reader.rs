@@ -8,8 +8,12 @@ use crate::{
 };
 use std::{
     sync::{Arc, Mutex, PoisonError},
+    thread,
     time::Duration,
 };
+
+const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(10);
+const CONNECTION_POLL: Duration = Duration::from_millis(2);
 
 /// Opens snapshots of a database, and keeps their connections for the next. Its calls block.
 #[derive(Clone)]
@@ -17,6 +21,8 @@ pub struct Reader {
     location: Arc<Location>,
     schema: &'static Schema,
     idle: Arc<Mutex<Vec<PooledConnection>>>,
+    /// Each open connection has a clone.
+    tally: Arc<Arc<()>>,
 }
 
 /// A connection, and the deployment that it found in the database.
@@ -25,11 +31,12 @@ pub(super) struct PooledConnection {
     pub(super) deployment: Deployment,
     /// The format that its last snapshot found.
     pub(super) format: u32,
+    _tally: Arc<()>,
 }
 
 impl Reader {
     pub(crate) fn with_schema(location: Location, schema: &'static Schema) -> Self {
-        Self { location: Arc::new(location), schema, idle: Arc::default() }
+        Self { location: Arc::new(location), schema, idle: Arc::default(), tally: Arc::default() }
     }
 
     /// The database as it is now. Reads fail once `time_limit` has passed.
@@ -40,6 +47,36 @@ impl Reader {
     /// The database as it is now. Reads fail once the deadline has passed.
     pub fn snapshot_until(&self, deadline: Deadline) -> Result<Snapshot> {
         deadline.check()?;
+        if let Some(snapshot) = self.on_idle_connection(&deadline)? {
+            return Ok(snapshot);
+        }
+        let mut db = match self.location.connect_until(Role::Reader, &deadline) {
+            Err(error @ Error::Database(_)) => return self.on_next_free_connection(&deadline)?.ok_or(error),
+            outcome => outcome?,
+        };
+        if !format::has_index(&mut *db, self.schema, &self.location)? {
+            return Err(Error::NoIndex(self.location.to_string()));
+        }
+        let format = format::begin_snapshot(&mut *db, self.schema, &self.location, &deadline)?;
+        let deployment = format::deployment(&mut *db)?;
+        let connection = PooledConnection { db, deployment, format, _tally: Arc::clone(&self.tally) };
+        Ok(Snapshot::new(self.clone(), connection, format, deadline))
+    }
+
+    /// A server may allow no further connection, so this waits for one that is in use, as long as there is any.
+    fn on_next_free_connection(&self, deadline: &Deadline) -> Result<Option<Snapshot>> {
+        let patience = Deadline::after(WAIT_FOR_CONNECTION);
+        while Arc::strong_count(&*self.tally) > 1 && !patience.has_passed() {
+            deadline.check()?;
+            if let Some(snapshot) = self.on_idle_connection(deadline)? {
+                return Ok(Some(snapshot));
+            }
+            thread::sleep(CONNECTION_POLL);
+        }
+        Ok(None)
+    }
+
+    fn on_idle_connection(&self, deadline: &Deadline) -> Result<Option<Snapshot>> {
         while let Some(mut connection) = self.take_idle() {
             match connection.db.is_current() {
                 Ok(true) => {}
@@ -50,20 +87,14 @@ impl Reader {
                     return Err(error);
                 }
             }
-            match format::begin_snapshot(&mut *connection.db, self.schema, &self.location, &deadline) {
-                Ok(format) => return Ok(Snapshot::new(self.clone(), connection, format, deadline)),
+            match format::begin_snapshot(&mut *connection.db, self.schema, &self.location, deadline) {
+                Ok(format) => return Ok(Some(Snapshot::new(self.clone(), connection, format, deadline.clone()))),
                 // An idle connection may have been closed by the server.
                 Err(Error::Database(_)) => {}
                 Err(error) => return Err(error),
             }
         }
-        let mut db = self.location.connect_until(Role::Reader, &deadline)?;
-        if !format::has_index(&mut *db, self.schema, &self.location)? {
-            return Err(Error::NoIndex(self.location.to_string()));
-        }
-        let version = format::begin_snapshot(&mut *db, self.schema, &self.location, &deadline)?;
-        let deployment = format::deployment(&mut *db)?;
-        Ok(Snapshot::new(self.clone(), PooledConnection { db, deployment, format: version }, version, deadline))
+        Ok(None)
     }
 
     /// A snapshot and the outcome of its first read, which share a server's round trip. If the connection or the format
@@ -101,6 +132,10 @@ impl Reader {
             Some(flaw) if flaw != "ok" => Err(Error::damaged(flaw.lines().last().unwrap_or_default())),
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn schema(&self) -> &'static Schema {
+        self.schema
     }
 
     pub(super) fn location(&self) -> &Location {

@@ -61,6 +61,18 @@ impl Snapshot {
         blocks::newest(self.db()?)
     }
 
+    /// Fails if any table is missing or may not be read, and waits while one is locked against reads. It reads no row.
+    pub fn check_access(&mut self) -> Result<()> {
+        let schema = self.reader.schema();
+        let mut names = schema.names();
+        if self.format < schema.version() {
+            let present = self.db()?.table_names()?;
+            names.retain(|name| present.iter().any(|it| it == name));
+        }
+        let selects: Vec<String> = names.iter().map(|name| format!("SELECT 1 FROM {name} WHERE 1 = 0")).collect();
+        self.db()?.execute(&selects.join(" UNION ALL "), &[])
+    }
+
     /// What the writer last said of itself.
     pub fn status(&mut self) -> Result<Status> {
         let starting = || Status { reason: "the indexer is starting".into(), ..Status::default() };

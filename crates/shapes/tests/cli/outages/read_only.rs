@@ -156,3 +156,46 @@ fn postgres_is_read_by_a_role_that_may_only_select_and_on_a_hot_standby() {
     server.become_hot_standby();
     assert!(readings(shapes, &viewer, &store, &chain) == expected);
 }
+
+#[test]
+fn a_role_with_one_connection_serves_a_burst_and_is_ready_only_if_it_may_read_every_table() {
+    let chain = Chain::with_history(1, 30);
+    let store = Store::postgres();
+    store.sync(&chain, chain.head());
+    store.execute(&format!(
+        "CREATE ROLE viewer LOGIN PASSWORD '{}' CONNECTION LIMIT 1;
+         GRANT SELECT ON ALL TABLES IN SCHEMA public TO viewer",
+        Postgres::PASSWORD
+    ));
+    let viewer = store.to_string().replace("//shapes:", "//viewer:");
+    let server = Index::run(shapes(&format!("serve --port 0 --database {viewer}")), &store);
+    server.catches_up(&chain);
+    let tokens = || server.query("{ tokens(limit: 500) { totalCount items { id } } }");
+    let answer = tokens();
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| (0..3).for_each(|_| assert_eq!(tokens(), answer)));
+        }
+    });
+
+    for name in ["token", "activity"] {
+        store.execute(&format!("REVOKE SELECT ON {name} FROM viewer"));
+        assert_eq!(server.get("/ready").status, 503, "{name}");
+        store.execute(&format!("GRANT SELECT ON {name} TO viewer"));
+        server.catches_up(&chain);
+    }
+    server.process.wait_for("SELECT on every table");
+}
+
+#[test]
+fn a_mistyped_url_is_refused_without_its_password() {
+    for (url, advice) in [
+        ("postgres:/me:hunter2@localhost:1/shapes", "as a postgres:// URL"),
+        ("PostgreSQL:me:hunter2@localhost:1/shapes", "as a postgres:// URL"),
+        ("postgres://localhost:1/hunter2@localhost:1/shapes", "malformed"),
+    ] {
+        let output = shapes(&format!("export tokens --database {url}")).output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && error.contains(advice) && !error.contains("hunter2"), "{error}");
+    }
+}

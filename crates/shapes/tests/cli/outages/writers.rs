@@ -104,6 +104,12 @@ fn a_lock_that_keeps_reads_out_ends_readiness_and_holds_up_no_stop() {
     assert_eq!(writer.get("/ready").status, 503);
     newcomer.wait_for("holds a lock");
     assert_stops_cleanly(&mut newcomer);
+    client.batch_execute("ROLLBACK").unwrap();
+    writer.catches_up(&chain);
+
+    // An idle writer does not touch this table.
+    client.batch_execute("BEGIN; LOCK token_history").unwrap();
+    assert_eq!(writer.get("/ready").status, 503);
     drop(client);
     writer.catches_up(&chain);
 }
@@ -121,6 +127,11 @@ fn a_silent_connection_is_replaced_and_holds_up_no_stop() {
         meddle(&chain, &relay, &mut writer);
     };
     let only_old = |chain: &Chain, relay: &Relay, writer: &mut Index| {
+        // The writer of another database on the same server has a lock with the same key.
+        writer.store.execute("CREATE DATABASE other");
+        let other = format!("{}?dbname=other", writer.store);
+        let neighbour = Process::start(shapes(&format!("index --port 0 --rpc-url {} --database {other}", chain.url)));
+        neighbour.wait_for("following the head");
         relay.silence_old();
         mint(chain);
         writer.process.wait_for("gone silent");

@@ -278,9 +278,10 @@ impl From<tokio_postgres::Error> for Error {
         match error.code() {
             Some(&SqlState::QUERY_CANCELED) if with_causes(&error).contains("timeout") => too_slow(),
             Some(&SqlState::LOCK_NOT_AVAILABLE) => Self::Busy,
-            Some(&SqlState::INSUFFICIENT_PRIVILEGE | &SqlState::INVALID_SCHEMA_NAME) => {
-                Self::database_setup(format!("{}; the role needs a schema that it may use", with_causes(&error)))
-            }
+            Some(&SqlState::INSUFFICIENT_PRIVILEGE | &SqlState::INVALID_SCHEMA_NAME) => Self::database_setup(format!(
+                "{}; a writer's role needs a schema that it may use, and a reader's SELECT on every table and view",
+                with_causes(&error)
+            )),
             _ => Self::Database(with_causes(&error)),
         }
     }

@@ -69,6 +69,11 @@ impl Parameters {
             |before: &str| before.split_once('?').is_some_and(|(a, b)| a.contains('/') && b.contains('='));
         let (credentials, rest) = rest.split_once('@').filter(|(before, _)| !is_in_query(before)).unwrap_or(("", rest));
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+        // A password may have a bare `/`, unless libpq would take it for a port and a database, and so go elsewhere.
+        let is_port = |text: &str| text.parse::<u16>().is_ok();
+        if user.contains('/') || password.split_once('/').is_some_and(|(start, _)| is_port(start)) {
+            return Err(malformed());
+        }
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (addresses, database) = rest.split_once('/').unwrap_or((rest, ""));
         let (hosts, ports): (Vec<&str>, Vec<&str>) = addresses.split(',').map(split_address).unzip();

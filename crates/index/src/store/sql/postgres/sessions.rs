@@ -136,7 +136,8 @@ pub(super) fn try_lock(client: &mut Client) -> Result<bool> {
 async fn end_dead_holder(driver: &Driver, history: &History) -> Result<bool> {
     let sql = format!(
         "SELECT {SESSION}, CASE WHEN wait_event = 'ClientRead' THEN {PROGRESS} END FROM pg_stat_activity activity \
-         WHERE pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 2 \
+         WHERE datname = current_database() \
+         AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 2 \
          AND database = activity.datid AND classid = {LOCK_SPACE} AND objid = {LOCK_KEY}::oid)"
     );
     let Some(row) = driver.query_typed(&sql, &[]).await?.pop() else { return Ok(false) };
