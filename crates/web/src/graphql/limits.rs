@@ -19,7 +19,7 @@ use async_graphql::{
 };
 use async_graphql_value::{ConstValue, Value};
 use shapes_index::store::{DEFAULT_LIMIT, MAX_LIMIT};
-use std::collections::HashMap;
+use std::{collections::HashMap, mem};
 
 const MAX_DEPTH: usize = 24;
 /// With fragments written out.
@@ -34,6 +34,8 @@ const MAX_ARGUMENT_VALUES: usize = 100_000;
 const VALUES_OF_A_VARIABLE: usize = 10;
 /// Twice as many as any field takes.
 const MAX_ARGUMENTS: usize = 16;
+/// An event is built whole before it is counted, and each copy of a large mint's ids takes a megabyte.
+const MAX_ID_LISTS_PER_EVENT: usize = 4;
 /// Validation reports a conflict of two fields for each argument, and again for each fragment around them. A query with
 /// more selections than this is refused at its first conflict instead.
 const FEW_SELECTIONS: usize = 100;
@@ -87,8 +89,13 @@ pub(super) fn admit(request: &mut Request) -> Result<Admitted, ServerError> {
                 "the query costs {cost}, and the most is {MAX_COST}; lower its limits or ask for fewer fields"
             )));
         }
+        let is_subscription = operation.node.ty == OperationType::Subscription;
+        let id_lists = mem::take(&mut meter.id_lists);
+        if is_subscription && id_lists > MAX_ID_LISTS_PER_EVENT {
+            return Err(refusal(format!("a subscription may select tokenIds at most {MAX_ID_LISTS_PER_EVENT} times")));
+        }
         if name.is_none() || own_name.map(|own| own.as_str()) == name.as_deref() {
-            admitted = Admitted { is_subscription: operation.node.ty == OperationType::Subscription, cost };
+            admitted = Admitted { is_subscription, cost };
         }
     }
     // Validation walks fragments that no operation uses too.
@@ -142,6 +149,8 @@ struct CostMeter<'a> {
     sizes: HashMap<&'a Name, usize>,
     selections: usize,
     aliases: usize,
+    /// How often `tokenIds` is selected.
+    id_lists: usize,
     argument_values: usize,
 }
 
@@ -154,7 +163,7 @@ impl<'a> CostMeter<'a> {
             let largest = sizes.entry(name).or_default();
             *largest = size(value)?.max(*largest);
         }
-        Ok(Self { document, variables, sizes, selections: 0, aliases: 0, argument_values: 0 })
+        Ok(Self { document, variables, sizes, selections: 0, aliases: 0, id_lists: 0, argument_values: 0 })
     }
 
     /// `page_size` is how many `items` the field above would give.
@@ -196,6 +205,7 @@ impl<'a> CostMeter<'a> {
         }
         self.count_arguments(&field.arguments)?;
         let name = field.name.node.as_str();
+        self.id_lists += usize::from(name == "tokenIds");
         let repeats: usize = match name {
             "items" => page_size,
             // The lists of introspection, which can nest without end.

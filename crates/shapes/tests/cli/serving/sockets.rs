@@ -100,6 +100,19 @@ fn the_older_protocol_still_works() {
 }
 
 #[test]
+fn an_event_cannot_hold_many_copies_of_a_list() {
+    let chain = Chain::start("");
+    let store = Store::synced(&chain, 1);
+    let index = Index::serve(&store, "");
+    let mut socket = Socket::initialised(&index, TRANSPORT);
+    for (copies, kind) in [(5, "error"), (4, "next")] {
+        let fields: String = (0..copies).map(|number| format!("a{number}: tokenIds ")).collect();
+        socket.subscribe(kind, &format!("subscription {{ feed(after: 0) {{ activity {{ {fields} }} }} }}"));
+        assert_eq!(socket.next()["type"], kind);
+    }
+}
+
+#[test]
 fn a_socket_has_only_so_many_subscriptions_and_they_share_their_reads() {
     let chain = Chain::start("");
     let store = Store::sqlite();
