@@ -7,7 +7,7 @@ use crate::{
     },
 };
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError, Weak},
     thread,
     time::Duration,
 };
@@ -21,8 +21,8 @@ pub struct Reader {
     location: Arc<Location>,
     schema: &'static Schema,
     idle: Arc<Mutex<Vec<PooledConnection>>>,
-    /// Each open connection has a clone.
-    tally: Arc<Arc<()>>,
+    /// Each open connection has a weak reference to it.
+    tally: Arc<()>,
 }
 
 /// A connection, and the deployment that it found in the database.
@@ -31,7 +31,7 @@ pub(super) struct PooledConnection {
     pub(super) deployment: Deployment,
     /// The format that its last snapshot found.
     pub(super) format: u32,
-    _tally: Arc<()>,
+    _tally: Weak<()>,
 }
 
 impl Reader {
@@ -59,14 +59,14 @@ impl Reader {
         }
         let format = format::begin_snapshot(&mut *db, self.schema, &self.location, &deadline)?;
         let deployment = format::deployment(&mut *db)?;
-        let connection = PooledConnection { db, deployment, format, _tally: Arc::clone(&self.tally) };
+        let connection = PooledConnection { db, deployment, format, _tally: Arc::downgrade(&self.tally) };
         Ok(Snapshot::new(self.clone(), connection, format, deadline))
     }
 
     /// A server may allow no further connection, so this waits for one that is in use, as long as there is any.
     fn on_next_free_connection(&self, deadline: &Deadline) -> Result<Option<Snapshot>> {
         let patience = Deadline::after(WAIT_FOR_CONNECTION);
-        while Arc::strong_count(&*self.tally) > 1 && !patience.has_passed() {
+        while Arc::weak_count(&self.tally) > 0 && !patience.has_passed() {
             deadline.check()?;
             if let Some(snapshot) = self.on_idle_connection(deadline)? {
                 return Ok(Some(snapshot));
