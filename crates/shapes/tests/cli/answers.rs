@@ -118,6 +118,7 @@ fn no_request_takes_much_memory() {
             none(),
             "5000 objects",
         ),
+        (format!("{{ token(id: [{zeros}]) {{ id }} }}"), json!({ "unused": vec![0; 90_000] }), "names and values"),
         (format!("{{ a({}) {} }}", arguments(5_000), "a ".repeat(5_000)), none(), "16 arguments"),
         (
             format!("{{ {} a({}) {} {} }}", "... { ".repeat(20), arguments(16), "a ".repeat(9_000), "} ".repeat(20)),

@@ -74,7 +74,8 @@ pub(super) struct Admitted {
 /// Parses and checks a request.
 pub(super) fn admit(request: &mut Request) -> Result<Admitted, ServerError> {
     let refusal = |message| ServerError::new(message, None);
-    let mut document = parse_query(text::prepare_query(&request.query).map_err(refusal)?)?;
+    let variable_values = request.variables.values().map(size).sum::<Result<usize, _>>().map_err(refusal)?;
+    let mut document = parse_query(text::prepare_query(&request.query, variable_values).map_err(refusal)?)?;
     let mut meter = CostMeter::new(&document, &request.variables).map_err(refusal)?;
     let name = request.operation_name.clone().filter(|name| !name.is_empty());
     let mut admitted = Admitted { is_subscription: false, cost: 0 };

@@ -22,27 +22,31 @@ pub(super) fn check_name(length: usize) -> Result<(), String> {
 /// Refuses JSON with deep nesting or too many words, and puts long integers in quotes, which a `BigInt` takes as the
 /// same number.
 pub(super) fn prepare(json: &str) -> Result<Cow<'_, str>, String> {
-    scan(json, |_| Ok(()))
+    scan(json, 0, |_| Ok(()))
 }
 
-/// As [`prepare`] does for JSON. It also refuses names that are too long or too many.
-pub(super) fn prepare_query(query: &str) -> Result<Cow<'_, str>, String> {
+/// As [`prepare`] does for JSON. It also refuses names that are too long or too many. The values in the request's
+/// variables count among its words, since both are in memory together.
+pub(super) fn prepare_query(query: &str, variable_values: usize) -> Result<Cow<'_, str>, String> {
     let mut names = 0;
-    scan(query, |length| {
+    scan(query, variable_values, |length| {
         names += 1;
         if names > MAX_NAMES { Err(format!("a query may hold at most {MAX_NAMES} names")) } else { check_name(length) }
     })
 }
 
-/// `on_name` is given the length of each name.
-fn scan(text: &str, mut on_name: impl FnMut(usize) -> Result<(), String>) -> Result<Cow<'_, str>, String> {
+/// `words` are counted already. `on_name` is given the length of each name.
+fn scan(
+    text: &str,
+    mut words: usize,
+    mut on_name: impl FnMut(usize) -> Result<(), String>,
+) -> Result<Cow<'_, str>, String> {
     let text = text.trim_start_matches('\u{feff}');
     // `quoted` holds the text up to `copied`, with its long integers in quotes.
     let mut quoted = String::new();
     let mut copied = 0;
     let mut at = 0;
     let mut depth = 0usize;
-    let mut words = 0;
     let mut objects = 0;
     while let Some(rest @ [first, ..]) = text.as_bytes().get(at..) {
         let run = |belongs: fn(&u8) -> bool| 1 + rest[1..].iter().take_while(|byte| belongs(byte)).count();
@@ -146,8 +150,8 @@ mod tests {
         assert!(prepare(&"[]{}".repeat(MAX_OBJECTS / 2)).is_ok());
         assert!(prepare(&"[]{}".repeat(MAX_OBJECTS / 2 + 1)).is_err());
         assert!(prepare(&"0000000000 ".repeat(MAX_WORDS / 10 + 1)).is_err());
-        assert!(prepare_query(&"...a".repeat(MAX_NAMES)).is_ok());
-        assert!(prepare_query(&"...a".repeat(MAX_NAMES + 1)).is_err());
+        assert!(prepare_query(&"...a".repeat(MAX_NAMES), 0).is_ok());
+        assert!(prepare_query(&"...a".repeat(MAX_NAMES + 1), 0).is_err());
     }
 
     #[test]
